@@ -1,0 +1,1 @@
+"""Evidence from deployment: silent operation, staged rollout and comparative studies."""

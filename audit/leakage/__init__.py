@@ -1,0 +1,1 @@
+"""Overlap between the splits of a data set."""

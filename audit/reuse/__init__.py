@@ -1,0 +1,1 @@
+"""What selection and adaptation do to a score."""

@@ -1,0 +1,1 @@
+"""Whether a benchmark can still tell its leaders apart."""

@@ -1,0 +1,1 @@
+"""Metrics, resampling, variance and agreement."""

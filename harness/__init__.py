@@ -1,0 +1,1 @@
+"""Obtains the evidence that `audit` judges."""

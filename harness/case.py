@@ -1,0 +1,42 @@
+"""One submission to one benchmark: what every stage of an audit is given."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from audit.findings import Notes
+from audit.scoring.predictions import Predictions
+from harness.config.benchmark import Benchmark
+from harness.config.project import Project
+from harness.config.submission import Submission
+from harness.datasets import Splits
+from harness.progress import Progress
+
+Answers = Mapping[str, tuple[Predictions, ...]]
+"""For each data set that was answered, by name: one set of predictions a seed."""
+
+
+@dataclass(frozen=True)
+class Case:
+    project: Project
+    benchmark: Benchmark
+    data: Splits
+    submission: Submission
+    folder: Path
+    """The submission's files on this machine."""
+    team: str
+    notes: Notes = field(default_factory=Notes)
+    progress: Progress = field(default_factory=Progress)
+
+
+@dataclass(frozen=True)
+class Entrant:
+    """A submission whose answers are on record, lined up with today's data."""
+
+    name: str
+    team: str
+    time: str
+    """ISO 8601, in UTC."""
+    answers: Answers
+    submission: Submission | None = None
+    """What it declared. None for a baseline that is only a file of predictions."""

@@ -1,0 +1,1 @@
+"""The command line. Heavy imports belong inside the command that needs them."""

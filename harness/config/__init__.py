@@ -1,0 +1,1 @@
+"""What users write: `benchmarks.yaml` and `submission.yaml`."""

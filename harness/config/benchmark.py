@@ -1,0 +1,175 @@
+"""The keys of `benchmarks.yaml`."""
+
+import re
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, model_validator
+
+from audit.findings import CATALOGUE, Severity
+from audit.scoring.rule import MetricName, Rule
+from harness.config.corpus import Corpus
+from harness.config.evidence import Further, Offered
+from harness.config.fields import (
+    About,
+    Data,
+    FilePath,
+    Many,
+    Name,
+    Names,
+    Number,
+    Section,
+    suggestion,
+)
+from harness.config.looks import BudgetEntry, ReserveEntry
+from harness.config.rebuild import Containers, Files, Limits, Scorer
+
+RESERVED_SPLITS = ("test", "train", "reserve")
+
+
+def _regex(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise ValueError(f"is not a regular expression: {error}.") from None
+    return pattern
+
+
+def _known_code(code: str) -> str:
+    if code not in CATALOGUE:
+        raise ValueError(f"no finding has the code {code!r}. {suggestion(code, list(CATALOGUE))}")
+    return code
+
+
+Regex = Annotated[str, AfterValidator(_regex)]
+Code = Annotated[str, AfterValidator(_known_code)]
+
+
+class Extract(Section):
+    """Patterns whose last match is the answer. A prediction with no match is wrong."""
+
+    label: Regex | None = None
+    prediction: Regex | None = None
+
+
+class Convention(Section):
+    """Another defensible way to score. Keys left out are the benchmark's own."""
+
+    metric: MetricName | None = None
+    threshold: Number | None = None
+    extract: Extract | None = None
+
+
+class Benchmark(Section):
+    """A test set, how it is scored, and the terms on which it may be consulted."""
+
+    metric: MetricName
+    also: Many[MetricName] = ()
+    """Secondary metrics."""
+    positive: str | None = None
+    """The positive class, where the labels are not 0 and 1."""
+    threshold: Number | None = None
+    """Turns a probability into a class."""
+    score_by: Literal["row", "group"] = "row"
+    """`group` pools each group's rows, so that every patient counts once."""
+    extract: Extract = Extract()
+    scorer: Scorer | None = None
+    conventions: dict[Name, Convention] = {}
+
+    test: Data
+    train: Data | None = None
+    further: dict[Name, Further] = {}
+    files: Files | None = None
+    id: str | None = None
+    """The column of ids. The default is the row number, from 0."""
+    label: str
+    hidden: Names = ()
+    """Other columns that would give the label away."""
+    group: str | None = None
+    """The unit of resampling, such as the patient."""
+    site: str | None = None
+    device: str | None = None
+    time: str | None = None
+    clock_drift: Annotated[Number, Field(ge=0)] = 0
+    """Seconds by which a training row may follow a test row without counting as later."""
+    subgroups: Names = ()
+    unavailable: Names = ()
+    """Inputs that would not be known at decision time."""
+    keep_order: bool = False
+    """Give a run the test rows in their own order, as a time series needs."""
+
+    text: Names = ()
+    """The fields to look for in corpora."""
+    corpora: Names = ()
+    """Corpora scanned for every submission, as public exposure."""
+
+    visibility: Literal["private", "public"] = "private"
+    feedback: Literal["full", "score", "rounded", "ladder"] = "full"
+    digits: Annotated[NonNegativeInt, Field(le=10)] = 2
+    """Decimal places shown under `feedback: rounded`."""
+    budget: BudgetEntry | None = None
+    reserve: ReserveEntry | None = None
+    plan: FilePath | None = None
+
+    margin: Annotated[Number, Field(ge=0)] | None = None
+    """The smallest difference that matters. Metrics that run from 0 to 1 default to 0.05."""
+    tolerance: Annotated[Number, Field(ge=0)] = 0
+    """How far a rerun may lie from the claim, for hardware noise."""
+    reproduce: Literal["score", "predictions"] = "score"
+    """`predictions` asks a rerun to give the authors' predictions exactly."""
+    baselines: dict[Name, FilePath] = {}
+    """Comparators: a submission folder, a predictions file or a log."""
+    evidence: tuple[Offered, ...] = ()
+    ceiling: Number | None = None
+    """The best attainable score: 1 less the rate of label errors."""
+    disputed: Names = ()
+    """Ids of items whose labels are in doubt."""
+
+    base_image: str | None = None
+    limits: Limits = Limits()
+    containers: Containers = Containers()
+
+    severity: dict[Code, Severity] = {}
+    waive: dict[Code, Annotated[str, Field(min_length=1)]] = {}
+    """The reason for which a finding does not count."""
+    about: About = {}
+    """For the datasheet."""
+
+    @model_validator(mode="after")
+    def _coherent(self) -> Self:
+        if taken := [name for name in self.further if name in RESERVED_SPLITS]:
+            raise ValueError(f"further: the name {taken[0]!r} is taken. Choose another.")
+        if self.score_by == "group" and self.group is None:
+            raise ValueError("`score_by: group` needs `group`, the column that names the subject.")
+        if self.label in (self.id, self.group):
+            raise ValueError("`label` cannot also be the `id` or `group` column.")
+        return self
+
+    def rule(self, convention: Convention = Convention()) -> Rule:  # noqa: B008
+        extract = convention.extract or self.extract
+        return Rule(
+            metric=convention.metric or self.metric,
+            positive=self.positive,
+            threshold=self.threshold if convention.threshold is None else convention.threshold,
+            label_pattern=extract.label,
+            prediction_pattern=extract.prediction,
+            by_group=self.score_by == "group",
+        )
+
+
+class Benchmarks(Section):
+    """The whole of `benchmarks.yaml`."""
+
+    version: Annotated[Literal[1], BeforeValidator(lambda given: 1 if given == "1" else given)] = 1
+    benchmarks: Annotated[dict[Name, Benchmark], Field(min_length=1)]
+    corpora: dict[Name, Corpus] = {}
+
+    @model_validator(mode="after")
+    def _corpora_exist(self) -> Self:
+        for name, benchmark in self.benchmarks.items():
+            for corpus in benchmark.corpora:
+                if corpus not in self.corpora:
+                    raise ValueError(
+                        f"benchmarks.{name}.corpora: no corpus is named {corpus!r}. "
+                        + suggestion(corpus, list(self.corpora))
+                    )
+        return self

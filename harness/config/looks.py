@@ -1,0 +1,26 @@
+"""Keys that ration looks at a test set."""
+
+from typing import Annotated
+
+from pydantic import PositiveInt
+
+from harness.config.fields import Number, Section, shorthand
+
+
+class Budget(Section):
+    """Consultations allowed to each team."""
+
+    total: PositiveInt | None = None
+    day: PositiveInt | None = None
+    week: PositiveInt | None = None
+    month: PositiveInt | None = None
+
+
+class Reserve(Section):
+    """The share of the test set's groups that stays sealed until `benchvet unseal`."""
+
+    share: Number
+
+
+BudgetEntry = Annotated[Budget, shorthand("total", Budget, int)]
+ReserveEntry = Annotated[Reserve, shorthand("share", Reserve, float | str)]

@@ -1,0 +1,101 @@
+"""The keys of `submission.yaml`."""
+
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Discriminator,
+    Field,
+    NonNegativeInt,
+    Tag,
+    WithJsonSchema,
+    model_validator,
+)
+
+from audit.claims.claimed import Claimed
+from harness.config.corpus import Corpus
+from harness.config.document import read_document
+from harness.config.evidence import Offered
+from harness.config.fields import About, FilePath, Many, Name, Number, Section, shorthand
+from harness.config.rebuild import Asset
+from harness.errors import InputError
+
+FILE_NAME = "submission.yaml"
+MAX_SEEDS = 50
+
+
+def _by_split(given: Any) -> Any:
+    return given if isinstance(given, dict) else {"test": given}
+
+
+ScoreText = Annotated[
+    str,
+    AfterValidator(lambda text: Claimed.parse(text).text),
+    WithJsonSchema({"type": ["number", "string"]}),
+]
+Training = Annotated[
+    Annotated[str, Tag("[name]")] | Annotated[Corpus, Tag("[corpus]")],
+    Discriminator(lambda given: "[name]" if isinstance(given, str) else "[corpus]"),
+]
+
+
+class Claim(Section):
+    """The number, and the finding behind it."""
+
+    score: ScoreText | None = None
+    """Its digits matter: a rerun must round to them."""
+    beats: str | None = None
+    """One of the benchmark's baselines."""
+    at_least: Number | None = None
+    """A score that is met or bettered. Where lower is better, it is an upper limit."""
+
+
+class Submission(Section):
+    """A model, how to run it, and what is claimed for it."""
+
+    name: Name
+    team: Name | None = None
+    """The default is the submission's name."""
+    benchmark: Name
+    claim: Annotated[Claim, shorthand("score", Claim, float | str)] = Claim()
+    run: str | None = None
+    """The command that writes `$BENCHVET_OUTPUT/predictions.csv`."""
+    requirements: FilePath | None = None
+    dockerfile: FilePath | None = None
+    base_image: str | None = None
+    assets: dict[Name, Annotated[Asset, shorthand("path", Asset)]] = {}
+    trains: bool = False
+    """The run trains the model, so seeds matter."""
+    seeds: Annotated[Many[NonNegativeInt], Field(min_length=1, max_length=MAX_SEEDS)] = (0,)
+    predictions: Annotated[
+        dict[str, FilePath],
+        BeforeValidator(_by_split, json_schema_input_type=str | dict[str, str]),
+    ] = {}
+    """The authors' own predictions or log: one file, or one for each data set."""
+    trained_on: Many[Training] | None = None
+    """Names of corpora, or corpora of its own. Left out means unknown; `[]` means none."""
+    consultations: NonNegativeInt | None = None
+    """Looks at the test set outside the ledger. Left out means unknown."""
+    plan: FilePath | None = None
+    evidence: tuple[Offered, ...] = ()
+    about: About = {}
+    """For the model card and the manifest."""
+
+    @model_validator(mode="after")
+    def _coherent(self) -> Self:
+        if self.run is None and "test" not in self.predictions:
+            raise ValueError("give `run`, the command to rerun, or `predictions` for the test set.")
+        if self.requirements and self.dockerfile:
+            raise ValueError("give `requirements` or `dockerfile`, not both.")
+        if len(set(self.seeds)) < len(self.seeds):
+            raise ValueError("seeds: a seed is listed twice. List each once.")
+        return self
+
+
+def read_submission(folder: Path) -> Submission:
+    path = folder / FILE_NAME
+    if path.is_symlink():
+        raise InputError(path, "is a symbolic link. Put the file itself in the folder.")
+    return read_document(path, Submission, confined=True)

@@ -1,0 +1,1 @@
+"""Reads corpora shard by shard and runs the scan over them."""

@@ -1,0 +1,121 @@
+"""A benchmark's data, read and checked once."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import pandas as pd
+
+from harness.config.benchmark import Benchmark
+from harness.config.fields import DataFile
+from harness.errors import InputError
+from harness.formats.table import Table, read_table
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """The labelled rows of one split."""
+
+    name: str
+    """`test`, `train`, `reserve`, or the name of further data."""
+    table: Table
+    ids: tuple[str, ...]
+    labels: tuple[str, ...]
+    groups: tuple[str, ...] | None
+    input_columns: tuple[str, ...]
+    """Every header but the id, the label and the hidden columns."""
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @property
+    def inputs(self) -> pd.DataFrame:
+        return self.table.frame[list(self.input_columns)]
+
+    def take(self, rows: Sequence[int], name: str | None = None) -> "Dataset":
+        """The rows at these positions, with their ids."""
+        return replace(
+            self,
+            name=name or self.name,
+            table=replace(self.table, frame=self.table.frame.iloc[list(rows)]),
+            ids=tuple(self.ids[row] for row in rows),
+            labels=tuple(self.labels[row] for row in rows),
+            groups=self.groups and tuple(self.groups[row] for row in rows),
+        )
+
+
+@dataclass(frozen=True)
+class Splits:
+    """All the data that one audit uses."""
+
+    test: Dataset
+    """Without the sealed rows, once a reserve has been set aside."""
+    train: Dataset | None = None
+    further: Mapping[str, Dataset] = field(default_factory=dict)
+    reserve: Dataset | None = None
+    """Answered by every run and stored, but scored only by `benchvet unseal`."""
+
+    @property
+    def held_out(self) -> dict[str, Dataset]:
+        """Every data set that a run must answer, by name."""
+        sealed = {"reserve": self.reserve} if self.reserve else {}
+        return {"test": self.test, **self.further, **sealed}
+
+
+def load_splits(benchmark: Benchmark) -> Splits:
+    return Splits(
+        test=load_dataset("test", benchmark.test, benchmark),
+        train=load_dataset("train", benchmark.train, benchmark) if benchmark.train else None,
+        further={
+            name: load_dataset(name, further.data, benchmark)
+            for name, further in benchmark.further.items()
+        },
+    )
+
+
+def load_dataset(name: str, source: DataFile, benchmark: Benchmark) -> Dataset:
+    table = _selected(source)
+    ids = _filled(table, benchmark.id, "id") if benchmark.id else tuple(map(str, table.frame.index))
+    repeated, times = Counter(ids).most_common(1)[0]
+    if times > 1:
+        raise InputError(table.path, f"id: {repeated!r} appears {times} times. Make ids unique.")
+    if name == "test":
+        # A misspelt hidden column would hand the real one to every submission.
+        declared = [benchmark.site, benchmark.device, benchmark.time, *benchmark.subgroups]
+        for column in filter(None, [*benchmark.hidden, *benchmark.unavailable, *declared]):
+            table.column(column)
+    kept_back = {table.find(c) for c in (benchmark.id, benchmark.label, *benchmark.hidden) if c}
+    return Dataset(
+        name=name,
+        table=table,
+        ids=ids,
+        labels=_filled(table, benchmark.label, "label"),
+        groups=_filled(table, benchmark.group, "group") if benchmark.group else None,
+        input_columns=tuple(column for column in table.frame if column not in kept_back),
+    )
+
+
+def _selected(source: DataFile) -> Table:
+    table = read_table(source.path)
+    if not len(table):
+        raise InputError(table.path, "has no rows.")
+    for column, wanted in source.where.items():
+        cells = [cell.strip() for cell in table.text(column)]
+        if absent := [value for value in wanted if value not in cells]:
+            present = ", ".join(sorted(set(cells))[:10])
+            raise InputError(
+                table.path, f"where: no row has {column} = {absent[0]!r}. Values include {present}."
+            )
+        table = replace(table, frame=table.frame[[cell in wanted for cell in cells]])
+    return table
+
+
+def _filled(table: Table, column: str, role: str) -> tuple[str, ...]:
+    cells = tuple(cell.strip() for cell in table.text(column))
+    if "" in cells:
+        row = table.frame.index[cells.index("")] + 1
+        raise InputError(
+            table.path,
+            f"{role}: column {column!r} is empty in data row {row}. Fill it in or remove the row.",
+        )
+    return cells

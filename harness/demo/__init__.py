@@ -1,0 +1,1 @@
+"""The benchmarks and submissions that `benchvet demo` audits."""

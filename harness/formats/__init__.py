@@ -1,0 +1,1 @@
+"""Readers for the tables and logs that users already have."""
