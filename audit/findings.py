@@ -3,9 +3,9 @@
 import tomllib
 from dataclasses import dataclass, field
 from importlib.resources import files
-from typing import Literal
+from typing import Annotated, Literal
 
-from audit.values import NotChecked, Value
+from audit.values import ItemLevel, NotChecked, Value
 
 Severity = Literal["error", "warning", "info"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "info")
@@ -40,7 +40,7 @@ class Finding(Value):
     """What was observed. It holds no label, item text or run output, so it can be shared."""
     why: str
     action: str
-    detail: str | None = None
+    detail: Annotated[str | None, ItemLevel] = None
     """Evidence that may quote items, ids or a run's output. Private benchmarks withhold it."""
     changed_from: Severity | None = None
     """The severity it would have had, where the maintainer chose another."""

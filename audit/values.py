@@ -20,3 +20,11 @@ class NotChecked(Value):
     reason: str
     supply: str
     """What would make the check possible."""
+
+
+class ItemLevel:
+    """Marks a field that may hold a label, an item's id or text, a per-item result or a run's log.
+
+    Write `Annotated[T, ItemLevel]` and give the field an empty default. The shareable report of a
+    private benchmark holds that default.
+    """

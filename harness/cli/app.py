@@ -1,0 +1,67 @@
+"""The `benchvet` command, and its exit statuses."""
+
+import signal
+import sys
+import traceback
+
+import typer
+
+from harness.cli import (
+    audit,
+    board,
+    field,
+    leakage,
+    ledger,
+    rebuild,
+    reuse,
+    saturation,
+    scan,
+    start,
+    verify,
+)
+from harness.cli.terminal import say
+from harness.errors import HarnessError, InputError
+
+app = typer.Typer(
+    help="What does this benchmark number establish?",
+    epilog="Exit status: 0 done; 1 an error finding; 2 bad input; 3 could not be completed.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for group in (
+    start,
+    audit,
+    rebuild,
+    scan,
+    leakage,
+    reuse,
+    saturation,
+    field,
+    board,
+    ledger,
+    verify,
+):
+    app.add_typer(group.commands)
+
+
+def main() -> None:
+    # Unwinding on SIGTERM lets containers and reservations be released, as on Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app(prog_name="benchvet")
+    except InputError as error:
+        _stop(2, str(error))
+    except (FileNotFoundError, FileExistsError, IsADirectoryError, NotADirectoryError) as error:
+        _stop(2, f"{error.filename}: {error.strerror}.")
+    except (HarnessError, OSError) as error:
+        _stop(3, str(error))
+    except Exception:
+        # Python's own status for a crash is 1, which would read as a finding against someone.
+        traceback.print_exc()
+        _stop(3, "benchvet failed. This is its own fault, and says nothing about your input.")
+
+
+def _stop(status: int, message: str) -> None:
+    say(f"error: {message}", colour="red", err=True)
+    sys.exit(status)
