@@ -1,0 +1,163 @@
+"""Whether a leaderboard can still tell its leaders apart."""
+
+from typing import Annotated, Literal
+
+from audit.values import Interval, ItemLevel, Value
+
+Status = Literal["near_ceiling", "too_small", "plateau", "not_saturated", "inconclusive", "too_few"]
+Remedy = Literal["enlarge", "relabel", "harden", "retire"]
+
+
+class Standing(Value):
+    """One submission's place on the board."""
+
+    name: str
+    team: str | None = None
+    date: str | None = None
+    position: int
+    """Its place in the input, from 0, which tells apart entries of one name."""
+    score: float
+    interval: Interval | None = None
+    rank: int
+    """1 more than the number of better scores."""
+    rank_range: tuple[int, int] | None = None
+    """Its best and worst possible true rank. All ranges hold together with 95% confidence."""
+    terms: dict[str, str] = {}
+    """What it declared of extra data, tools and tries."""
+
+
+class Comparison(Value):
+    """Two submissions on the same items."""
+
+    a: str
+    b: str
+    score_a: float
+    score_b: float
+    difference: float
+    """A less B."""
+    interval: Interval | None = None
+    p_value: float | None = None
+    """Two-sided, and not adjusted for other comparisons."""
+    method: Literal["sign_test", "jackknife", "unpaired"] | None = None
+    a_better: int | None = None
+    """Items on which A does better than B."""
+    b_better: int | None = None
+
+
+class Record(Value):
+    """A score that was the best so far."""
+
+    name: str
+    date: str
+    score: float
+    beyond_noise: bool | None = None
+    """Whether it beat the last such record by more than noise. The first record counts."""
+
+
+class Trend(Value):
+    """The record over time, up to the latest submission."""
+
+    records: tuple[Record, ...]
+    first_date: str
+    last_date: str
+    last_gain: str | None = None
+    """The date of the last record that was beyond noise."""
+    days_since_gain: int | None = None
+    submissions_since_gain: int | None = None
+    recent_share: float
+    """The share of the record's whole rise that came in the last third of the board's life."""
+    plateau: bool
+    """The record has all but stopped rising. That can also mean lost interest."""
+
+
+class Challenge(Value):
+    """First place, scored another defensible way."""
+
+    kind: Literal["disputed", "suspect", "convention"]
+    """Without the disputed items, without the suspect ones, or under another convention."""
+    name: str
+    leader: str
+    top_score: float
+    survives: bool
+    """Whether the board's leader is still first, alone or tied."""
+
+
+class Twins(Value):
+    """Two submissions whose per-item results are nearly the same."""
+
+    a: str
+    b: str
+    differing_items: int
+
+
+class UnequalTerm(Value):
+    """A term on which a submission differs from the leader."""
+
+    term: str
+    rival: str
+    leader_value: str | None
+    """None where it was not declared."""
+    rival_value: str | None
+
+
+class Verdict(Value):
+    """The board's health in plain words."""
+
+    status: Status
+    saturated: bool | None
+    """None where the evidence cannot say."""
+    title: str
+    summary: str
+    remedies: tuple[Remedy, ...] = ()
+    advice: tuple[str, ...] = ()
+    """What to do: a sentence for each remedy."""
+
+
+class Saturation(Value):
+    """A leaderboard's standings and health. Each null has its reason in `not_checked`."""
+
+    verdict: Verdict
+    metric: str
+    higher_is_better: bool
+    unit_range: bool
+    """Whether scores run from 0 to 1, and so can be shown as percentages."""
+    n_submissions: int
+    n_items: int | None = None
+    n_groups: int | None = None
+    """The independent units: the items, unless they are grouped."""
+    leader: str
+    top_score: float
+
+    ceiling: float | None = None
+    """The best attainable score."""
+    chance: float | None = None
+    headroom: float | None = None
+    """The share of the way from chance to the ceiling that is still to go."""
+
+    min_detectable_difference: float | None = None
+    """The true gap between two leaders that a 5% test finds 80% of the time."""
+    wanted_difference: float | None = None
+    items_needed: int | None = None
+    """The size of a test set that would detect the wanted difference."""
+    could_be_best: tuple[str, ...] | None = None
+    """Those that no other submission beats, allowing for every comparison. Best first."""
+    fragility: int | None = None
+    """The fewest item results that must flip before the leader is no longer first alone."""
+    saturation_index: float | None = None
+    """The published heuristic, for comparability. The verdict does not rest on it."""
+
+    solved_by_all: int | None = None
+    unsolved_items: int | None = None
+    suspect_items: int | None = None
+    """Items on which the leaders give one and the same answer, against the label."""
+    unsolved_ids: Annotated[tuple[str, ...], ItemLevel] = ()
+    suspect_ids: Annotated[tuple[str, ...], ItemLevel] = ()
+
+    trend: Trend | None = None
+    comparisons: tuple[Comparison, ...] = ()
+    """The leader against each of the next few."""
+    challenges: tuple[Challenge, ...] = ()
+    near_identical: tuple[Twins, ...] = ()
+    unequal_terms: tuple[UnequalTerm, ...] = ()
+    standings: tuple[Standing, ...]
+    """Best first."""
