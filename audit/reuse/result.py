@@ -1,0 +1,167 @@
+"""How often a test set was consulted, and the score that survives it.
+
+Every field that depends on the labels has an empty default, which is what a submitter receives
+under limited feedback. Where lower is better, a bound is an upper limit.
+"""
+
+from typing import Literal
+
+from audit.values import Interval, Value
+
+Revealed = Literal["nothing", "ladder", "score", "errors", "labels"]
+"""What a look gave away, from least to most."""
+Basis = Literal["count", "scores", "items"]
+"""The most that is known of every candidate: that it existed, its score, or its item results."""
+Allowance = Literal["budget", "fixed", "running"]
+"""Where the number of candidates that a bound allows for came from."""
+
+
+class ChainHead(Value):
+    """The ledger as a report saw it. A ledger that lacks this entry was cut or rewritten."""
+
+    entries: int
+    head: str
+    """The SHA-256 of the last entry, which covers all before it."""
+
+
+class Adjustment(Value):
+    """One score, corrected for having been chosen among several."""
+
+    consultations: int
+    """The looks among which it was chosen, this one included."""
+    allowance: Allowance = "fixed"
+    """`budget` and `fixed` were set in advance. `running` holds whenever the looking stops."""
+    allowed_for: int = 1
+    """The M that the bound divides its 5% by, before any credit for correlated candidates."""
+    basis: Basis | None = None
+    candidate: str | None = None
+    reported: float | None = None
+    interval: Interval | None = None
+    """The plain interval, which ignores selection."""
+    estimate: float | None = None
+    """The score to expect on new items. From a count alone, the worse end of `estimate_range`."""
+    estimate_range: Interval | None = None
+    """From a count alone: between equal, independent candidates and one clear leader."""
+    selection_bound: float | None = None
+    """One-sided 95%, valid if no candidate learned from an earlier result."""
+
+
+class Moment(Value):
+    """One look on the timeline."""
+
+    number: int
+    """How many looks had been taken, by anyone, once this one was."""
+    time: str | None = None
+    team: str | None = None
+    candidate: str
+    source: str | None = None
+    own: bool = True
+    """Whether the audited team took it."""
+    score: float | None = None
+    shown: float | None = None
+    """What the team was told, which under rounding or the Ladder is not the score."""
+
+
+class Adaptivity(Value):
+    """Whether candidates were steered by earlier scores."""
+
+    status: Literal["adaptive", "no_evidence", "not_tested"]
+    """`no_evidence` does not clear a history: mild adaptation leaves no trace."""
+    pattern: Literal["boosting", "hill_climbing"] | None = None
+    p_value: float | None = None
+    looks_tested: int = 0
+    climb: float | None = None
+    """How far the steered candidate rose above the looks that it learned from."""
+
+
+class Reuse(Adjustment):
+    """The audited score after its team's looks, and the best scores after everyone's."""
+
+    board_consultations: int | None = None
+    """Everyone's recorded and declared looks."""
+    recorded: int | None = None
+    """The team's looks in the ledger."""
+    declared: int | None = None
+    """The team's looks outside the ledger. Null means unknown."""
+    teams: int | None = None
+    budget: int | None = None
+    is_floor: bool = False
+    """More looks may have been taken: labels are public, a source was lossy, or none declared."""
+    higher_is_better: bool = True
+    n: int | None = None
+    worst_case_bound: float | None = None
+    """One-sided 95%, valid however candidates used the earlier figures."""
+    adaptivity: Adaptivity | None = None
+    quote: Literal["reported", "estimate", "selection_bound", "worst_case_bound", "none"] | None = (
+        None
+    )
+    """The figure to quote. `none` when the history is adaptive and no bound holds."""
+    advice: str | None = None
+    """In plain words: whether the history was adaptive, and which figure to quote."""
+    team_best: Adjustment | None = None
+    board_top: Adjustment | None = None
+    timeline: tuple[Moment, ...] = ()
+    """Oldest first. A long history is thinned, and keeps its records."""
+
+
+class Condition(Value):
+    """One clause of a plan's rule."""
+
+    clause: Literal["at_least", "beats_by", "subgroups_at_least"]
+    subject: str
+    """The data set, comparator or subgroup."""
+    line: float
+    estimate: float | None = None
+    """A score, or for `beats_by` a difference signed so that positive is better."""
+    bound: float | None = None
+    """The worse end of its interval, widened for the number of planned candidates."""
+    met: bool | None = None
+    """Null when it could not be measured."""
+
+
+class PlanOutcome(Value):
+    """A registered plan, applied."""
+
+    digest: str
+    registered: str
+    """ISO 8601, in UTC."""
+    after_look: bool
+    """It was registered once the data had been consulted, so it is not a prediction."""
+    split: str
+    metric: str
+    comparator: str | None = None
+    candidates: tuple[str, ...] = ()
+    subgroups: tuple[str, ...] = ()
+    deviations: tuple[str, ...] = ()
+    decision: Literal["ship", "do_not_ship", "undecided"] | None = None
+    """`undecided` when no clause failed but one could not be measured."""
+    conditions: tuple[Condition, ...] = ()
+
+
+class Opened(Value):
+    """One submission's visible score against its sealed one."""
+
+    submission: str
+    team: str
+    visible: float
+    sealed: float
+    sealed_interval: Interval | None
+    drop: float
+    """Signed so that positive means that the sealed score is worse."""
+    drop_interval: Interval | None
+    overfit: bool
+    """The drop is beyond chance, allowing for the number of submissions."""
+
+
+class Unsealing(Value):
+    """What the reserve showed when it was opened."""
+
+    benchmark: str
+    time: str
+    metric: str
+    n_visible: int
+    n_sealed: int
+    earlier_looks: int
+    """Looks that took in the sealed items before today. Any at all weaken the comparison."""
+    submissions: tuple[Opened, ...]
+    """The best visible score first."""
