@@ -41,6 +41,8 @@ class Test(Value):
     interval: Interval | None
     line: float
     status: Status
+    decides: bool = True
+    """False for a question that is only shown beside the claimed finding."""
     items_needed: int | None = None
     """About how many items would settle an inconclusive answer, if the estimate is right."""
 
@@ -73,6 +75,8 @@ class Evidence(Value):
     n: int | None = None
     score: float | None = None
     interval: Interval | None = None
+    spread: Interval | None = None
+    """Where one more seed's score would fall, 95% of the time."""
     constant_score: float | None = None
     """What the best constant prediction scores on this data."""
     comparator_score: float | None = None

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, mod
 from audit.findings import CATALOGUE, Severity
 from audit.scoring.rule import MetricName, Rule
 from harness.config.corpus import Corpus
-from harness.config.evidence import Further, Offered
+from harness.config.evidence import Further
 from harness.config.fields import (
     About,
     Data,
@@ -118,7 +118,6 @@ class Benchmark(Section):
     """`predictions` asks a rerun to give the authors' predictions exactly."""
     baselines: dict[Name, FilePath] = {}
     """Comparators: a submission folder, a predictions file or a log."""
-    evidence: tuple[Offered, ...] = ()
     ceiling: Number | None = None
     """The best attainable score: 1 less the rate of label errors."""
     disputed: Names = ()

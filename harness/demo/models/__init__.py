@@ -1,0 +1,1 @@
+"""The code of the demo's submissions. Each file is copied into a folder as its `predict.py`."""

@@ -1,0 +1,33 @@
+"""Writes the demo's data and submissions beside a copy of its `benchmarks.yaml`."""
+
+import random
+from importlib.resources import files
+from pathlib import Path
+
+from harness.config.project import FILE_NAME, Project
+from harness.demo import biopsies, problems
+from harness.demo.entry import Entry
+from harness.errors import InputError
+
+_MARKER = ".benchvet-demo"
+
+
+def prepare(workspace: Path) -> tuple[Project, dict[Path, Entry]]:
+    """The demo's project, and its submissions by folder."""
+    if workspace.exists() and any(workspace.iterdir()) and not (workspace / _MARKER).exists():
+        raise InputError(
+            workspace, "holds files that the demo did not write. Choose another --out."
+        )
+    for folder in ("data", "corpus"):
+        (workspace / folder).mkdir(parents=True, exist_ok=True)
+    (workspace / _MARKER).touch()
+    (workspace / FILE_NAME).write_bytes(files("harness.demo").joinpath(FILE_NAME).read_bytes())
+
+    entries = {
+        workspace / "submissions" / entry.name: entry
+        for benchmark in (biopsies, problems)
+        for entry in benchmark.prepare(workspace, random.Random(0))
+    }
+    for folder, entry in entries.items():
+        entry.write(folder)
+    return Project.open(workspace / FILE_NAME), entries
