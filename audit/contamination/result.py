@@ -1,0 +1,217 @@
+"""What a scan for benchmark items found."""
+
+from typing import Annotated, Literal
+
+from audit.values import Interval, ItemLevel, NotChecked, Value
+
+Verdict = Literal["verbatim", "edited", "partial", "paraphrase", "not_found", "undecidable"]
+FOUND: tuple[Verdict, ...] = ("verbatim", "edited", "partial", "paraphrase")
+"""The verdicts that mean an item is in the text, strongest first."""
+
+
+class Counts(Value):
+    """Items by verdict."""
+
+    verbatim: int = 0
+    edited: int = 0
+    partial: int = 0
+    paraphrase: int = 0
+    not_found: int = 0
+    """Not in the text that was scanned, which is not the same as clean."""
+    undecidable: int = 0
+    """Too short or generic to tell."""
+
+    @property
+    def found(self) -> int:
+        return self.verbatim + self.edited + self.partial + self.paraphrase
+
+
+class Match(Value):
+    """One place where an item was found."""
+
+    shard: str
+    record: int
+    """The line, row or record of the shard, from 0."""
+    start: int
+    end: int
+    """Character offsets into the record's text, with several fields joined by line breaks."""
+    verdict: Verdict
+    overlap: float
+    """The share of the item's own tokens that align with the text, in order."""
+    minhash: float
+    """The share of the item's sketch that lies in this stretch: an estimate of containment."""
+    similarity: float | None = None
+    """The cosine between the embeddings, for a paraphrase."""
+    answer_beside: bool | None = None
+    """Whether the item's answer stands near it. Null where no answer was given."""
+    text: str
+    """The stretch itself, cut short if it is very long."""
+
+
+class Segment(Value):
+    """A piece of an item beside the piece of the source that aligns with it."""
+
+    same: bool
+    """Equal after normalising. Otherwise the two differ, and either may be empty."""
+    item: str
+    source: str
+
+
+class Example(Value):
+    """An item and its best match, side by side."""
+
+    id: str
+    corpus: str
+    match: Match
+    documents: int
+    """How many documents hold the item."""
+    segments: tuple[Segment, ...]
+    """Joined in order, they give the item and the source."""
+
+
+class ItemVerdict(Value):
+    id: str
+    verdict: Verdict
+    overlap: float
+    """That of the best match, and 0 without one."""
+
+
+class Problem(Value):
+    """A part of a shard that could not be read as it should."""
+
+    shard: str
+    line: int | None
+    """The line, row or record, from 1."""
+    cause: str
+    scanned: bool
+    """True for a bad line, which is searched as plain text. False leaves the scan incomplete."""
+
+
+class Coverage(Value):
+    """How much text was read."""
+
+    complete: bool
+    """Whether every byte of every shard was searched."""
+    shards: int
+    documents: int
+    bytes: int
+    """Of text, after decompression and parsing."""
+    bad_records: int
+    """Lines that do not parse or lack the text field. They are searched as plain text."""
+    incomplete_shards: int
+    problems: tuple[Problem, ...] = ()
+    """The first hundred, those that leave text unread first."""
+
+
+class CorpusScan(Coverage):
+    """One corpus of an audit."""
+
+    name: str
+    trained_on: bool
+    """False for a corpus that only shows public exposure, and is no evidence against this model."""
+    stage: Literal["pretraining", "finetuning"]
+    covers: Literal["sample", "all"]
+    counts: Counts
+
+
+class Subset(Value):
+    """The score on some of the items."""
+
+    n: int
+    value: float
+    interval: Interval | None
+
+
+class Effect(Value):
+    """How the score differs on the items found in the training data. It depends on the labels."""
+
+    found: Subset
+    not_found: Subset
+    """Without the undecidable items."""
+    without_found: Subset
+    """Every item but the found ones: the score to quote."""
+    gap: float
+    """`found` less `not_found`."""
+    interval: Interval | None
+    controls: int = 0
+    """Other submissions, not known to be trained on these corpora, that gauge item difficulty."""
+    adjusted_gap: float | None = None
+    """The gap less the controls' gap. Null without controls."""
+    adjusted_interval: Interval | None = None
+    shown: bool
+    """Whether it does better on the found items than chance, and the controls if any, explain."""
+
+
+class Contamination(Value):
+    """A benchmark's items, looked for in a submission's training data and in public corpora."""
+
+    complete: bool
+    documents: int
+    bytes: int
+    n_items: int
+    counts: Counts
+    """Each item's strongest verdict over all the corpora, trained on or not."""
+    found: int | None
+    """Items found in what the submission was trained on. Null if it names no corpus."""
+    exposed: int | None
+    """Items found in the benchmark's public corpora. Null if it names none."""
+    provenance_known: bool
+    """Whether all of the pretraining data was named and scanned."""
+    corpora: tuple[CorpusScan, ...]
+    effect: Effect | None = None
+    examples: Annotated[tuple[Example, ...], ItemLevel] = ()
+    """A dozen at most, covering each kind of verdict."""
+    items: Annotated[tuple[ItemVerdict, ...], ItemLevel] = ()
+    """In the benchmark's order. Past 20,000 items, those not found are the first to be left out."""
+
+
+class RuleVerdicts(Value):
+    """One item under the published rules."""
+
+    gpt3: bool
+    gpt4: bool
+    palm: bool
+    llama3: bool
+    llama3_share: float
+    """The share of its tokens inside 8-grams that the corpus has too."""
+
+
+class RuleCounts(Value):
+    """How many items each published rule flags."""
+
+    gpt3: int
+    gpt3_n: int
+    """The length of N-gram that the rule chose for this benchmark."""
+    gpt4: int
+    palm: int
+    llama3: int
+    llama3_threshold: float
+
+
+class ScannedItem(ItemVerdict):
+    benchmark: str
+    documents: int
+    """How many documents hold it."""
+    matches: tuple[Match, ...]
+    """The best three, from different documents."""
+    twins: tuple[str, ...] = ()
+    """Found items of the same benchmark that hold this one, so that their leak may be its match."""
+    rules: RuleVerdicts | None = None
+
+
+class ScannedBenchmark(Value):
+    name: str
+    n_items: int
+    counts: Counts
+    rules: RuleCounts | None = None
+
+
+class Scan(Coverage):
+    """What `benchvet scan` reports."""
+
+    cached_shards: int
+    """Shards answered wholly from an earlier scan of the same content."""
+    counts: Counts
+    benchmarks: tuple[ScannedBenchmark, ...]
+    items: tuple[ScannedItem, ...]
+    not_checked: tuple[NotChecked, ...] = ()
