@@ -32,3 +32,9 @@ class Rule:
     prediction_pattern: str | None = None
     by_group: bool = False
     """Pool each group's rows into one answer, so that every patient counts once."""
+    classes: tuple[str, ...] = ()
+    """Every class that exists, where that is known. Any other answer is then invalid."""
+
+
+class LabelError(ValueError):
+    """The labels cannot be scored under the rule. The message gives the cause and the fix."""

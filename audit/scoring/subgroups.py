@@ -1,0 +1,70 @@
+"""The score within parts of a data set."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import TypeVar
+
+from audit.scoring.intervals import estimate
+from audit.scoring.predictions import Predictions
+from audit.scoring.result import Subgroup
+from audit.scoring.rule import Rule
+from audit.scoring.scored import Scored, score
+
+T = TypeVar("T")
+MAX_SUBGROUPS = 200
+
+
+def score_rows(
+    rule: Rule,
+    labels: Sequence[str],
+    runs: Sequence[Predictions],
+    groups: Sequence[str] | None,
+    rows: Sequence[int],
+) -> list[Scored]:
+    """Each run's score on the rows at these positions."""
+
+    def taken(column: Sequence[T]) -> tuple[T, ...]:
+        return tuple(column[row] for row in rows)
+
+    parts = (
+        Predictions(
+            taken(run.values),
+            run.probabilities and taken(run.probabilities),
+            run.item_scores and taken(run.item_scores),
+        )
+        for run in runs
+    )
+    return [score(rule, taken(labels), part, groups and taken(groups)) for part in parts]
+
+
+def rows_by_value(cells: Sequence[str]) -> dict[str, list[int]]:
+    """Row positions, for each value in order. Rows with an empty cell are a part too."""
+    rows = defaultdict(list)
+    for row, cell in enumerate(cells):
+        rows[cell.strip() or "(not recorded)"].append(row)
+    return dict(sorted(rows.items()))
+
+
+def subgroups(
+    rule: Rule,
+    labels: Sequence[str],
+    runs: Sequence[Predictions],
+    groups: Sequence[str] | None,
+    column: str,
+    cells: Sequence[str],
+) -> list[Subgroup]:
+    parts = []
+    for name, rows in rows_by_value(cells).items():
+        scored = score_rows(rule, labels, runs, groups, rows)
+        found = estimate(scored)
+        parts.append(
+            Subgroup(
+                column=column,
+                name=name,
+                n=scored[0].n,
+                groups=scored[0].n_groups if groups else None,
+                value=found.value,
+                interval=found.interval,
+            )
+        )
+    return parts
