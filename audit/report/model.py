@@ -1,0 +1,137 @@
+"""The report. Every rendering is a pure function of it."""
+
+from typing import Literal
+
+from pydantic import JsonValue
+
+from audit.claims.result import Claims, Stated, Transfer
+from audit.contamination.result import Contamination
+from audit.field.result import FieldEvidence
+from audit.findings import Finding
+from audit.leakage.result import Leakage
+from audit.report.run import Manifest, RunRecord
+from audit.reuse.result import ChainHead, PlanOutcome, Reuse
+from audit.saturation.result import Saturation
+from audit.scoring.result import Score
+from audit.scoring.rule import MetricName
+from audit.values import NotChecked, Value
+
+SCHEMA_VERSION = 1
+
+Feedback = Literal["full", "score", "rounded", "ladder"]
+
+
+class Auditor(Value):
+    """Who ran the audit, on their own word. A signature is what proves it."""
+
+    name: str | None = None
+    self_audit: bool | None = None
+    """Null when the auditor gave no name, so that it may or may not be the authors."""
+    changed_defaults: dict[str, str] = {}
+    """Settings that differ from benchvet's defaults and bear on a verdict or a finding."""
+
+
+class SubmissionFacts(Value):
+    """What the submission says of itself."""
+
+    name: str
+    team: str
+    claim: Stated = Stated()
+    trains: bool = False
+    seeds: tuple[int, ...] = ()
+    trained_on: tuple[str, ...] | None = None
+    """Null means unknown."""
+    about: dict[str, JsonValue] = {}
+
+
+class DataFacts(Value):
+    """One of the benchmark's data sets."""
+
+    name: str
+    rows: int
+    groups: int | None = None
+
+
+class BenchmarkFacts(Value):
+    name: str
+    metric: MetricName
+    higher_is_better: bool
+    visibility: Literal["private", "public"]
+    feedback: Feedback = "full"
+    digits: int | None = None
+    """Decimal places, under `feedback: rounded`."""
+    margin: float | None = None
+    label: str | None = None
+    """The name of the label's column."""
+    group: str | None = None
+    inputs: tuple[str, ...] = ()
+    """The names of the columns that a run sees."""
+    data: tuple[DataFacts, ...] = ()
+    about: dict[str, JsonValue] = {}
+
+
+class InputFile(Value):
+    """A file that a reader may hold too. A private benchmark's data is not listed."""
+
+    role: Literal["data", "submission", "predictions"]
+    name: str
+    sha256: str
+
+
+class Closing(Value):
+    """The three answers with which a report ends."""
+
+    informed: str
+    """Which choices the test set has already informed."""
+    next_study: str
+    """Which further study would settle the most."""
+    improvement: Literal["none", "computational", "predictive", "operational", "clinical"]
+    """The furthest kind of improvement that the evidence shows."""
+    improvement_reason: str
+
+
+class Report(Value):
+    """One audit. Each null measurement is named in `withheld`, or explained in `not_checked`."""
+
+    schema_version: int = SCHEMA_VERSION
+    benchvet_version: str
+    created: str
+    """ISO 8601, in UTC."""
+    audience: Literal["shareable", "maintainer"]
+    """The maintainer's copy withholds nothing, and is not for submitters."""
+    auditor: Auditor = Auditor()
+    submission: SubmissionFacts
+    benchmark: BenchmarkFacts
+
+    score: Score | None = None
+    """Under `feedback: rounded` or `ladder`, its value is the one that the submitter is shown."""
+    claims: Claims
+    findings: tuple[Finding, ...] = ()
+    """Worst first."""
+    not_checked: tuple[NotChecked, ...] = ()
+    withheld: tuple[str, ...] = ()
+    """Report keys, such as `saturation` or `score.interval`, that this copy leaves out by policy.
+    `items` stands for everything that holds an item, a label, a per-item result or a log."""
+
+    fingerprint: str | None = None
+    run: RunRecord | None = None
+    manifest: Manifest | None = None
+    inputs: tuple[InputFile, ...] = ()
+    contamination: Contamination | None = None
+    leakage: Leakage | None = None
+    reuse: Reuse | None = None
+    ledger: ChainHead | None = None
+    plan: PlanOutcome | None = None
+    saturation: Saturation | None = None
+    transfers: tuple[Transfer, ...] = ()
+    """Old against new scores over all submissions, for each further data set."""
+    field: tuple[FieldEvidence, ...] = ()
+    closing: Closing | None = None
+
+    @property
+    def fails(self) -> bool:
+        return any(finding.fails for finding in self.findings)
+
+    @property
+    def incomplete(self) -> bool:
+        return self.contamination is not None and not self.contamination.complete
