@@ -10,7 +10,9 @@ from audit.scoring.answers import Codes, Floats
 
 def divide(above: Floats, below: Floats, otherwise: float = np.nan) -> Floats:
     shape = np.broadcast_shapes(np.shape(above), np.shape(below))
-    quotient: Floats = np.divide(above, below, out=np.full(shape, otherwise), where=below > 0)
+    quotient: Floats = np.divide(
+        above, below, out=np.full(shape, otherwise, float), where=below > 0
+    )
     return quotient
 
 

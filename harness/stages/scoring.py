@@ -164,8 +164,9 @@ def _note_missing(case: Case, answers: Answers) -> None:
                 hint = " A probability becomes a class only if the benchmark sets `threshold`."
             case.notes.flag(
                 "missing-predictions",
-                f"{worst.missing:,} of {worst.n:,} items in {name} have no answer, NaN, or something "
-                f"other than {_EXPECTED[metric.reads]}. Each {metric.if_missing}.{hint}",
+                f"{worst.missing:,} of {worst.n:,} items in {name} have no answer, NaN, or "
+                f"something other than {_EXPECTED[metric.reads]}. "
+                f"Each {metric.if_missing}.{hint}",
             )
 
 
