@@ -1,42 +1,108 @@
 """The one reader of tables."""
 
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
 
 from harness.errors import InputError
+from harness.formats.cells import CellError, distinct_text, listed
+from harness.formats.dates import parse_dates
+from harness.formats.delimited import read_delimited
+from harness.formats.grid import to_frame
+from harness.formats.limits import extension, require_file
+from harness.formats.numbers import parse_numbers
+from harness.formats.records import read_parquet, read_records
 
 
 @dataclass(frozen=True)
 class Table:
-    """Cells as they were saved: text in CSV, and their own types in JSON or Parquet."""
+    """Cells as they were saved: text in CSV and Excel, and their own types in JSON or Parquet."""
 
     path: Path
     frame: pd.DataFrame
-    """Indexed by row number in the file, from 0."""
+    """Indexed by data row, from 0. Blank rows do not count."""
     is_json: bool = False
 
     def __len__(self) -> int:
         return len(self.frame)
 
     def find(self, name: str) -> str | None:
-        """The header that `name` means, whatever its case or surrounding spaces."""
-        wanted = name.strip().casefold()
-        return next((str(c) for c in self.frame if str(c).strip().casefold() == wanted), None)
+        """The header that `name` means, whatever its case, spaces, hyphens or underscores."""
+        if name in self.frame:
+            return name
+        wanted = header_key(name)
+        return next((str(c) for c in self.frame if header_key(c) == wanted), None)
 
     def column(self, name: str) -> str:
         if (found := self.find(name)) is None:
-            raise InputError(self.path, f"has no column {name!r}. It has: {list(self.frame)}.")
+            raise InputError(
+                self.path, f"has no column {name!r}. It has: {listed(list(self.frame), 30)}."
+            )
         return found
 
     def text(self, name: str) -> list[str]:
         """A column as text. An empty cell is ''."""
-        return ["" if cell is None else str(cell) for cell in self.frame[self.column(name)]]
+        codes, texts = self.codes(name)
+        return [texts[code] for code in codes.tolist()]
+
+    def codes(self, name: str) -> tuple[NDArray[np.int32], list[str]]:
+        """A column as positions in a list of its distinct texts, which suits long columns."""
+        return distinct_text(self.frame[self.column(name)])
+
+    def numbers(self, name: str, words: Mapping[str, float] = {}) -> NDArray[np.float64]:
+        """A column's values: NaN where missing, and 0.83 for 83%. `words` are in lower case."""
+        cells = self.frame[self.column(name)]
+        if cells.dtype not in (object, np.float32, bool):
+            with suppress(pa.ArrowException):
+                plain: NDArray[np.float64] = np.array(pa.array(cells).cast(pa.float64()))
+                if not np.isinf(plain).any():
+                    return plain
+        codes, texts = self.codes(name)
+        with self._locating(name):
+            return np.array(parse_numbers(texts, words), dtype=np.float64)[codes]
+
+    def dates(self, name: str) -> pd.Series:
+        """A column as times in UTC, with NaT where missing."""
+        codes, texts = self.codes(name)
+        with self._locating(name):
+            return pd.Series(parse_dates(texts).take(codes), index=self.frame.index)
+
+    @contextmanager
+    def _locating(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except CellError as error:
+            row = self.frame.index[self.text(name).index(error.cell)] + 1
+            place = f"column {self.column(name)!r}, data row {row}"
+            raise InputError(self.path, f"{place}: {error.cell[:80]!r} {error}") from None
 
 
-def read_table(path: Path) -> Table:
-    if ".jsonl" in path.suffixes:
-        frame = pd.read_json(path, lines=True, dtype=False, convert_dates=False)
-        return Table(path, frame, is_json=True)
-    return Table(path, pd.read_csv(path, dtype=str, keep_default_na=False))
+def header_key(header: str) -> str:
+    return re.sub(r"[\s_-]+", "_", header.strip().casefold())
+
+
+def read_table(path: Path, *, compact: bool = False) -> Table:
+    """Read CSV, TSV, JSON or JSON Lines, compressed or not, or Parquet or Excel.
+
+    With `compact`, long columns of repeated text may be categorical, to spare memory.
+    """
+    require_file(path)
+    match extension(path):
+        case ".json" | ".jsonl" | ".ndjson" as suffix:
+            return Table(path, read_records(path, lines=suffix != ".json"), is_json=True)
+        case ".parquet" | ".pq":
+            return Table(path, read_parquet(path, compact=compact))
+        case ".xlsx" | ".xlsm":
+            from harness.formats.workbook import read_workbook
+
+            return Table(path, to_frame(read_workbook(path)))
+        case ".xls" | ".ods" | ".numbers" | ".zip" as suffix:
+            raise InputError(path, f"{suffix} files are not read. Save the table as .xlsx or CSV.")
+    return Table(path, to_frame(read_delimited(path, compact=compact)))

@@ -1,0 +1,115 @@
+"""Finds the table in rows of text, as a CSV file or a worksheet holds them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+from statistics import median_high
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from harness.errors import InputError
+from harness.formats.limits import check_shape
+
+Row = list[str]
+SAMPLE_ROWS = 60
+_BATCH_CELLS = 500_000
+_INDEX_HEADER = re.compile(r"|Unnamed: 0(\.\d+)?")
+
+
+def check_names(path: Path, names: list[str]) -> list[str]:
+    for name, times in Counter(names).most_common(1):
+        if times > 1:
+            raise InputError(path, f"the header {name!r} appears {times} times. Rename one.")
+    return names
+
+
+def reach(row: Row) -> int:
+    """The number of cells up to the last one that is filled."""
+    return next((at for at in range(len(row), 0, -1) if row[at - 1].strip()), 0)
+
+
+def find_header(sample: Sequence[Row]) -> int:
+    """The position of the header, below any title or notes. Some row must be filled."""
+    reaches = [cells for cells in map(reach, sample) if cells]
+    width = median_high(reaches[len(reaches) // 2 :])
+    for at, (row, below) in enumerate(zip(sample, [*sample[1:], []], strict=True)):
+        cells = [cell.strip() for cell in row[: reach(row)]]
+        if not cells or (cells[0].endswith(":") and len(cells) <= 2):
+            continue
+        named = sum(map(bool, cells[1:])) + 1
+        if len(cells) >= width and (named * 2 > len(cells) + 1 or named == len(cells)):
+            return at
+        # A header that is short of the rows below is still the header: the rows are at fault.
+        plain = all(re.fullmatch(r"[^\W\d][\w .@-]*", cell) for cell in cells)
+        if plain and reach(below) and len(cells) >= max(2, width / 2):
+            return at
+    return next(at for at, row in enumerate(sample) if reach(row))
+
+
+def read_grid(path: Path, rows: Iterator[Row], *, compact: bool = False) -> pa.Table:
+    """The table under the header, without blank rows, empty margins or a pandas index."""
+    sample = list(islice(rows, SAMPLE_ROWS))
+    if not any(map(reach, sample)):
+        raise InputError(path, "is empty." if next(rows, None) is None else "starts with no table.")
+    top = find_header(sample)
+    header = [cell.strip() for cell in sample[top]]
+    width = len(header)
+    check_shape(path, 1, width)
+    body = chain(sample[top + 1 :], rows)
+    parts: list[list[pa.Array]] = [[] for _ in header]
+    seen = top + 1
+    while batch := list(islice(body, max(100, _BATCH_CELLS // width))):
+        check_shape(path, seen + len(batch), width)
+        for column, cells in zip(parts, _columns(path, batch, width, seen), strict=True):
+            column.append(_packed(cells, column) if compact else cells)
+        seen += len(batch)
+    columns = [pa.chunked_array(part, None if part else pa.string()) for part in parts]
+    kept = _without_margins(header, columns)
+    names = check_names(path, [header[at] or f"Unnamed: {at}" for at in kept])
+    return pa.table([columns[at] for at in kept], names=names)
+
+
+def to_frame(table: pa.Table) -> pd.DataFrame:
+    return table.to_pandas(use_threads=False)
+
+
+def _columns(path: Path, batch: list[Row], width: int, above: int) -> list[pa.Array]:
+    if set(map(len, batch)) != {width}:
+        for number, row in enumerate(batch, above + 1):
+            if len(row) > width and reach(row) > width:
+                raise InputError(
+                    path,
+                    f"row {number} has {reach(row)} cells under {width} headers. "
+                    "Put quotes round any cell that holds the separator, or add the header.",
+                )
+        batch = [row[:width] + [""] * (width - len(row)) for row in batch]
+    cells = pa.array(chain.from_iterable(batch), pa.string())
+    lengths = pc.binary_length(pc.utf8_trim_whitespace(cells)).to_numpy()
+    starts = np.flatnonzero(lengths.reshape(-1, width).any(axis=1)) * width
+    return [cells.take(starts + column) for column in range(width)]
+
+
+def _packed(cells: pa.Array, earlier: list[pa.Array]) -> pa.Array:
+    """Store a long column's repeated cells once, if its first batch shows that they repeat."""
+    if earlier:
+        return cells.dictionary_encode() if pa.types.is_dictionary(earlier[0].type) else cells
+    repeats = len(cells) > 20_000 and len(cells.unique()) < len(cells) / 2
+    return cells.dictionary_encode() if repeats else cells
+
+
+def _without_margins(header: list[str], columns: list[pa.ChunkedArray]) -> list[int]:
+    def only(at: int, pattern: str) -> bool:
+        cells = columns[at].cast(pa.string())
+        return bool(pc.all(pc.match_substring_regex(cells, pattern), min_count=0).as_py())
+
+    kept = [at for at, name in enumerate(header) if name or not only(at, r"^\s*$")]
+    while len(kept) > 1 and _INDEX_HEADER.fullmatch(header[kept[0]]):
+        if not only(kept[0], r"^(0|[1-9]\d*)$"):
+            break
+        del kept[0]
+    return kept
