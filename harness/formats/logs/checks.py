@@ -1,0 +1,69 @@
+"""What a log shows against itself."""
+
+import math
+
+from audit.findings import Notes
+from harness.formats.cells import listed
+from harness.formats.logs.log import EvalLog, LogItem
+from harness.formats.passages import Passages, spaced
+
+_SHORTEST_TELLING_TEXT = 10
+
+
+def check_headline(log: EvalLog, notes: Notes) -> None:
+    run = f"{log.model} on {log.task}"
+    unscored = [item.id for item in log.items if item.score is None]
+    detail = f"Without a result: {listed(unscored)}." if unscored else None
+    lost = f"{len(unscored):,} of its {len(log.items):,} items have no result and count as failures"
+    if log.headline is not None and not math.isclose(log.headline, log.value, abs_tol=1e-6):
+        seen = f"{run}: the log reports {log.headline:.6g}, and its items give {log.value:.6g}."
+        notes.flag("log-mismatch", f"{seen} {lost}." if unscored else seen, detail=detail)
+    elif unscored and not log.cut_short:
+        notes.flag("missing-predictions", f"{run}: {lost}.", detail=detail)
+
+
+def check_extent(log: EvalLog, notes: Notes) -> None:
+    run = f"{log.model} on {log.task}"
+    if log.size and len(log.items) < log.size:
+        share = f"{len(log.items):,} of the benchmark's {log.size:,} items"
+        notes.flag("incomplete-run", f"{run}: the log holds {share}.")
+    elif log.cut_short:
+        notes.flag("incomplete-run", f"{run}: {log.cut_short}.")
+
+
+def check_prompts(log: EvalLog, notes: Notes) -> None:
+    if shown := _shown_as_examples(log.items):
+        notes.flag(
+            "few-shot-leak",
+            f"{log.model} on {log.task}: {len(shown):,} of {len(log.items):,} test items appear "
+            "as examples in the prompts.",
+            detail=f"Items: {listed(shown)}.",
+        )
+
+
+def _shown_as_examples(items: tuple[LogItem, ...]) -> list[str]:
+    telling = [item for item in items if len(item.text) >= _SHORTEST_TELLING_TEXT]
+    # A template may put its own words between an item's fields, so each line is sought alone.
+    lines = [[spaced(line) for line in item.text.splitlines()] for item in telling]
+    passages = Passages([max(item.text.splitlines(), key=len) for item in telling])
+    found: dict[str, None] = {}
+    within: dict[str, list[int]] = {}
+    for asked in items:
+        examples = _before_the_question(asked)
+        if examples not in within:
+            within[examples] = passages.within(examples)
+        spelt = spaced(examples) if within[examples] else ""
+        for at in within[examples]:
+            item = telling[at]
+            # A stock question, or one that a template repeats, is no leak without its answer.
+            needs_answer = item.options or item.text == asked.text
+            after = spelt.partition(max(lines[at], key=len))[2]
+            answered = bool(item.target) and spaced(item.target) in after
+            if all(line in spelt for line in lines[at]) and (answered or not needs_answer):
+                found[item.id] = None
+    return list(found)
+
+
+def _before_the_question(item: LogItem) -> str:
+    starts = [item.prompt.rfind(line) for line in item.text.splitlines() if line.strip()]
+    return item.prompt[: min((start for start in starts if start >= 0), default=None)]

@@ -1,0 +1,120 @@
+"""One model's run of one task, whichever tool recorded it."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from harness.errors import InputError
+from harness.formats.cells import listed
+
+
+@dataclass(frozen=True)
+class LogChoice:
+    """Which part of a log is meant. Each may be left out where the log holds only one."""
+
+    task: str | None = None
+    """A name, or a pattern or group name whose tasks are pooled."""
+    metric: str | None = None
+    filter: str | None = None
+    """An lm-evaluation-harness filter, or a HELM split."""
+    items: tuple[str, ...] = ()
+    """Every id of the benchmark, for reports that list only the successes."""
+    scored: bool = True
+    """False when only items and responses are wanted, so that no metric need be chosen."""
+
+
+@dataclass(frozen=True)
+class LogItem:
+    id: str
+    score: float | None = None
+    """None where the item ended in an error or was never run."""
+    text: str = ""
+    """The item itself, without the prompt's template."""
+    target: str = ""
+    """For multiple choice, the right option's text."""
+    response: str | None = None
+    """All that the model wrote."""
+    answer: str | None = None
+    """What the tool took from the response. For multiple choice, the chosen option's text."""
+    options: tuple[str, ...] = ()
+    prompt: str = ""
+    content: str | None = None
+    """Identifies the item across runs, where its id may be only a position."""
+
+
+@dataclass(frozen=True)
+class EvalLog:
+    path: Path
+    source: str
+    """`lm-eval`, `inspect`, `helm` or `swe-bench`."""
+    model: str
+    task: str
+    metric: str
+    items: tuple[LogItem, ...]
+    """Every item of the denominator."""
+    date: str | None = None
+    headline: float | None = None
+    """The figure that the log itself reports."""
+    higher_is_better: bool = True
+    size: int | None = None
+    """The number of items in the whole benchmark, where the log says."""
+    cut_short: str | None = None
+    """Why the run is known to be partial, where its size does not show it."""
+    terms: Mapping[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def ids(self) -> tuple[str, ...]:
+        return tuple(item.id for item in self.items)
+
+    @cached_property
+    def scores(self) -> tuple[float | None, ...]:
+        return tuple(item.score for item in self.items)
+
+    @cached_property
+    def texts(self) -> tuple[str, ...]:
+        return tuple(item.text for item in self.items)
+
+    @cached_property
+    def targets(self) -> tuple[str, ...]:
+        return tuple(item.target for item in self.items)
+
+    @cached_property
+    def responses(self) -> tuple[str | None, ...]:
+        return tuple(item.response for item in self.items)
+
+    @cached_property
+    def prompts(self) -> tuple[str, ...]:
+        return tuple(item.prompt for item in self.items)
+
+    @property
+    def value(self) -> float:
+        """The score over every item. One without a result is a failure."""
+        known = [score for score in self.scores if score is not None]
+        worst = min([0.0, *known]) if self.higher_is_better else max([1.0, *known])
+        return math.fsum(worst if s is None else s for s in self.scores) / len(self.items)
+
+
+def choose(path: Path, flag: str, held: Iterable[str], wanted: str | None, needed: bool) -> str:
+    """The one task, metric or filter that is meant. Where any will do, the first."""
+    names = list(dict.fromkeys(held))
+    if not names and not needed:
+        return ""
+    if not names:
+        raise InputError(path, f"holds no {flag} with a score for each item. Score the run first.")
+    if wanted in names:
+        return wanted
+    if wanted is not None:
+        raise InputError(path, f"--{flag}: it holds no {wanted!r}, only {listed(names, 60)}.")
+    if len(names) > 1 and needed:
+        raise InputError(
+            path, f"holds several {flag}s: {listed(names, 60)}. Choose one with --{flag}."
+        )
+    return names[0]
+
+
+def number(value: Any) -> float | None:
+    """A finite number or a boolean as a float, and anything else as None."""
+    return float(value) if isinstance(value, int | float) and math.isfinite(value) else None
