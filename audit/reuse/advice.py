@@ -1,0 +1,74 @@
+"""What a reader is told about reuse: whether the history was adaptive, and what to quote."""
+
+from audit.reuse.adaptivity import MIN_LOOKS
+from audit.reuse.result import Adaptivity, Reuse
+from audit.values import NotChecked
+
+_PATTERNS = {
+    "boosting": "is a blend of {looks} earlier ones, weighted by differences in their scores "
+    "that are no more than chance",
+    "hill_climbing": "was reached by keeping whichever of {looks} small changes raised the score, "
+    "though the gains were no more than chance",
+}
+_NO_BOUND = {
+    "labels": (
+        "The labels or per-item errors have been seen, and nothing limits what can be learned "
+        "from those.",
+        "Score the submission once on a sealed reserve or on new private data.",
+    ),
+    "grouped": (
+        "The bound assumes independent items, and these are grouped.",
+        "Seal a `reserve`, which is split by group.",
+    ),
+    "metric": (
+        "The bound holds only for a mean of item scores from 0 to 1.",
+        "Seal a `reserve`, which serves any metric.",
+    ),
+}
+NO_ADAPTIVITY_TEST = NotChecked(
+    check="reuse.adaptivity",
+    reason=f"Tracing adaptation needs the per-item results of {MIN_LOOKS} or more earlier looks.",
+    supply="Audit each candidate, so that its predictions are on record.",
+)
+
+
+def no_worst_case(cause: str) -> NotChecked:
+    reason, supply = _NO_BOUND[cause]
+    return NotChecked(check="reuse.worst_case_bound", reason=reason, supply=supply)
+
+
+def adaptation_seen(found: Adaptivity) -> str:
+    how = _PATTERNS[found.pattern or "boosting"].format(looks=found.looks_tested)
+    return f"A candidate {how} (p = {found.p_value:.1g}). It climbed by {found.climb:.3g}."
+
+
+def advised(reuse: Reuse) -> Reuse:
+    """Fill in `quote` and `advice`."""
+    status = reuse.adaptivity.status if reuse.adaptivity else "not_tested"
+    side = "at least" if reuse.higher_is_better else "at most"
+    looks = f"{'at least ' * reuse.is_floor}{reuse.consultations:,} looks"
+    history = (
+        f"Across {looks}, no candidate was seen to follow earlier scores, though mild adaptation "
+        "leaves no trace."
+        if status == "no_evidence"
+        else f"Whether any of the {looks} learned from earlier scores could not be tested."
+    )
+    if status == "adaptive":
+        history = "The history was adaptive: later candidates were steered by earlier scores."
+        quote, advice = "none", "No figure here is safe to quote. Score it once on unseen data."
+        if reuse.worst_case_bound is not None:
+            quote = "worst_case_bound"
+            advice = f"Quote only the worst case: {side} {reuse.worst_case_bound:.3f}."
+    elif reuse.consultations == 1:
+        history = "This is the only look that is known, so there is no selection to correct for."
+        quote, advice = "reported", "Quote the reported score with its interval."
+    elif reuse.basis == "count":
+        quote = "selection_bound"
+        advice = f"Quote the count with the selection bound: {side} {reuse.selection_bound:.3f}."
+    else:
+        quote = "estimate"
+        advice = (
+            f"Quote the adjusted score, {reuse.estimate:.3f}, with the selection bound: "
+            f"{side} {reuse.selection_bound:.3f}."
+        )
+    return reuse.model_copy(update={"quote": quote, "advice": f"{history} {advice}"})

@@ -1,0 +1,145 @@
+"""Candidates that answered the same items."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from audit.reuse.bounds import Measured
+from audit.scoring.answers import Codes, Floats
+from audit.scoring.scored import Scored
+
+Rows = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Their scores, oldest first, and how those would move together on another test set."""
+
+    scores: Floats
+    deviations: Floats
+    """Candidates by groups: jackknife deviations, whose products sum to the covariance."""
+    weighted: Callable[[Rows, Floats], Floats]
+    """Given some candidates and rows of group weights: those candidates' scores under each."""
+    n: int
+    support: int
+    """The groups that the score really rests on, such as the positives for sensitivity."""
+    binary: bool
+    unit_range: bool
+    higher_is_better: bool = True
+    positive: bool = False
+
+    @classmethod
+    def of_items(
+        cls, item_scores: Floats, groups: Codes | None = None, higher_is_better: bool = True
+    ) -> "Pool":
+        """From a table of candidates by items, whose row means are the scores."""
+        n = item_scores.shape[1]
+        sums, sizes = item_scores, np.ones(n)
+        if groups is not None:
+            sums = np.array([np.bincount(groups, row) for row in item_scores])
+            sizes = np.bincount(groups).astype(float)
+        left_out = (sums.sum(axis=1, keepdims=True) - sums) / np.maximum(n - sizes, 1)
+        return cls(
+            scores=item_scores.mean(axis=1),
+            deviations=_deviations(left_out),
+            weighted=lambda rows, weights: weights @ sums[rows].T / (weights @ sizes)[:, None],
+            n=n,
+            support=len(sizes),
+            binary=bool(((item_scores == 0) | (item_scores == 1)).all()),
+            unit_range=bool(item_scores.min() >= 0 and item_scores.max() <= 1),
+            higher_is_better=higher_is_better,
+        )
+
+    @classmethod
+    def of_runs(cls, candidates: Sequence[Sequence[Scored]]) -> "Pool":
+        """From each candidate's runs, for any metric. A candidate is the mean of its runs."""
+        first = candidates[-1][0]
+        unit_range = all(run.unit_range for runs in candidates for run in runs)
+        positive = first.metric in ("rmse", "mae")
+        table = [[run.item_scores for run in runs] for runs in candidates]
+        if all(row is not None for rows in table for row in rows):
+            means = np.array([np.mean(np.array(rows), axis=0) for rows in table])
+            groups = first.groups if first.n_groups < first.n else None
+            pool = cls.of_items(means, groups, first.higher_is_better)
+            return replace(pool, unit_range=unit_range, positive=positive)
+
+        def weighted(rows: Rows, weights: Floats) -> Floats:
+            return np.column_stack(
+                [np.mean([run.weighted(weights) for run in candidates[r]], axis=0) for r in rows]
+            )
+
+        left_out = [np.mean([run.jackknife() for run in runs], axis=0) for runs in candidates]
+        scores = np.array([np.mean([run.value for run in runs]) for runs in candidates])
+        return cls(
+            scores=scores,
+            deviations=_deviations(np.where(np.isnan(left_out), scores[:, None], left_out)),
+            weighted=weighted,
+            n=first.n,
+            support=int(first.statistic.support),
+            binary=False,
+            unit_range=unit_range,
+            higher_is_better=first.higher_is_better,
+            positive=positive,
+        )
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    @property
+    def n_groups(self) -> int:
+        return int(self.deviations.shape[1])
+
+    @property
+    def merits(self) -> Floats:
+        """The scores, signed so that more is better."""
+        return self.scores if self.higher_is_better else -self.scores
+
+    @cached_property
+    def variances(self) -> Floats:
+        return np.asarray(np.einsum("ij,ij->i", self.deviations, self.deviations))
+
+    def covariance(self, rows: Rows) -> Floats:
+        chosen = self.deviations[rows]
+        return chosen @ chosen.T
+
+    def take(self, chosen: Sequence[int]) -> "Pool":
+        kept = np.array(chosen, dtype=np.intp)
+        return replace(
+            self,
+            scores=self.scores[kept],
+            deviations=self.deviations[kept],
+            weighted=lambda rows, weights: self.weighted(kept[rows], weights),
+        )
+
+    def measured(self, row: int) -> Measured:
+        """One candidate's precision.
+
+        A winner tends to have a luckily small error too, so it is given at least the pool's.
+        """
+        value, variance = float(self.scores[row]), float(self.variances[row])
+        if self.binary and self.n_groups == self.n:
+            return Measured.proportion(value, self.n, self.higher_is_better)
+        size = None
+        if self.unit_range:
+            units = self.scores * (1 - self.scores)
+            size = float(self.support)
+            if units[row] > 0 and variance > 1e-18:
+                size = min(units[row] / variance, units.sum() / self.variances.sum())
+            if self.binary:
+                size = min(size, self.n)
+            variance = units[row] / size
+        elif self.positive and self.scores.all():
+            variance = max(variance, value**2 * float(np.median(self.variances / self.scores**2)))
+        freedom = max(self.support - 1, 1)
+        return Measured(
+            value, math.sqrt(variance), size, freedom, self.higher_is_better, self.positive
+        )
+
+
+def _deviations(left_out: Floats) -> Floats:
+    groups = left_out.shape[1]
+    return (left_out.mean(axis=1, keepdims=True) - left_out) * math.sqrt((groups - 1) / groups)

@@ -1,0 +1,79 @@
+"""Which rows are sealed."""
+
+from dataclasses import replace
+
+from harness.config.project import Project
+from harness.datasets import Splits
+from harness.errors import InputError
+from harness.ledger.entry import Entry
+from harness.ledger.items import Keys, Lineage, Version, short_hash, trace
+from harness.ledger.store import Ledger, open_ledger
+
+
+def set_aside(project: Project, name: str, splits: Splits) -> Splits:
+    """Move the sealed rows out of the test set, if the benchmark keeps a reserve.
+
+    A group is sealed if its hash is at most a cutoff, which the ledger holds. So no row changes
+    sides when the file is reordered, relabelled or extended.
+    """
+    benchmark = project.benchmark(name)
+    if benchmark.reserve is None:
+        return splits
+    keys = Keys(splits.test, benchmark.id is not None)
+    terms = {"share": benchmark.reserve.share, "grouped": splits.test.groups is not None}
+    with open_ledger(project) as ledger, ledger.writing():
+        whole = trace(ledger, project, name, keys, splits.held_out)
+        seal = _standing_seal(ledger, whole, name)
+        if seal is None or seal.detail["terms"] != terms:
+            if seal and _consulted_since(ledger, whole, seal):
+                was = seal.detail["terms"]
+                raise InputError(
+                    project.path,
+                    f"benchmarks.{name}.reserve: it was sealed with share {was['share']} and "
+                    f"{'a' if was['grouped'] else 'no'} `group`, and the other rows have been "
+                    "consulted since. Restore those settings.",
+                )
+            units = sorted(set(_units(keys, whole.today)))
+            sealed = round(benchmark.reserve.share * len(units))
+            if not 0 < sealed < len(units):
+                raise InputError(
+                    project.path,
+                    f"benchmarks.{name}.reserve: a share of {benchmark.reserve.share} of "
+                    f"{len(units)} groups or items leaves one side empty. Change the share.",
+                )
+            whole.enrol(ledger)
+            detail = {"terms": terms, "cutoff": units[sealed - 1], "benchmark": name}
+            [seal] = ledger.append([Entry(kind="seal", items=whole.today.name, detail=detail)])
+    hidden = [unit <= seal.detail["cutoff"] for unit in _units(keys, whole.versions[seal.items])]
+    rows = range(len(hidden))
+    return replace(
+        splits,
+        test=splits.test.take([row for row in rows if not hidden[row]]),
+        reserve=splits.test.take([row for row in rows if hidden[row]], "reserve"),
+    )
+
+
+def opening(ledger: Ledger, reserve: Lineage) -> Entry | None:
+    """The entry that unsealed the reserve."""
+    return next(iter(ledger.entries(f"kind = 'unseal' AND {reserve.clause}")), None)
+
+
+def _units(keys: Keys, version: Version) -> list[str]:
+    groups = keys.dataset.groups
+    return [short_hash([group]) for group in groups] if groups else keys.under(version)
+
+
+def _standing_seal(ledger: Ledger, whole: Lineage, name: str) -> Entry | None:
+    """The benchmark's own latest seal, or else that of the same items under another name."""
+    seals = ledger.entries(f"kind = 'seal' AND {whole.clause}")
+    own = [seal for seal in seals if seal.detail["benchmark"] == name]
+    return (own or seals)[-1] if seals else None
+
+
+def _consulted_since(ledger: Ledger, whole: Lineage, seal: Entry) -> bool:
+    return bool(
+        ledger.query(
+            f"SELECT 1 FROM entries WHERE kind = 'look' AND {whole.clause} AND number > ? LIMIT 1",
+            seal.number,
+        )
+    )
