@@ -25,6 +25,7 @@ _WHOLE = re.compile(r"(-?\d+)\.0")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 _DECIMAL = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d{1,3})?")
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
 _TOKEN = re.compile(rf"[{_UNSPACED}]|[^\s{_UNSPACED}]+")
 
 
@@ -93,6 +94,11 @@ def token_f1(answer: str, label: str) -> float:
     if not given or not wanted:
         return float(given == wanted)
     return 2 * (given & wanted).total() / (given.total() + wanted.total())
+
+
+def words(text: str) -> list[str]:
+    """In lower case, without punctuation. In a script with no spaces, each character is one."""
+    return _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
 
 
 def _tokens(text: str) -> Counter[str]:

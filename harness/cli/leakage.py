@@ -1,3 +1,106 @@
+"""`benchvet leakage`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
 import typer
 
+from harness.cli.terminal import MEASURE, AsJson, say, show_json, show_notes, show_table
+
+if TYPE_CHECKING:
+    from harness.stages.splits import SplitReport
+
 commands = typer.Typer()
+
+
+def _column(about: str) -> Any:
+    return typer.Option(metavar="C", help=about)
+
+
+Group = Annotated[str | None, _column("The column that names the subject.")]
+Site = Annotated[str | None, _column("The column that names the site.")]
+Device = Annotated[str | None, _column("The column that names the device.")]
+Time = Annotated[str | None, _column("The column of dates, times or numbers.")]
+Label = Annotated[str | None, _column("The label, to measure what a leak is worth.")]
+Ignored = Annotated[
+    list[str] | None, _column("A column that a copy need not share, such as an id.")
+]
+Unavailable = Annotated[list[str] | None, _column("An input that is unknown at decision time.")]
+
+
+@commands.command(rich_help_panel=MEASURE)
+def leakage(
+    train: Annotated[Path, typer.Argument(metavar="TRAIN", help="The training table.")],
+    test: Annotated[Path, typer.Argument(metavar="TEST", help="The test table.")],
+    group: Group = None,
+    group_pattern: Annotated[
+        str | None,
+        typer.Option(metavar="REGEX", help="Picks the subject out of the --group column."),
+    ] = None,
+    site: Site = None,
+    device: Device = None,
+    time: Time = None,
+    clock_drift: Annotated[
+        float,
+        typer.Option(min=0, metavar="S", help="Seconds by which training may follow testing."),
+    ] = 0,
+    item_field: Annotated[
+        list[str] | None,
+        typer.Option(metavar="F", help="Compare only these fields, as text."),
+    ] = None,
+    label: Label = None,
+    ignore: Ignored = None,
+    unavailable: Unavailable = None,
+    as_json: AsJson = False,
+) -> None:
+    """Find subjects, rows and texts that a training set shares with a test set."""
+    from harness.formats.table import read_table
+    from harness.stages.overlap import Roles
+    from harness.stages.splits import compare_splits
+
+    roles = Roles(
+        inputs=(),
+        texts=item_field or (),
+        ids=ignore or (),
+        group=group,
+        group_pattern=group_pattern,
+        site=site,
+        device=device,
+        time=time,
+        clock_drift=clock_drift,
+    )
+    report = compare_splits(read_table(train), read_table(test), roles, label, unavailable or [])
+    if as_json:
+        show_json(report)
+    else:
+        _show(report)
+
+
+def _show(report: SplitReport) -> None:
+    outcome = "The splits leak" if report.findings else "No leak in what was checked"
+    say(f"{outcome}: {report.train_rows:,} training and {report.test_rows:,} test rows.", bold=True)
+    counts = {
+        "Shared subjects": report.shared_groups,
+        "Shared sites": report.shared_sites,
+        "Shared devices": report.shared_devices,
+        "Duplicates": report.duplicates,
+        "  explained by chance": report.chance_duplicates or None,
+        "Near-duplicates": report.near_duplicates,
+        "Later training rows": report.later_rows,
+        "Leaked test rows": report.leaked_rows,
+    }
+    show_table(None, [(name, f"{n:,}") for name, n in counts.items() if n is not None])
+    if report.repeats:
+        pairs = ", ".join(f"{pair.test_id} and {pair.train_id}" for pair in report.repeats[:5])
+        say(f"Test and training rows that match, counted from 0, include: {pairs}.")
+    if worth := report.worth:
+        span = ", 95% interval {:+.3f} to {:+.3f}".format(*worth.interval) if worth.interval else ""
+        say(
+            f"Worth: {worth.metric} {worth.with_leak:.3f} with the leak and "
+            f"{worth.without_leak:.3f} without ({worth.difference:+.3f}{span})."
+        )
+        say(worth.description)
+    say()
+    show_notes(report.findings, report.not_checked)

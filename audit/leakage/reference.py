@@ -1,0 +1,91 @@
+"""What a leak is worth to a reference model, for when no test row is free of it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from audit.leakage.rows import Link
+from audit.scoring.answers import Codes, Floats
+from audit.scoring.columns import Column
+from audit.scoring.labels import read_labels
+from audit.scoring.metrics import METRICS
+from audit.scoring.predictions import Predictions
+from audit.scoring.rule import Rule
+from audit.scoring.scored import Scored, score
+
+FOLDS = 10
+_MAX_TRAINING_ROWS = 3000
+_MAX_CLASSES = 100
+
+
+def families(links: Mapping[int, Link], *codes: Codes) -> Codes:
+    """Equal for rows that are joined by a link, or by an equal code other than -1."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    n = len(codes[0])
+    ends = [np.array([(row, link.train) for row, link in links.items()], dtype=int).reshape(-1, 2)]
+    for code in codes:
+        _, first, same = np.unique(code, return_index=True, return_inverse=True)
+        ends.append(np.column_stack([np.arange(n), first[same]])[code >= 0])
+    rows, others = np.concatenate(ends).T
+    family: Codes = connected_components(coo_array((np.ones(len(rows)), (rows, others)), (n, n)))[1]
+    return family
+
+
+def reference_scores(
+    rule: Rule, inputs: Sequence[Column], labels: Sequence[str], family: Codes, split: int
+) -> tuple[Scored, Scored] | None:
+    """A forest's score on the test rows: as the data is split, and blind to each row's family.
+
+    Each fold of test families is predicted twice, from training sets of one size, so that the
+    gap owes nothing to having less data. None where no such model can be trained.
+    """
+    reads = METRICS[rule.metric].reads
+    usable = [c for c in inputs if c.values is not None or len(c.names) <= _MAX_CLASSES]
+    tested = np.unique(family[split:])
+    if reads in ("text", "score") or not usable or len(tested) < 2:
+        return None
+    rule = replace(rule, prediction_pattern=None, by_group=False)
+    known = read_labels(rule, tuple(labels))
+    if reads != "quantity" and len(known.classes) > _MAX_CLASSES:
+        return None
+    features = np.column_stack(
+        [c.codes if c.values is None else _ranks(c.values) for c in usable]
+    ).astype(float)
+    if reads == "class" and rule.threshold is None:
+        targets = np.array(known.texts, dtype=object)
+    else:
+        targets = known.quantities if reads == "quantity" else known.is_positive.astype(float)
+    rng = np.random.default_rng(0)
+    answers = np.empty((2, len(labels) - split), dtype=object)
+    for fold in np.array_split(rng.permutation(tested), min(FOLDS, len(tested))):
+        related = np.isin(family, fold)
+        strangers = np.flatnonzero(~related[:split])
+        if len(strangers) < 2:
+            return None
+        blind = rng.permutation(strangers)[:_MAX_TRAINING_ROWS]
+        # The leak is kept whole, and strangers make room for it.
+        kin = rng.permutation(np.flatnonzero(related[:split]))[: len(blind) // 2]
+        for side, rows in enumerate((np.append(kin, blind[len(kin) :]), blind)):
+            model = _forest(classifies=targets.dtype == object).fit(features[rows], targets[rows])
+            answers[side, related[split:]] = model.predict(features[split:][related[split:]])
+    groups = list(map(str, family[split:]))
+    leaky, blinded = (
+        score(rule, labels[split:], Predictions(tuple(map(str, side))), groups) for side in answers
+    )
+    return leaky, blinded
+
+
+def _ranks(values: Floats) -> Codes:
+    """Trees need only the order. Absent values come last."""
+    return np.unique(values, return_inverse=True)[1]
+
+
+def _forest(*, classifies: bool) -> Any:
+    from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
+
+    kind = ExtraTreesClassifier if classifies else ExtraTreesRegressor
+    return kind(n_estimators=30, max_features="sqrt", random_state=0)

@@ -1,0 +1,59 @@
+"""Everything in a test set that repeats the training set."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from audit.leakage.rows import MIN_CELLS, Link, exact_repeats, near_repeats, row_codes
+from audit.leakage.texts import near_texts
+from audit.scoring.answers import Codes, words
+from audit.scoring.columns import Column
+
+_PROSE_WORDS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Repeats:
+    """Rows are named by position: the training rows, and then the test rows."""
+
+    duplicates: dict[int, Link]
+    coincidences: set[int]
+    """The duplicates that chance explains."""
+    near_duplicates: dict[int, Link] | None
+    """None where there is no text, and too few columns to tell."""
+    row_codes: Codes
+
+    @property
+    def leaks(self) -> dict[int, Link]:
+        exact = {row: link for row, link in self.duplicates.items() if row not in self.coincidences}
+        return exact | (self.near_duplicates or {})
+
+
+def find_repeats(
+    inputs: Sequence[Column], identities: Sequence[Column], texts: Sequence[Column], split: int
+) -> Repeats:
+    """Compare rows by their `inputs`, among which `texts` are compared as prose.
+
+    `identities` are ids, subjects and times. A row that differs in them is a duplicate only if
+    chance cannot explain it: two patients may well have the same age, sex and diagnosis.
+    """
+    links, unlikely = exact_repeats(inputs, split)
+    if identities and len(unlikely) < len(links):
+        whole, unlikely_whole = exact_repeats([*inputs, *identities], split)
+        links = {row: links[row] for row in unlikely} | whole
+        unlikely |= unlikely_whole
+    near: dict[int, Link] | None = None
+    if texts:
+        cells = (np.array([*column.names, ""], dtype=object)[column.codes] for column in texts)
+        near = near_texts([" ".join(row) for row in zip(*cells, strict=True)], split, set(links))
+    elif len(inputs) >= MIN_CELLS:
+        near = near_repeats(inputs, split, set(links))
+    return Repeats(dict(sorted(links.items())), set(links) - unlikely, near, row_codes(inputs))
+
+
+def is_prose(column: Column) -> bool:
+    """Whether it holds sentences that mostly differ, and not numbers or categories."""
+    if column.values is not None or len(column.names) <= len(column.codes) / 10:
+        return False
+    return bool(np.mean([len(words(text)) for text in column.names[:200]]) >= _PROSE_WORDS)
