@@ -38,7 +38,7 @@ class Comparison(Value):
     interval: Interval | None = None
     p_value: float | None = None
     """Two-sided, and not adjusted for other comparisons."""
-    method: Literal["sign_test", "jackknife", "unpaired"] | None = None
+    method: Literal["sign_test", "jackknife"] | None = None
     a_better: int | None = None
     """Items on which A does better than B."""
     b_better: int | None = None
@@ -73,8 +73,8 @@ class Trend(Value):
 class Challenge(Value):
     """First place, scored another defensible way."""
 
-    kind: Literal["disputed", "suspect", "convention"]
-    """Without the disputed items, without the suspect ones, or under another convention."""
+    kind: Literal["disputed", "convention"]
+    """Without the disputed items, or under another convention."""
     name: str
     leader: str
     top_score: float
@@ -87,7 +87,8 @@ class Twins(Value):
 
     a: str
     b: str
-    differing_items: int
+    differing_items: int | None
+    """None where the metric gives items no scores of their own."""
 
 
 class UnequalTerm(Value):
@@ -95,9 +96,8 @@ class UnequalTerm(Value):
 
     term: str
     rival: str
-    leader_value: str | None
-    """None where it was not declared."""
-    rival_value: str | None
+    leader_value: str
+    rival_value: str
 
 
 class Verdict(Value):

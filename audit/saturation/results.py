@@ -3,12 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Integers = NDArray[np.intp]
+from audit.scoring.answers import Codes, Floats
+from audit.scoring.ratios import Ratios
+from audit.scoring.scored import Scored
 
 
 @dataclass(frozen=True)
@@ -37,14 +39,16 @@ class Results:
     """Entries by items, where the score is their mean. A missing result is a failure."""
     groups: tuple[str, ...] | None = None
     """For each item, the unit of resampling."""
-    jackknife: Floats | None = None
-    """Entries by groups: the score without that group. Needed where the score is no mean."""
+    runs: tuple[tuple[Scored, ...], ...] | None = None
+    """Each entry's seeds, scored. Needed where the score is no mean of item scores."""
     wrong_answers: NDArray[np.int32] | None = None
     """Entries by items. Equal wrong answers to an item share a code; -1 is right or unanswered."""
     metric: str = "score"
     higher_is_better: bool = True
     unit_range: bool = True
     """Whether every possible score lies between 0 and 1."""
+    chance: float | None = None
+    """What guessing scores, where the source shows it."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -56,7 +60,7 @@ class Results:
         return self.scores if self.higher_is_better else -self.scores
 
     @cached_property
-    def order(self) -> Integers:
+    def order(self) -> Codes:
         """Positions from best to worst. Among equals the earlier entry leads."""
         dates = [entry.date or "~" for entry in self.entries]
         return np.lexsort((dates, -tie_safe(self.merits)))
@@ -67,13 +71,37 @@ class Results:
         cells = self.item_scores
         return cells is not None and bool(((cells == 0) | (cells == 1)).all())
 
+    @property
+    def per_item(self) -> bool:
+        return self.item_scores is not None or self.runs is not None
+
     @cached_property
-    def group_codes(self) -> Integers | None:
-        """Each item's group as a number, or None where every item stands alone."""
+    def group_codes(self) -> Codes:
+        """Each item's group as a number. Without groups, each item is its own."""
         if self.groups is None:
-            return None
-        names, codes = np.unique(self.groups, return_inverse=True)
-        return codes if len(names) < len(codes) else None
+            return np.arange(len(self.items))
+        return np.unique(self.groups, return_inverse=True)[1]
+
+    def scored(self, position: int) -> tuple[Scored, ...]:
+        """One entry's runs. They are made afresh, since a large board's would fill the memory."""
+        if self.runs is not None:
+            return self.runs[position]
+        assert self.item_scores is not None
+        cells, groups = self.item_scores[position], self.group_codes
+        one_class, ones = np.zeros_like(groups), np.ones(len(cells))
+        mean = Ratios(groups, int(groups.max()) + 1, one_class, cells, ones)
+        value = float(self.scores[position])
+        return (Scored("mean_score", value, len(cells), 0, cells, mean),)
+
+
+@dataclass(frozen=True)
+class Rescoring:
+    """Every entry's score under other, defensible terms."""
+
+    kind: Literal["disputed", "convention"]
+    name: str
+    scores: Floats
+    higher_is_better: bool
 
 
 def tie_safe(scores: Floats) -> Floats:

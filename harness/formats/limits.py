@@ -1,8 +1,8 @@
 """Opens a user's file, once it is known to lie within the stated limits."""
 
-import copy
 import io
 import lzma
+import struct
 import sys
 import zlib
 from collections.abc import Iterator
@@ -33,11 +33,14 @@ MAX_CELLS = 100_000_000
 MAX_DEPTH = 100
 
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
+_NAME_LENGTHS = struct.Struct("<26xHH")
+"""A member's fixed header ends with the lengths of the two fields before its data."""
 _DAMAGED: tuple[type[Exception], ...] = (
     EOFError,
     OSError,
     zstd.ZstdError,
     lzma.LZMAError,
+    struct.error,
     zipfile.BadZipFile,
     *(module.error for module in (zlib, isal_zlib, zlib_ng) if module),
 )
@@ -89,7 +92,8 @@ def peek(path: Path) -> str:
 class Archive:
     """A zip file's members. Of several with one name, the last counts."""
 
-    def __init__(self, file: zipfile.ZipFile) -> None:
+    def __init__(self, path: Path, file: zipfile.ZipFile) -> None:
+        self._path = path
         self._file = file
         self.names = list(dict.fromkeys(file.namelist()))
 
@@ -98,10 +102,11 @@ class Archive:
         if member.compress_type != zipfile.ZIP_ZSTANDARD:
             return self._file.read(member).decode()
         # zipfile stops after a member's first Zstandard frame, so its bytes are taken raw.
-        raw = copy.copy(member)
-        raw.compress_type, raw.file_size = zipfile.ZIP_STORED, member.compress_size
-        del raw.CRC
-        with self._file.open(raw) as frames, zstd.open(frames) as stream:
+        with self._path.open("rb") as raw:
+            raw.seek(member.header_offset)
+            raw.seek(sum(_NAME_LENGTHS.unpack(raw.read(_NAME_LENGTHS.size))), io.SEEK_CUR)
+            frames = io.BytesIO(raw.read(min(member.compress_size, MAX_DOCUMENT_BYTES)))
+        with zstd.open(frames) as stream:
             content: bytes = stream.read(member.file_size)
         if zlib.crc32(content) != member.CRC:
             raise zipfile.BadZipFile(f"{name} fails its checksum")
@@ -115,7 +120,7 @@ def open_zip(path: Path, limit: int) -> Iterator[Archive]:
         sizes = [member.file_size for member in archive.infolist()]
         check_size(path, sum(sizes), limit)
         check_size(path, max(sizes, default=0), MAX_DOCUMENT_BYTES)
-        yield Archive(archive)
+        yield Archive(path, archive)
 
 
 def _measure(path: Path, whole: bool) -> None:
