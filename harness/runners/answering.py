@@ -1,0 +1,77 @@
+"""Runs a prepared submission, reads what it wrote, and compares sets of answers."""
+
+import math
+import re
+from dataclasses import dataclass, field
+
+from audit.report.run import Failure, Timing
+from audit.scoring.answers import number
+from audit.scoring.predictions import Predictions
+from harness.errors import InputError
+from harness.formats.predictions import align
+from harness.formats.table import read_table
+from harness.runners.interface import Fault
+from harness.runners.preparation import Preparation
+
+
+@dataclass
+class Runs:
+    """What the runs have given so far."""
+
+    prepared: Preparation
+    timings: list[Timing] = field(default_factory=list)
+    log: str = ""
+
+    def answer(self, data: str, seed: int, *, repeat: bool = False) -> Predictions | Failure:
+        prepared = self.prepared
+        job = prepared.job(data, seed)
+        written = prepared.workspace.folder() / job.output
+        try:
+            ending = prepared.runner.run(prepared.environment, job, written)
+            seconds = round(ending.seconds, 2)
+            self.timings.append(Timing(data=data, seed=seed, repeat=repeat, seconds=seconds))
+            self.log = self.log or ending.log
+            try:
+                return align(read_table(written), prepared.blinded[data].ids, prepared.case.notes)
+            except InputError as error:
+                # The problem may quote the file, and so whatever the run chose to copy into it.
+                reason = f"{job.output} is not a table of this data set's ids and predictions."
+                log = f"{ending.log}\n{job.output}: {error.problem}"
+                raise Fault("invalid-output", reason, log.lstrip()) from None
+        except Fault as fault:
+            return self.failed(fault, data, seed)
+        finally:
+            written.unlink(missing_ok=True)
+
+    def failed(self, fault: Fault, data: str | None = None, seed: int | None = None) -> Failure:
+        self.log = fault.log.replace(str(self.prepared.workspace.cache), "…")
+        where = f" It was answering {data} with seed {seed}." if data else ""
+        detail = "\n".join(self.log.strip().splitlines()[-20:])[-2000:]
+        self.prepared.case.notes.flag(fault.code, fault.reason + where, detail=detail or None)
+        return Failure(code=fault.code, reason=fault.reason, data=data, seed=seed)
+
+
+def count_differences(first: Predictions, second: Predictions, *, as_written: bool = False) -> int:
+    """Items answered differently. With `as_written`, `first` may have been rounded."""
+    columns = [(first.values, second.values)]
+    if first.probabilities and second.probabilities:
+        columns.append((first.probabilities, second.probabilities))
+    return len(
+        {
+            row
+            for ours, theirs in columns
+            for row, (a, b) in enumerate(zip(ours, theirs, strict=True))
+            if a != b and not _same_answer(a, b, as_written)
+        }
+    )
+
+
+def _same_answer(a: str | None, b: str | None, as_written: bool) -> bool:
+    if a is None or b is None:
+        return False
+    rounded = as_written and re.fullmatch(r"-?\d*\.(\d{2,})", a.strip())
+    slack = 0.5 * 10.0 ** -len(rounded[1]) if rounded else 0
+    # Threads may add the same numbers in another order, which changes only the last bits.
+    return a.strip() == b.strip() or math.isclose(
+        number(a), number(b), rel_tol=1e-12, abs_tol=slack + 1e-15
+    )

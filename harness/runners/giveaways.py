@@ -1,0 +1,55 @@
+"""Finds input columns that give the label away.
+
+A strong predictor is no giveaway, so a measurement is never one, however well it separates the
+classes. Only a copy of the label is, or a short code that the label can be looked up in.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from audit.scoring.answers import canonical, extract
+from harness.config.benchmark import Benchmark
+from harness.datasets import Dataset
+from harness.runners.leaks import beyond_chance
+
+CODES_PER_CLASS = 4
+
+
+def giveaways(benchmark: Benchmark, dataset: Dataset) -> Iterator[tuple[str, str]]:
+    """Each such column, with how it gives the label away."""
+    pattern = benchmark.extract.label
+    labels = [canonical(label or "") for label in extract(pattern, dataset.labels)]
+    # A run sees these two only as opaque names.
+    blinded = (benchmark.group, benchmark.files and benchmark.files.column)
+    visible = set(dataset.input_columns) - {dataset.table.find(name) for name in blinded if name}
+    for name in sorted(visible):
+        codes, texts = dataset.table.codes(name)
+        extracted = extract(pattern, tuple(texts))
+        distinct = [canonical(part or text) for part, text in zip(extracted, texts, strict=True)]
+        cells = [distinct[code] for code in codes]
+        copied = [row for row, cell in enumerate(cells) if cell == labels[row]]
+        # A task with one input is a function of that input by design.
+        if len(visible) == 1:
+            continue
+        if beyond_chance(copied, len(labels), labels):
+            yield name, "is a copy of the label"
+        elif _determines(cells, labels):
+            yield name, "is a code for the label"
+        elif "" in distinct and _determines([bool(cell) for cell in cells], labels):
+            yield name, "is filled in for one class only"
+
+
+def _determines(cells: Sequence[object], labels: Sequence[str]) -> bool:
+    values = set(cells)
+    if len(values) > min(CODES_PER_CLASS * len(set(labels)), len(labels) / 5):
+        return False
+    seen: dict[object, Counter[str]] = defaultdict(Counter)
+    for cell, label in zip(cells, labels, strict=True):
+        seen[cell][label] += 1
+    usual = {cell: counts.most_common(1)[0][0] for cell, counts in seen.items()}
+    # The lookup is fitted to these rows, so one row of each value proves nothing.
+    fitted = set({cell: row for row, cell in enumerate(cells)}.values())
+    agreeing = [
+        row for row, cell in enumerate(cells) if usual[cell] == labels[row] and row not in fitted
+    ]
+    return beyond_chance(agreeing, len(labels) - len(fitted), labels)

@@ -1,0 +1,160 @@
+"""What every runner does, and how it reports a submission's fault."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from audit.report.run import BaseImage, FailureCode, Hardware, Limit, Package, RunnerName
+from harness.config.rebuild import Limits, size_text
+from harness.runners.staging import Staged
+
+DETERMINISM = {"PYTHONHASHSEED": "0", "CUBLAS_WORKSPACE_CONFIG": ":4096:8", "TZ": "UTC"}
+
+
+class Fault(Exception):
+    """The code that was sent in failed. A fault of ours is a HarnessError instead."""
+
+    def __init__(self, code: FailureCode, reason: str, log: str = "") -> None:
+        super().__init__(reason)
+        self.code = code
+        self.reason = reason
+        """Holds nothing that the run wrote, so it can be shared."""
+        self.log = log
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What an environment is made from. Files are named relative to the staged code."""
+
+    code: Staged
+    limits: Limits
+    requirements: str | None = None
+    dockerfile: str | None = None
+    base_image: str | None = None
+    """One of its own, instead of the benchmark's."""
+
+
+@dataclass(frozen=True)
+class Lock:
+    """A recipe with every name resolved to content."""
+
+    base_images: tuple[BaseImage, ...] = ()
+    python: str | None = None
+    packages: tuple[Package, ...] = ()
+    unpinned: tuple[str, ...] = ()
+    """Requirements that allowed more than one version."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """One execution of a command."""
+
+    command: str
+    code: Path
+    inputs: Path
+    limits: Limits
+    seed: int = 0
+    assets: Path | None = None
+    output: str = "predictions.csv"
+
+    def variables(self, inputs: str, output: str, assets: str) -> dict[str, str]:
+        # Numerical libraries start a thread for each of the host's cores, whatever the limit.
+        threads = str(max(int(self.limits.cpus), 1))
+        return DETERMINISM | {
+            "BENCHVET_INPUT": inputs,
+            "BENCHVET_OUTPUT": output,
+            "BENCHVET_ASSETS": assets,
+            "BENCHVET_SEED": str(self.seed),
+            "OMP_NUM_THREADS": threads,
+            "OPENBLAS_NUM_THREADS": threads,
+            "PYTHONUNBUFFERED": "1",
+            "HF_HUB_OFFLINE": "1",
+        }
+
+
+@dataclass(frozen=True)
+class Ending:
+    """How a supervised command ended."""
+
+    status: int | None
+    """None when it was stopped at its deadline."""
+    seconds: float
+    log: str
+    out_of_memory: bool = False
+
+
+@dataclass(frozen=True)
+class Output:
+    """What stood at the output's path."""
+
+    regular: bool
+    size: int
+
+
+class Runner(Protocol):
+    """Builds environments and runs jobs in them. `tests/harness/runners` holds the contract."""
+
+    name: RunnerName
+
+    def lock(self, recipe: Recipe) -> Lock:
+        """Resolve the recipe, holding to what was resolved before."""
+
+    def build(self, recipe: Recipe, lock: Lock) -> str:
+        """Make the environment, or find it made, and return its handle."""
+
+    def run(self, environment: str, job: Job, into: Path) -> Ending:
+        """Run the job on a fresh copy of its code, and copy its output to the file `into`."""
+
+    def limits(self, requested: Limits) -> tuple[Limit, ...]:
+        """Each limit, with what is seen to enforce it."""
+
+    def hardware(self) -> Hardware: ...
+
+    def save(self, environment: str, lock: Lock, folder: Path) -> None:
+        """Write what `load` needs to have the environment again with no network."""
+
+    def load(self, lock: Lock, folder: Path, limits: Limits) -> str: ...
+
+
+def check_ending(job: Job, ending: Ending, output: Output | None) -> None:
+    """Raise the fault, if there is one, that every runner reports in the same words."""
+    limits = job.limits
+
+    def fault(code: FailureCode, reason: str) -> Fault:
+        return Fault(code, reason, ending.log)
+
+    if output and output.size > limits.output:
+        raise fault(
+            "invalid-output", f"{job.output} is over the limit of {size_text(limits.output)}."
+        )
+    if ending.status is None:
+        raise fault("timeout", f"The run was stopped at the limit of {limits.timeout:g} s.")
+    memory = f"the memory limit of {size_text(limits.memory)}"
+    if ending.status and ending.out_of_memory:
+        raise fault("out-of-memory", f"The run was killed at {memory}.")
+    if ending.status == 137:
+        # With cgroup v2, engines often miss the kernel's notice.
+        raise fault("out-of-memory", f"The run was killed (status 137), most likely at {memory}.")
+    if ending.status:
+        raise fault("run-failed", f"The command ended with status {ending.status}.")
+    if output is None:
+        raise fault("invalid-output", f"The run did not write $BENCHVET_OUTPUT/{job.output}.")
+    if not output.regular:
+        raise fault("invalid-output", f"{job.output} is a link, folder, pipe or device.")
+
+
+def check_build(ending: Ending, limits: Limits, failed: str) -> None:
+    if ending.status is None:
+        reason = f"The build was stopped at the limit of {limits.build_timeout:g} s."
+        raise Fault("timeout", reason, ending.log)
+    if ending.status:
+        raise Fault("build-failed", failed, ending.log)
+
+
+def listed(requested: Limits, **confirmed: float | None) -> tuple[Limit, ...]:
+    """The harness keeps the time and output limits itself. A runner confirms the others."""
+    kept = {"output": requested.output, "timeout": requested.timeout} | confirmed
+    return tuple(
+        Limit(name=name, requested=getattr(requested, name), confirmed=kept.get(name))
+        for name in ("memory", "cpus", "processes", "output", "timeout")
+    )

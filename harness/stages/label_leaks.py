@@ -1,0 +1,46 @@
+"""Raises `label-leak` when the answers were within a model's reach."""
+
+from harness.case import Case
+from harness.config.rebuild import size_text
+from harness.runners.blinding import asked_sets
+from harness.runners.giveaways import giveaways
+from harness.runners.leaks import FILE_BYTES, TOTAL_BYTES, AnswerKey, Search, search_files
+from harness.runners.preparation import Preparation
+
+
+def flag_giveaways(case: Case) -> None:
+    for column, how in giveaways(case.benchmark, case.data.test):
+        case.notes.flag("label-leak", f"The input column {column!r} {how}.")
+
+
+def flag_leaked_files(prepared: Preparation) -> None:
+    search, notes = search_submission(prepared), prepared.case.notes
+    for leak in search.leaks[:10]:
+        notes.flag(
+            "label-leak",
+            f"{leak.file} holds {len(leak.ids):,} held-out items with their answers.",
+            detail=f"The first are: {', '.join(leak.ids[:10])}.",
+        )
+    if search.unread:
+        notes.skip(
+            "run.label_leak",
+            f"{search.unread} of the submission's files were not searched in full for answers: "
+            f"the limits are {size_text(FILE_BYTES)} a file and {size_text(TOTAL_BYTES)} in all.",
+            "Scan them with `benchvet scan`.",
+        )
+
+
+def search_submission(prepared: Preparation) -> Search:
+    case = prepared.case
+    case.progress.step("Searching the submission for answers")
+    files = {
+        name: path
+        for staged in (prepared.code, *prepared.assets.own)
+        for name in staged.files
+        if (path := staged.folder / name).is_file()
+    }
+    keys = [
+        AnswerKey(dataset, case.data.train, case.benchmark.extract.label)
+        for dataset in asked_sets(case.data).values()
+    ]
+    return search_files(files, keys)
