@@ -1,0 +1,150 @@
+"""The first screen of a report, which the page, the summary and the cards all tell alike."""
+
+import tomllib
+from collections import Counter
+from dataclasses import dataclass
+from importlib.resources import files
+
+from audit.findings import SEVERITIES
+from audit.report.charts.intervals import Row
+from audit.report.model import Report
+from audit.report.scale import Scale, byte_size, count
+from audit.scoring.metrics import METRICS
+
+WORDS = tomllib.loads(files("audit.report").joinpath("wording.toml").read_text("utf-8"))
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Something that this report does not show: it was not checked, or it is withheld."""
+
+    key: str
+    reason: str
+    supply: str = ""
+    withheld: bool = False
+
+    @property
+    def section(self) -> str:
+        return str(WORDS["sections"].get(self.key.partition(".")[0], "manifest"))
+
+    @property
+    def whole(self) -> bool:
+        """A whole check, and not one figure of it."""
+        return "." not in self.key
+
+    @property
+    def title(self) -> str:
+        return str(WORDS["checks"].get(self.key, self.key.rpartition(".")[2].replace("_", " ")))
+
+
+def gaps(report: Report) -> list[Gap]:
+    policy = WORDS["feedback"].get(report.benchmark.feedback, WORDS["policies"]["private"])
+    found = [Gap(skipped.check, skipped.reason, skipped.supply) for skipped in report.not_checked]
+    found += [Gap(key, policy, withheld=True) for key in report.withheld if key != "items"]
+    explained = {gap.key for gap in found}
+    # A check that is simply absent must not pass for one that found nothing.
+    return found + [
+        Gap(key, "This audit did not get as far as this check.")
+        for key in ("score", "contamination", "leakage", "reuse", "saturation")
+        if getattr(report, key) is None and key not in explained and not _limited(report, key)
+    ]
+
+
+def _limited(report: Report, key: str) -> bool:
+    return key == "score" and "score.interval" in report.withheld and report.reuse is not None
+
+
+def scale_of(report: Report) -> Scale:
+    """As many places as are shown or claimed, so that a mismatch is never rounded away."""
+    if report.benchmark.digits is not None and "score.interval" in report.withheld:
+        return Scale(decimals=report.benchmark.digits)
+    text = report.submission.claim.score_text or ""
+    claimed = len(text.partition(".")[2].removesuffix("%")) + 2 * text.endswith("%")
+    return Scale(decimals=min(max(3, claimed), 6))
+
+
+def metric_title(name: str) -> str:
+    return next((metric.title for key, metric in METRICS.items() if key == name), name)
+
+
+def claim_sentence(report: Report) -> str:
+    submission, benchmark = report.submission, report.benchmark
+    claim, metric = submission.claim, metric_title(benchmark.metric)
+    parts = []
+    if claim.score is not None:
+        parts.append(f"to score {claim.score_text or claim.score} {metric}")
+    if claim.at_least is not None:
+        side = "at least" if benchmark.higher_is_better else "at most"
+        parts.append(f"to score {side} {claim.at_least:g}" + f" {metric}" * (not parts))
+    if claim.beats:
+        parts.append(f"to beat {claim.beats}")
+    if not parts:
+        return f"{submission.name} was evaluated on {benchmark.name}, and claims no score."
+    parts[0] += f" on {benchmark.name}"
+    return f"{submission.name} claims {', and '.join(parts)}."
+
+
+def score_origin(report: Report) -> str:
+    if report.benchmark.feedback == "ladder" and "score.interval" in report.withheld:
+        return "Team's best so far (Ladder)"
+    if report.run and report.run.rerun:
+        return "Obtained by the rerun"
+    return "Rescored, not rerun"
+
+
+def headline_scores(report: Report) -> list[Row]:
+    """Claimed, obtained and adjusted. The worst case is so wide that only adaptation earns it."""
+    scale, claim, score = scale_of(report), report.submission.claim, report.score
+    stated = "none" if claim.score is None else claim.score_text or scale.score(claim.score)
+    rows = [Row("Claimed", stated, claim.score, mark="claimed")]
+    if score is None:
+        return [*rows, Row(score_origin(report), "no score")]
+    rows.append(Row(score_origin(report), scale.score(score.value), score.value, score.interval))
+    reuse = report.reuse
+    if reuse and reuse.estimate is not None:
+        looks = count(reuse.consultations, "known look" if reuse.is_floor else "look")
+        figure = scale.score(reuse.estimate)
+        rows.append(Row(f"Adjusted for {looks}", figure, reuse.estimate, mark="adjusted"))
+    else:
+        absent = "withheld" if "reuse.estimate" in report.withheld else "not checked"
+        rows.append(Row("Adjusted for repeated looks", absent))
+    if reuse and reuse.adaptivity and reuse.adaptivity.status == "adaptive":
+        worst = reuse.worst_case_bound
+        figure = "no bound" if worst is None else scale.score(worst)
+        rows.append(Row("Worst case, as scores steered it", figure, worst, mark="bound"))
+    if report.contamination and report.contamination.effect:
+        rest = report.contamination.effect.without_found
+        name = "Without the items in its training text"
+        rows.append(Row(name, scale.score(rest.value), rest.value, rest.interval, "adjusted"))
+    return rows
+
+
+def findings_tally(report: Report) -> str:
+    levels = Counter(finding.severity for finding in report.findings if finding.waived is None)
+    nouns = {"error": "error", "warning": "warning", "info": "note"}
+    parts = [count(levels[level], nouns[level]) for level in SEVERITIES if levels[level]]
+    if waived := len(report.findings) - levels.total():
+        parts.append(f"{waived} waived")
+    return ", ".join(parts)
+
+
+def text_scanned(report: Report) -> str:
+    scan = report.contamination
+    if scan is None or not scan.corpora:
+        return "No training text was scanned for the test items."
+    amount = f"{byte_size(scan.bytes)} of text in {count(scan.documents, 'document')} was scanned"
+    if not scan.complete:
+        return f"{amount}, and part of a corpus could not be read."
+    if scan.found is None:
+        return f"{amount}, none of it named as this model's training text."
+    whole = "all" if scan.provenance_known else "only part"
+    return f"{amount}, covering {whole} of the training text that the authors declare."
+
+
+def audited_by(report: Report) -> str:
+    auditor = report.auditor
+    if auditor.self_audit:
+        return f"Self-audit: the authors ({auditor.name or report.submission.team}) ran it."
+    if auditor.name is None:
+        return "The auditor gave no name, so this may be a self-audit."
+    return f"Audited by {auditor.name}, on their own word."

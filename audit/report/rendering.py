@@ -1,0 +1,68 @@
+"""The templates, set up so that every value is escaped unless it is marked as ours."""
+
+import base64
+import hashlib
+from collections.abc import Callable
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from audit.report import figures, overview, scale
+from audit.report.charts.agreement import agreement_chart
+from audit.report.charts.history import looks_chart, record_chart
+from audit.report.charts.transfer import transfer_chart
+from audit.report.escaping import for_markdown, for_page, plain, prose
+
+
+def _environment(finalize: Callable[[object], object], autoescape: bool) -> Environment:
+    environment = Environment(
+        loader=PackageLoader("audit.report"),
+        autoescape=autoescape,
+        finalize=finalize,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        auto_reload=False,
+    )
+    environment.filters.update(
+        count=scale.count,
+        share=scale.share,
+        measure=scale.measure,
+        p_value=scale.p_value,
+        bytes=scale.byte_size,
+        metric=overview.metric_title,
+        plain=plain,
+        prose=prose,
+        sentence=lambda text: text[:1].upper() + text[1:],
+        words=lambda key: key.replace("_", " "),
+    )
+    environment.globals.update(
+        words=overview.WORDS,
+        overview=overview,
+        figures=figures,
+        agreement_chart=agreement_chart,
+        looks_chart=looks_chart,
+        record_chart=record_chart,
+        transfer_chart=transfer_chart,
+    )
+    return environment
+
+
+_PAGES = _environment(for_page, autoescape=True)
+_MARKDOWN = _environment(for_markdown, autoescape=False)
+
+
+def render_page(template: str, script: str | None = None, **facts: Any) -> str:
+    """A page that may load nothing, and run nothing but the one script named."""
+    policy = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
+    code = script and files("audit.report").joinpath("templates", script).read_text("utf-8")
+    if code:
+        digest = base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()
+        policy += f"; script-src 'sha256-{digest}'"
+    return _PAGES.get_template(template).render(policy=policy, script=code, **facts)
+
+
+def render_markdown(template: str, **facts: Any) -> str:
+    return _MARKDOWN.get_template(template).render(**facts)

@@ -1,0 +1,1 @@
+"""Reports and boards as files: writing, signing, reading and verifying them."""
