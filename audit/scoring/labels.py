@@ -1,5 +1,6 @@
 """A data set's labels, read once as the metric needs them."""
 
+from collections import Counter
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property, lru_cache
@@ -121,6 +122,19 @@ def read_labels(rule: Rule, labels: tuple[str, ...]) -> Labels:
             f"`extract.label` does not match label {found.index(None) + 1}. Correct the pattern."
         )
     return Labels(rule, tuple(each_distinct(canonical, found, "")))
+
+
+@lru_cache(maxsize=4)
+def known_classes(pattern: str | None, *label_sets: tuple[str, ...]) -> tuple[str, ...]:
+    """Every class in the labels, or nothing where they look like an open-ended set."""
+    counts: Counter[str] = Counter()
+    for labels in label_sets:
+        for text, times in Counter(extract(pattern, labels)).items():
+            if text is not None:
+                counts[canonical(text)] += times
+    # Classes seen only once suggest others that were not seen at all (Good and Turing).
+    complete = len(counts) == 2 or min(counts.values(), default=0) > 1
+    return tuple(sorted(counts)) if complete and len(counts) > 1 else ()
 
 
 def _loose(name: str) -> str | Decimal:

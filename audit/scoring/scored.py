@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from audit.scoring import grading
-from audit.scoring.answers import Codes, Floats, each_distinct, extract, numbers
+from audit.scoring.answers import Codes, Floats, Mask, each_distinct, extract, numbers
 from audit.scoring.labels import read_labels
 from audit.scoring.metrics import METRICS
 from audit.scoring.predictions import Predictions
@@ -114,6 +114,11 @@ def score(
         item_scores=statistic.above if per_row and isinstance(statistic, Ratios) else None,
         statistic=statistic,
     )
+
+
+def unusable(rule: Rule, labels: Sequence[str], predictions: Predictions) -> Mask:
+    """Which rows hold nothing that the metric can take for an answer."""
+    return _graded(rule, tuple(labels), predictions).failed
 
 
 def constant_score(

@@ -1,16 +1,13 @@
 """Scores a submission's answers, with their uncertainty."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
 
 import numpy as np
 
-from audit.scoring.answers import canonical, extract
 from audit.scoring.bootstrap import bootstrap_interval
 from audit.scoring.intervals import difference, estimate
-from audit.scoring.labels import read_labels
+from audit.scoring.labels import known_classes, read_labels
 from audit.scoring.metrics import METRICS
 from audit.scoring.predictions import Predictions
 from audit.scoring.result import Comparison, Figure, Score, VarianceSplit
@@ -19,7 +16,8 @@ from audit.scoring.scored import Scored, constant_score, score
 from audit.scoring.subgroups import MAX_SUBGROUPS, subgroups
 from audit.scoring.variance import readers, variance
 from harness.case import Answers, Case, Entrant
-from harness.datasets import Dataset
+from harness.config.benchmark import Benchmark
+from harness.datasets import Dataset, Splits
 from harness.errors import InputError
 
 ENOUGH_GROUPS = 30
@@ -41,14 +39,16 @@ _ADVICE = {
 
 
 def scoring_rule(case: Case) -> Rule:
+    return benchmark_rule(case.benchmark, case.data)
+
+
+def benchmark_rule(benchmark: Benchmark, data: Splits) -> Rule:
     """The benchmark's rule, with the classes that any of its data sets hold."""
-    rule = case.benchmark.rule()
-    if not any(
-        METRICS[m].reads in ("class", "probability") for m in (rule.metric, *case.benchmark.also)
-    ):
+    rule, kinds = benchmark.rule(), {METRICS[m].reads for m in (benchmark.metric, *benchmark.also)}
+    if kinds.isdisjoint({"class", "probability"}):
         return rule
-    datasets = filter(None, (*case.data.held_out.values(), case.data.train))
-    return replace(rule, classes=_classes(rule.label_pattern, *(d.labels for d in datasets)))
+    labels = (dataset.labels for dataset in (*data.held_out.values(), data.train) if dataset)
+    return replace(rule, classes=known_classes(rule.label_pattern, *labels))
 
 
 def check_labels(case: Case) -> None:
@@ -132,18 +132,6 @@ def measure_score(case: Case, answers: Answers, baselines: Mapping[str, Entrant]
             filter(None, (_compare(case, runs, *baseline) for baseline in baselines.items()))
         ),
     )
-
-
-@lru_cache(maxsize=4)
-def _classes(pattern: str | None, *label_sets: tuple[str, ...]) -> tuple[str, ...]:
-    counts: Counter[str] = Counter()
-    for labels in label_sets:
-        for text, times in Counter(extract(pattern, labels)).items():
-            if text is not None:
-                counts[canonical(text)] += times
-    # Classes seen only once suggest others that were not seen at all (Good and Turing).
-    complete = len(counts) == 2 or min(counts.values(), default=0) > 1
-    return tuple(sorted(counts)) if complete and len(counts) > 1 else ()
 
 
 def _score(rule: Rule, dataset: Dataset, run: Predictions) -> Scored:
