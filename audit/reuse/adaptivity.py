@@ -7,7 +7,7 @@ between their scores that are only noise. Both tests need that, and a climb.
 import numpy as np
 from scipy import special
 
-from audit.reuse.pool import Pool
+from audit.reuse.pool import Pool, Rows
 from audit.reuse.result import Adaptivity
 from audit.scoring.answers import Floats
 
@@ -18,7 +18,7 @@ LEVEL = 0.001
 
 def assess(pool: Pool, *targets: int) -> Adaptivity:
     """Test each of these candidates against the looks before it."""
-    window = min(MAX_LOOKS, pool.n_groups // 2)
+    window = min(MAX_LOOKS, pool.n_groups * 3 // 4)
     result = Adaptivity(status="not_tested")
     for target in dict.fromkeys(targets):
         rows = np.arange(max(target - window, 0), target + 1)
@@ -36,21 +36,26 @@ def assess(pool: Pool, *targets: int) -> Adaptivity:
 
 def _boosting(merits: Floats, covariance: Floats, groups: int) -> Adaptivity | None:
     """Is the last candidate a blend of many equal ones, weighted by their luck?"""
-    distance = np.abs(merits[:-1] - np.median(merits[:-1]))
-    probes = np.flatnonzero(distance <= 5 * np.median(distance))
+    probes = _probes(merits[:-1], covariance[:-1, :-1])
     scores, count = merits[probes], len(probes)
     among = covariance[np.ix_(probes, probes)]
     if count < MIN_LOOKS or merits[-1] <= np.quantile(scores, 0.9) or among.trace() < 1e-18:
         return None
-    precision = np.linalg.inv(among + 1e-4 * among.trace() / count * np.eye(count))
-    # Hotelling's test of equal skill. If skill does differ, following it is ordinary progress.
-    luck = scores - precision.sum(axis=0) @ scores / precision.sum()
-    spread = luck @ precision @ luck * (groups - count + 1) / ((groups - 1) * (count - 1))
-    if special.fdtrc(count - 1, groups - count + 1, spread) < LEVEL:
-        return None
+    steadied, kept = _shrunk(among, groups)
+    precision = np.linalg.inv(steadied)
     weights = precision @ covariance[probes, -1]
+    # Belonging to a family that happened to score well gains little in all.
     contrast = weights - weights.mean()
     if contrast @ scores <= -special.ndtri(0.01) * np.sqrt(abs(contrast @ among @ contrast)):
+        return None
+    # An honest blend can explain the real differences between scores, but must leave their noise.
+    # So what is left after fitting the weights is tested, by Hotelling's F, for being too small.
+    design = np.column_stack([np.ones(count), weights])
+    fit = np.linalg.pinv(design.T @ precision @ design) @ design.T @ precision @ scores
+    left, freedom = scores - design @ fit, min(float(np.sum(precision * among)), count) - 2
+    spare = groups - kept * freedom
+    ratio = left @ precision @ left * spare / ((groups - 1) * max(freedom, 1))
+    if freedom < MIN_LOOKS / 2 or special.fdtr(freedom, spare / max(kept**2, 1e-3), ratio) >= 0.1:
         return None
     # Ranks, so that descent from one lucky parent is not enough.
     tracking = np.corrcoef(_ranks(weights), _ranks(scores))[0, 1]
@@ -95,6 +100,30 @@ def _hill_climbing(merits: Floats, covariance: Floats) -> Adaptivity | None:
         looks_tested=len(z),
         climb=climb,
     )
+
+
+def _probes(merits: Floats, covariance: Floats) -> Rows:
+    """The run of the mill: not those that stand out, nor blends of the ones before them."""
+    distance = np.abs(merits - np.median(merits))
+    common = np.median(covariance[np.tril_indices(len(merits), -1)])
+    ties = np.square(np.tril(covariance - common, -1)).sum(axis=1)
+    ties /= np.arange(len(merits)).clip(1)
+    typical = (distance <= 6 * np.median(distance)) & (ties <= 3 * np.median(ties))
+    return np.flatnonzero(typical)
+
+
+def _shrunk(covariance: Floats, groups: int) -> tuple[Floats, float]:
+    """Pull the covariance towards that of interchangeable candidates, as far as noise explains.
+
+    Also gives the share of the sample's own structure that is kept.
+    """
+    count = len(covariance)
+    apart = ~np.eye(count, dtype=bool)
+    variance, common = covariance.trace() / count, covariance[apart].mean()
+    even = np.where(apart, common, variance)
+    noise = (variance - common) ** 2 / groups
+    kept = max(1 - noise / max(np.square(covariance - even)[apart].mean(), 1e-300), 0)
+    return even + kept * (covariance - even) + 1e-4 * variance * np.eye(count), kept
 
 
 def _ranks(values: Floats) -> Floats:

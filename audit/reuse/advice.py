@@ -1,5 +1,6 @@
 """What a reader is told about reuse: whether the history was adaptive, and what to quote."""
 
+from audit.findings import Notes
 from audit.reuse.adaptivity import MIN_LOOKS
 from audit.reuse.result import Adaptivity, Reuse
 from audit.values import NotChecked
@@ -25,11 +26,6 @@ _NO_BOUND = {
         "Seal a `reserve`, which serves any metric.",
     ),
 }
-NO_ADAPTIVITY_TEST = NotChecked(
-    check="reuse.adaptivity",
-    reason=f"Tracing adaptation needs the per-item results of {MIN_LOOKS} or more earlier looks.",
-    supply="Audit each candidate, so that its predictions are on record.",
-)
 
 
 def no_worst_case(cause: str) -> NotChecked:
@@ -37,9 +33,17 @@ def no_worst_case(cause: str) -> NotChecked:
     return NotChecked(check="reuse.worst_case_bound", reason=reason, supply=supply)
 
 
-def adaptation_seen(found: Adaptivity) -> str:
-    how = _PATTERNS[found.pattern or "boosting"].format(looks=found.looks_tested)
-    return f"A candidate {how} (p = {found.p_value:.1g}). It climbed by {found.climb:.3g}."
+def note_adaptivity(notes: Notes, found: Adaptivity, looks: int) -> None:
+    if found.pattern:
+        how = _PATTERNS[found.pattern].format(looks=found.looks_tested)
+        seen = f"A candidate {how} (p = {found.p_value:.1g}). It climbed by {found.climb:.3g}."
+        notes.flag("adaptive-reuse", seen)
+    elif found.status == "not_tested" and looks > 1:
+        notes.skip(
+            "reuse.adaptivity",
+            f"Tracing adaptation needs the per-item results of {MIN_LOOKS} or more earlier looks.",
+            "Audit each candidate, or give each one's per-item results.",
+        )
 
 
 def advised(reuse: Reuse) -> Reuse:

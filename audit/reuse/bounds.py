@@ -25,6 +25,8 @@ class Measured:
     higher_is_better: bool = True
     positive: bool = False
     """It is an error size, whose uncertainty is in proportion to it."""
+    skew: float = 0
+    """Of its sampling distribution. A long tail is usually undersampled, and hides its size."""
 
     @classmethod
     def proportion(cls, value: float, n: float, higher_is_better: bool = True) -> "Measured":
@@ -56,6 +58,8 @@ class Measured:
     def _limit(self, level: float, side: int) -> float:
         z = -float(special.ndtri(level))
         t = z if math.isinf(self.freedom) else -float(special.stdtrit(self.freedom, level))
+        # Johnson's correction (1978), only ever outwards.
+        t += max(side * self.skew, 0) * (2 * z**2 + 1) / 6
         if self.size:
             size = self.size * (z / t) ** 2
             if side < 0:

@@ -134,9 +134,17 @@ class Pool:
             variance = units[row] / size
         elif self.positive and self.scores.all():
             variance = max(variance, value**2 * float(np.median(self.variances / self.scores**2)))
-        freedom = max(self.support - 1, 1)
+        skew = 0.0
+        if self.variances[row] > 1e-18:
+            skew = float(np.sum(self.deviations[row] ** 3) / self.variances[row] ** 1.5)
         return Measured(
-            value, math.sqrt(variance), size, freedom, self.higher_is_better, self.positive
+            value,
+            math.sqrt(variance),
+            size,
+            freedom=max(self.support - 1, 1),
+            higher_is_better=self.higher_is_better,
+            positive=self.positive,
+            skew=skew,
         )
 
 

@@ -1,3 +1,260 @@
+"""`benchvet ledger`."""
+
+from __future__ import annotations
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from harness.cli import sealing
+from harness.cli.terminal import (
+    MAINTAIN,
+    AsJson,
+    ConfigFile,
+    say,
+    show_json,
+    show_notes,
+    show_table,
+)
+from harness.errors import InputError
+
+if TYPE_CHECKING:
+    from harness.config.project import Project
+    from harness.ledger.outside import Recorded
+
 commands = typer.Typer()
+ledger = typer.Typer(help="Show, add to, move and check the record of looks.", no_args_is_help=True)
+commands.add_typer(ledger, name="ledger", rich_help_panel=MAINTAIN)
+commands.add_typer(sealing.commands)
+
+BenchmarkName = Annotated[
+    str | None, typer.Argument(metavar="[BENCHMARK]", help="Needed if there are several.")
+]
+Split = Annotated[str, typer.Option(help="`test`, or the name of further data.")]
+
+
+class Seen(StrEnum):
+    nothing = "nothing"
+    score = "score"
+    errors = "errors"
+    labels = "labels"
+
+
+@ledger.command()
+def show(
+    benchmark: Annotated[str | None, typer.Argument(help="The default is all of them.")] = None,
+    team: Annotated[str | None, typer.Option(help="Only this team.")] = None,
+    last: Annotated[int, typer.Option(min=0, max=10**9, help="How many looks to list.")] = 20,
+    config: ConfigFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Who has consulted each data set, and what they were told."""
+    from harness.ledger.summary import summarise
+
+    summary = summarise(_any_project(config), benchmark, team, last)
+    if as_json:
+        return show_json(summary)
+    for data in summary.data:
+        title = f"{data.benchmark}, {data.split} ({data.n:,} items)"
+        say(f"{title}: {_count(data.consultations, 'consultation')}", bold=True)
+        if data.teams:
+            show_table(
+                ["team", "consultations", "recorded", "declared", "budget left"],
+                (
+                    [
+                        row.team,
+                        f"{row.consultations:,}{' or more' * row.lower_bound}",
+                        f"{row.recorded:,}",
+                        "unknown" if row.declared is None else f"{row.declared:,}",
+                        "" if row.remaining is None else f"{row.remaining:,}",
+                    ]
+                    for row in data.teams
+                ),
+            )
+        if data.latest:
+            say()
+            show_table(
+                [
+                    "entry",
+                    "time (UTC)",
+                    "team",
+                    "candidate",
+                    "source",
+                    "revealed",
+                    "looks",
+                    "shown",
+                ],
+                (
+                    [
+                        str(look.number),
+                        look.time[:16].replace("T", " "),
+                        *(str(v) for v in (look.team, look.candidate, look.source, look.revealed)),
+                        str(look.looks),
+                        "" if look.score is None else f"{look.score:.4g}",
+                    ]
+                    for look in data.latest
+                ),
+            )
+        say()
+    say(f"Head: entry {summary.ledger.entries}, {summary.ledger.head}")
+    return None
+
+
+@ledger.command()
+def record(
+    team: Annotated[str, typer.Option(help="Who looked.")],
+    benchmark: BenchmarkName = None,
+    candidate: Annotated[str, typer.Option(help="What was tried.")] = "unnamed",
+    revealed: Annotated[Seen, typer.Option(help="The most that was seen.")] = Seen.score,
+    score: Annotated[str | None, typer.Option(help="The score, or the best of several.")] = None,
+    looks: Annotated[int, typer.Option(min=1, max=10**9, help="How many looks it was.")] = 1,
+    date: Annotated[str | None, typer.Option(help="When, as 2024-01-31. Default: now.")] = None,
+    note: Annotated[str | None, typer.Option(help="Such as where it was published.")] = None,
+    split: Split = "test",
+    config: ConfigFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Record an informal inspection or a published score."""
+    from datetime import UTC, datetime
+
+    from audit.claims.claimed import Claimed
+    from audit.report.text import printable
+    from harness.config.project import Project
+    from harness.ledger.outside import chosen_benchmark, record_by_hand
+
+    try:
+        value = None if score is None else Claimed.parse(score).value
+    except ValueError as error:
+        raise InputError("--score", str(error)) from None
+    try:
+        time = datetime.fromisoformat(date) if date else None
+        time = time and time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC)
+    except (ValueError, OverflowError):
+        raise InputError("--date", f"{date!r} is not a date. Write it as 2024-01-31.") from None
+    if not team.strip():
+        raise InputError("--team", "is empty. Name the team that looked.")
+    project = Project.open(config)
+    recorded = record_by_hand(
+        project,
+        chosen_benchmark(project, benchmark),
+        split=split,
+        team=printable(team.strip()),
+        candidate=printable(candidate),
+        revealed=revealed.value,
+        looks=looks,
+        score=value,
+        time=time,
+        note=note and printable(note),
+    )
+    _show_recorded(recorded, as_json)
+
+
+@ledger.command("import")
+def import_(
+    path: Annotated[
+        Path,
+        typer.Argument(
+            metavar="FILE",
+            help="A Kaggle, MLflow or Weights & Biases history, a table, or an exported ledger.",
+        ),
+    ],
+    benchmark: Annotated[str | None, typer.Option(help="Needed if there are several.")] = None,
+    team: Annotated[str | None, typer.Option(help="Whose looks, unless a column says.")] = None,
+    metric: Annotated[str | None, typer.Option(help="The key or column of the test score.")] = None,
+    experiment: Annotated[str | None, typer.Option(help="Only this MLflow experiment id.")] = None,
+    percent: Annotated[bool, typer.Option("--percent", help="Scores run to 100.")] = False,
+    split: Split = "test",
+    config: ConfigFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Count the looks that another tool recorded, or catch up with an exported ledger."""
+    from harness.config.project import Project
+    from harness.formats.histories import read_history
+    from harness.ledger.exchange import fast_forward, is_export
+    from harness.ledger.outside import chosen_benchmark, import_history
+    from harness.ledger.store import open_ledger
+
+    if is_export(path):
+        with open_ledger(_any_project(config)) as opened:
+            recorded = fast_forward(opened, path)
+    else:
+        project = Project.open(config)
+        name, history = chosen_benchmark(project, benchmark), read_history(path, metric, experiment)
+        recorded = import_history(
+            project, name, path, history, split=split, team=team or None, percent=percent
+        )
+    _show_recorded(recorded, as_json)
+
+
+@ledger.command()
+def export(
+    out: Annotated[Path | None, typer.Option(metavar="F", help="Default: standard output.")] = None,
+    config: ConfigFile = None,
+) -> None:
+    """Write the ledger as JSON Lines. It holds nothing that was withheld."""
+    from harness.ledger.exchange import export_lines
+    from harness.ledger.store import open_ledger
+
+    with open_ledger(_any_project(config)) as opened:
+        text = "".join(f"{line}\n" for line in export_lines(opened))
+    if out is None:
+        sys.stdout.write(text)
+    else:
+        out.write_bytes(text.encode())
+
+
+@ledger.command()
+def verify(
+    reports: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[REPORT]...", help="Earlier reports, whose heads it must hold."),
+    ] = None,
+    config: ConfigFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Find edited or removed entries. Exit status 1 if there are any."""
+    from harness.ledger import verification
+    from harness.ledger.store import open_ledger
+
+    with open_ledger(_any_project(config)) as opened:
+        result = verification.verify(opened, reports or [])
+    if as_json:
+        show_json(result)
+    elif result.intact:
+        against = f", and holds the head of {_count(result.reports, 'report')}" * bool(reports)
+        say(f"The chain is whole to entry {result.entries:,}{against}.", colour="green")
+        show_notes((), result.not_checked)
+    else:
+        for problem in result.problems:
+            say(problem, colour="red")
+    raise typer.Exit(0 if result.intact else 1)
+
+
+def _any_project(config: Path | None) -> Project:
+    """Audits of logs keep a ledger in the working folder, with no benchmarks file."""
+    from harness.config.benchmark import Benchmarks
+    from harness.config.project import FILE_NAME, Project
+
+    if config is None and not Path(FILE_NAME).exists() and Path(".benchvet").is_dir():
+        return Project(Path(FILE_NAME).absolute(), Benchmarks.model_construct(benchmarks={}))
+    return Project.open(config)
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _show_recorded(recorded: Recorded, as_json: bool) -> None:
+    if as_json:
+        return show_json(recorded)
+    added = _count(recorded.added, "line" if recorded.source == "ledger" else "look")
+    known = f"; {recorded.already_recorded:,} already on record" * bool(recorded.already_recorded)
+    say(f"Added {added} ({recorded.source}){known}.", bold=True)
+    for team, count in list(recorded.consultations.items())[:20]:
+        say(f"{team}: {_count(count, 'consultation')}{', a lower bound' * recorded.lower_bound}")
+    for remark in recorded.remarks:
+        say(remark, colour="yellow")
+    return None

@@ -11,12 +11,12 @@ from harness.config.document import read_document
 from harness.config.fields import suggestion
 from harness.config.plan import Plan
 from harness.config.project import Project
-from harness.datasets import Splits, load_splits
+from harness.datasets import Splits
 from harness.errors import InputError
 from harness.ledger.counts import tally
 from harness.ledger.entry import Entry
 from harness.ledger.items import Lineage, trace_split
-from harness.ledger.reserve import set_aside
+from harness.ledger.outside import sealed_splits
 from harness.ledger.store import Ledger, open_ledger
 
 
@@ -53,7 +53,7 @@ def register(project: Project, path: Path) -> Registration:
     """Seal the plan. Registering the same plan again keeps its first time."""
     plan = read_document(path, Plan)
     project.benchmark(plan.benchmark, path)
-    splits = set_aside(project, plan.benchmark, load_splits(project.benchmark(plan.benchmark)))
+    splits = sealed_splits(project, plan.benchmark)
     _check(project, path, plan, splits)
     digest = plan_digest(plan)
     with open_ledger(project) as ledger, ledger.writing():

@@ -14,6 +14,7 @@ from audit.reuse.result import Adaptivity, Adjustment, Moment, Reuse
 from audit.reuse.selection import Looks, adjust
 from audit.reuse.timeline import thinned
 from audit.scoring.answers import Floats
+from audit.scoring.intervals import estimate
 from audit.scoring.scored import Scored
 from harness.case import Case, Entrant
 from harness.ledger.counts import Disclosure, Taken, Tally, disclosures, history, tally
@@ -71,6 +72,7 @@ def measure_reuse(case: Case, receipt: Receipt | None, entrants: Sequence[Entran
     team = [index for index in everyone if taken[index].team == case.team]
     looks = _allowance(case, counts)
     own = past.adjusted(past.own, team, looks)
+    own = own.model_copy(update={"interval": estimate(runs).interval})
     best = past.best(team)
     team_best = own if best == past.own else past.adjusted(best, team, looks)
     board_top = team_best
@@ -179,10 +181,7 @@ def _adaptivity(case: Case, past: _History, team: list[int]) -> Adaptivity:
         # Probes can be sent under many names.
         across = assess(past.pool, own)
         found = across if across.status == "adaptive" or found.status == "not_tested" else found
-    if found.status == "adaptive":
-        case.notes.flag("adaptive-reuse", advice.adaptation_seen(found))
-    elif found.status == "not_tested" and len(team) > 1:
-        case.notes.not_checked.append(advice.NO_ADAPTIVITY_TEST)
+    advice.note_adaptivity(case.notes, found, len(team))
     return found
 
 

@@ -5,13 +5,14 @@ from audit.scoring.intervals import difference, estimate
 from audit.scoring.metrics import METRICS
 from harness.case import Case, Entrant
 from harness.config.project import Project
-from harness.datasets import Splits, load_splits
+from harness.datasets import Splits
 from harness.errors import InputError
 from harness.ledger.answers import read_entrants
 from harness.ledger.counts import tally
 from harness.ledger.entry import Entry, timestamp
 from harness.ledger.items import split_keys, trace
-from harness.ledger.reserve import opening, set_aside
+from harness.ledger.outside import sealed_splits
+from harness.ledger.reserve import opening
 from harness.ledger.store import open_ledger
 from harness.stages.scoring import score_runs
 
@@ -19,7 +20,7 @@ from harness.stages.scoring import score_runs
 def unseal(project: Project, name: str, *, reprint: bool = False) -> Unsealing:
     """Score every submission on the reserve. With `reprint`, only repeat what that showed."""
     benchmark = project.benchmark(name)
-    splits = set_aside(project, name, load_splits(benchmark))
+    splits = sealed_splits(project, name)
     where = f"benchmarks.{name}.reserve"
     if splits.reserve is None:
         raise InputError(project.path, f"{where}: there is none. Set it before the first look.")

@@ -1,0 +1,115 @@
+"""The ledger as `benchvet ledger show` presents it."""
+
+from collections.abc import Iterator
+
+from audit.reuse.result import ChainHead, Revealed
+from audit.values import Value
+from harness.config.project import Project
+from harness.ledger.counts import tally
+from harness.ledger.entry import Entry
+from harness.ledger.items import Lineage, recorded_versions, split_keys, trace
+from harness.ledger.outside import sealed_splits
+from harness.ledger.store import Ledger, open_ledger
+
+
+class TeamCount(Value):
+    team: str
+    consultations: int
+    recorded: int
+    declared: int | None
+    """Null means unknown."""
+    remaining: int | None
+    """What is left of the total budget."""
+    lower_bound: bool
+    """A source of its history drops looks."""
+
+
+class LookLine(Value):
+    number: int
+    time: str
+    team: str | None
+    candidate: str | None
+    source: str | None
+    revealed: Revealed
+    looks: int
+    score: float | None
+    """As the team was shown it."""
+
+
+class DataCount(Value):
+    benchmark: str
+    split: str
+    n: int
+    consultations: int
+    """Everyone's."""
+    teams: tuple[TeamCount, ...]
+    latest: tuple[LookLine, ...]
+    """Oldest first."""
+
+
+class Summary(Value):
+    ledger: ChainHead
+    data: tuple[DataCount, ...]
+
+
+def summarise(project: Project, name: str | None, team: str | None, last: int) -> Summary:
+    """Counts for one benchmark or for all, with the `last` few looks at each data set."""
+    with open_ledger(project) as ledger:
+        data = tuple(
+            _count(ledger, benchmark, lineage, budget, team, last)
+            for benchmark, lineage, budget in _lineages(ledger, project, name)
+        )
+        return Summary(ledger=ledger.head(), data=data)
+
+
+def _lineages(
+    ledger: Ledger, project: Project, name: str | None
+) -> Iterator[tuple[str, Lineage, int | None]]:
+    if not project.config.benchmarks:
+        # Audits of logs leave a ledger with no benchmarks file, so there is only what it recorded.
+        for version in recorded_versions(ledger):
+            if name in (None, version.benchmark):
+                yield version.benchmark, Lineage(version, {version.name: version}), None
+        return
+    for benchmark in [name] if name else project.config.benchmarks:
+        keys = split_keys(project, benchmark, sealed_splits(project, benchmark))
+        budget = project.benchmark(benchmark).budget
+        for split, items in keys.items():
+            total = budget.total if budget and split != "reserve" else None
+            yield benchmark, trace(ledger, project, benchmark, items, keys), total
+
+
+def _count(
+    ledger: Ledger,
+    benchmark: str,
+    lineage: Lineage,
+    budget: int | None,
+    team: str | None,
+    last: int,
+) -> DataCount:
+    counts = tally(ledger, lineage)
+    latest: list[Entry] = ledger.entries(
+        f"""number IN (SELECT number FROM entries WHERE kind = 'look' AND {lineage.clause}
+        AND team = coalesce(?, team) ORDER BY number DESC LIMIT ?)""",
+        team,
+        last,
+    )
+    return DataCount(
+        benchmark=benchmark,
+        split=lineage.today.split,
+        n=lineage.today.n,
+        consultations=counts.board,
+        teams=tuple(
+            TeamCount(
+                team=name,
+                consultations=counts.consultations(name),
+                recorded=counts.recorded[name],
+                declared=counts.declared.get(name),
+                remaining=budget and max(budget - counts.rationed[name], 0),
+                lower_bound=name in counts.lossy,
+            )
+            for name in counts.teams
+            if team in (None, name)
+        ),
+        latest=tuple(LookLine(**entry.model_dump()) for entry in latest),
+    )

@@ -1,0 +1,146 @@
+"""Counts looks from inside an author's own code.
+
+tracker = benchvet.Tracker("heart", team="lab-a")
+
+@tracker.track
+def evaluate(model):
+    return model.score(X_test, y_test)
+
+search = GridSearchCV(model, grid, scoring=tracker.scorer("accuracy"), cv=split, n_jobs=2)
+"""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import wraps
+from numbers import Real
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal, ParamSpec, TypeVar
+
+from audit.scoring.metrics import METRICS
+from harness.config.project import Project
+from harness.ledger.budget import live_holds, refusal
+from harness.ledger.counts import tally
+from harness.ledger.entry import Entry
+from harness.ledger.outside import fits, recording
+from harness.ledger.store import open_ledger
+
+P = ParamSpec("P")
+R = TypeVar("R")
+Seen = Literal["score", "errors", "labels"]
+
+
+class BudgetExceededError(RuntimeError):
+    """The team has no consultations left, so the result was not returned."""
+
+
+class Tracker:
+    """Records one team's looks at one data set. It can be sent to other processes.
+
+    `config` is the benchmarks file, by default the one in the working folder, and `split` is
+    `test` or the name of further data.
+    """
+
+    def __init__(
+        self,
+        benchmark: str,
+        *,
+        team: str,
+        split: str = "test",
+        config: str | PathLike[str] | None = None,
+    ) -> None:
+        self.benchmark, self.team = benchmark, team
+        self._project = Project.open(Path(config) if config else None)
+        with recording(self._project, benchmark, split) as (_, lineage):
+            self._lineage = lineage
+
+    @property
+    def consultations(self) -> int:
+        """The team's looks so far, from every source."""
+        with open_ledger(self._project) as ledger:
+            return tally(ledger, self._lineage).consultations(self.team)
+
+    def record(
+        self,
+        result: R,
+        *,
+        candidate: str = "unnamed",
+        predictions: object = None,
+        revealed: Seen = "score",
+    ) -> R:
+        """Record a look, and only then return its result: a score, or a mapping of scores.
+
+        Given the `predictions`, an identical look is counted once. Raises BudgetExceededError.
+        """
+        import joblib
+
+        benchmark = self._project.benchmark(self.benchmark)
+        key = None if predictions is None else joblib.hash((predictions, result, revealed))
+        entry = Entry(
+            kind="look",
+            items=self._lineage.today.name,
+            team=self.team,
+            candidate=candidate,
+            source="python",
+            revealed=revealed,
+            looks=1,
+            figures=len(result) if isinstance(result, Mapping | tuple | list) else 1,
+            score=self._score(
+                result.get(benchmark.metric) if isinstance(result, Mapping) else result
+            ),
+            key=key,
+        )
+        with open_ledger(self._project) as ledger, ledger.writing():
+            repeat = key and ledger.query(
+                f"SELECT 1 FROM entries WHERE key = ? AND +team = ? AND +{self._lineage.clause}",
+                key,
+                self.team,
+            )
+            if not repeat:
+                held = live_holds(ledger, self.benchmark, self.team)
+                if reason := refusal(ledger, self._lineage, self.team, benchmark.budget, held):
+                    raise BudgetExceededError(reason)
+                ledger.append([entry])
+        return result
+
+    def track(self, evaluate: Callable[P, R]) -> Callable[P, R]:
+        """Wrap an evaluation function, so that every call that returns is a look."""
+
+        @wraps(evaluate)
+        def tracked(*args: P.args, **kwargs: P.kwargs) -> R:
+            name = getattr(evaluate, "__name__", "unnamed")
+            return self.record(evaluate(*args, **kwargs), candidate=name)
+
+        return tracked
+
+    def scorer(self, scoring: str | Callable[..., float] | None = None) -> Callable[..., float]:
+        """Wrap a scikit-learn scorer or its name. The default is the estimator's own `score`."""
+        return _Scorer(self, scoring)
+
+    def _score(self, result: object) -> float | None:
+        if not isinstance(result, Real) or not math.isfinite(result):
+            return None
+        score = float(result)
+        # scikit-learn negates errors, so that more is always better.
+        if not METRICS[self._project.benchmark(self.benchmark).metric].higher_is_better:
+            score = abs(score)
+        return score if fits(self._project, self.benchmark, score) else None
+
+
+@dataclass(frozen=True)
+class _Scorer:
+    tracker: Tracker
+    scoring: str | Callable[..., float] | None
+
+    def __call__(self, estimator: Any, inputs: Any, labels: Any = None, **options: Any) -> float:
+        from sklearn.metrics import check_scoring
+
+        score: float = check_scoring(estimator, self.scoring)(estimator, inputs, labels, **options)
+        outputs = [
+            getattr(estimator, method)(inputs)
+            for method in ("predict", "predict_proba", "decision_function")
+            if hasattr(estimator, method)
+        ]
+        name = " ".join(repr(estimator).split())[:200]
+        return self.tracker.record(score, candidate=name, predictions=outputs or None)
