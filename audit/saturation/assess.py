@@ -20,7 +20,7 @@ from audit.saturation.pairs import (
     twin_matrix,
 )
 from audit.saturation.ranks import plain_ranks, rank_ranges
-from audit.saturation.result import Challenge, Saturation, Standing
+from audit.saturation.result import Challenge, Comparison, Saturation, Standing
 from audit.saturation.results import Rescoring, Results
 from audit.saturation.terms import unequal_terms
 from audit.saturation.trend import measure_trend
@@ -52,7 +52,7 @@ class Standards:
 def assess(
     results: Results,
     notes: Notes,
-    standards: Standards = Standards(),  # noqa: B008
+    standards: Standards = Standards(),
     *,
     seed: int = 0,
 ) -> Saturation:
@@ -97,6 +97,17 @@ def assess(
     wording.flag_twins(saturation.near_identical, notes)
     wording.flag_terms(leader.name, saturation.unequal_terms, notes)
     return saturation
+
+
+def assess_pair(results: Results, a: int, b: int, notes: Notes) -> Comparison:
+    """The entries at two positions, with the findings on them and the reason for nulls."""
+    found = compare(results, a, b)
+    lack = wording.FEW_GROUPS if results.per_item else wording.ONLY_SCORES
+    for key in ("interval", "p_value"):
+        if getattr(found, key) is None:
+            notes.skip(key, *lack)
+    wording.flag_terms(found.a, unequal_terms(results.entries[a], [results.entries[b]]), notes)
+    return found
 
 
 @dataclass(frozen=True)

@@ -1,3 +1,83 @@
+"""`benchvet saturation` and `benchvet compare`.
+
+Another command that reads RESULTS takes `reading: Reading` under `@reads_results`, as these do.
+"""
+
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from harness.cli.results import Reading, ResultsPath, reads_results
+from harness.cli.terminal import MEASURE, AsJson, show_json
+
 commands = typer.Typer()
+
+
+def _figure(text: str) -> float:
+    """A number, or a percentage such as 95%."""
+    value = float(text[:-1] + "e-2" if text.endswith("%") else text)
+    if not abs(value) < float("inf"):
+        raise ValueError(text)
+    return value
+
+
+def _standard(meaning: str) -> object:
+    return typer.Option(parser=_figure, metavar="S", help=meaning)
+
+
+@commands.command(rich_help_panel=MEASURE)
+@reads_results
+def saturation(
+    results: ResultsPath,
+    reading: Reading,
+    ceiling: Annotated[
+        float | None, _standard("The best attainable score: 1 less the rate of label errors.")
+    ] = None,
+    chance: Annotated[float | None, _standard("What guessing scores.")] = None,
+    difference: Annotated[
+        float | None, _standard("The gap between leaders worth detecting. The default is 0.01.")
+    ] = None,
+    disputed: Annotated[
+        Path | None, typer.Option(metavar="F", help="Ids of items whose labels are in doubt.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show whether a leaderboard can still tell its leaders apart."""
+    from audit.findings import Notes
+    from audit.saturation.assess import assess
+    from harness.cli.standings import SaturationAnswer, show_saturation
+    from harness.formats.results.arguments import stated_standards
+
+    notes = Notes()
+    board = reading.read(results, notes)
+    found = assess(board, notes, stated_standards(board, ceiling, chance, difference, disputed))
+    answer = SaturationAnswer(**dict(found), **vars(notes))
+    (show_json if as_json else show_saturation)(answer)
+
+
+@commands.command(rich_help_panel=MEASURE)
+@reads_results
+def compare(
+    results: ResultsPath,
+    a: Annotated[str, typer.Argument(metavar="A", help="A submission's name.")],
+    b: Annotated[str, typer.Argument(metavar="B", help="The one to subtract from it.")],
+    reading: Reading,
+    as_json: AsJson = False,
+) -> None:
+    """Test whether two submissions differ, item by item."""
+    from audit.findings import Notes
+    from audit.saturation.assess import assess_pair
+    from harness.cli.standings import ComparisonAnswer, show_comparison
+    from harness.formats.results.arguments import position_of
+
+    notes = Notes()
+    board = reading.read(results, notes)
+    found = assess_pair(
+        board, position_of(a, board, results), position_of(b, board, results), notes
+    )
+    answer = ComparisonAnswer(**dict(found), **vars(notes), n_items=board.n_items)
+    if as_json:
+        show_json(answer)
+    else:
+        show_comparison(answer, board.unit_range, board.higher_is_better)

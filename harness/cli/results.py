@@ -1,0 +1,102 @@
+"""The options of every command that reads RESULTS."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+if TYPE_CHECKING:
+    from audit.findings import Notes
+    from audit.saturation.results import Results
+
+_TABLES = "Reading a table"
+_LOGS = "Reading logs"
+
+
+def _option(flag: str, metavar: str, meaning: str, panel: str = _TABLES, **more: Any) -> Any:
+    return typer.Option(flag, metavar=metavar, help=meaning, rich_help_panel=panel, **more)
+
+
+ResultsPath = Annotated[
+    Path,
+    typer.Argument(metavar="RESULTS", help="A long, wide or score-only table, or evaluation logs."),
+]
+Task = Annotated[
+    str | None, _option("--task", "T", "The task, or a group or pattern of tasks to pool.", _LOGS)
+]
+Metric = Annotated[str | None, _option("--metric", "M", "The metric or scorer.", _LOGS)]
+Filter = Annotated[
+    str | None, _option("--filter", "F", "lm-evaluation-harness's filter, or HELM's split.", _LOGS)
+]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How RESULTS is to be read. Each field is an option."""
+
+    submission: Annotated[str | None, _option("--submission", "C", "The column of names.")] = None
+    item: Annotated[str | None, _option("--item", "C", "The column of item ids.")] = None
+    score_column: Annotated[str | None, _option("--score-column", "C", "The scores.")] = None
+    date: Annotated[str | None, _option("--date", "C", "The submissions' dates.")] = None
+    group: Annotated[str | None, _option("--group", "C", "The unit of resampling.")] = None
+    team_column: Annotated[str | None, _option("--team-column", "C", "The teams.")] = None
+    wide: Annotated[bool, _option("--wide", "", "Every other column is an item.")] = False
+    n: Annotated[
+        int | None, _option("--n", "N", "The number of items behind each score.", min=1)
+    ] = None
+    scale: Annotated[
+        Literal["fraction", "percent", "raw"] | None,
+        _option("--scale", "S", "fraction, percent, or raw for scores with no upper limit."),
+    ] = None
+    lower_is_better: Annotated[bool, _option("--lower-is-better", "", "Scores are errors.")] = False
+    task: Task = None
+    metric: Metric = None
+    filter: Filter = None
+    items: Annotated[
+        Path | None, _option("--items", "F", "Every id, for logs that list only successes.", _LOGS)
+    ] = None
+
+    def read(self, path: Path, notes: "Notes") -> "Results":
+        from harness.formats.ids import read_ids
+        from harness.formats.logs import LogChoice
+        from harness.formats.results import Columns, read_results
+
+        columns = Columns(
+            submission=self.submission,
+            item=self.item,
+            score=self.score_column,
+            date=self.date,
+            group=self.group,
+            team=self.team_column,
+            wide=self.wide,
+            n_items=self.n,
+            scale=self.scale,
+            lower_is_better=self.lower_is_better,
+        )
+        items = read_ids(self.items) if self.items else ()
+        choice = LogChoice(self.task, self.metric, self.filter, items)
+        return read_results(path, columns, choice, notes)
+
+
+def reads_results(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options of `Reading`, in place of its parameter `reading`."""
+    own = inspect.signature(command, eval_str=True).parameters
+    shared = inspect.signature(Reading).parameters
+
+    @functools.wraps(command)
+    def run(**given: Any) -> None:
+        reading = Reading(**{name: given.pop(name) for name in shared})
+        command(reading=reading, **given)
+
+    parameters = [
+        parameter.replace(kind=parameter.KEYWORD_ONLY)
+        for parameter in (*own.values(), *shared.values())
+        if parameter.name != "reading"
+    ]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run

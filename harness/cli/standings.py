@@ -1,0 +1,114 @@
+"""What `saturation` and `compare` print."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from audit.findings import Finding
+from audit.saturation.result import Comparison, Saturation, Standing
+from audit.saturation.wording import show_gap, show_score
+from audit.values import NotChecked
+from harness.cli.terminal import say, show_notes, show_table
+
+_ROWS = 10
+
+
+class SaturationAnswer(Saturation):
+    findings: tuple[Finding, ...]
+    not_checked: tuple[NotChecked, ...]
+
+
+class ComparisonAnswer(Comparison):
+    n_items: int | None
+    findings: tuple[Finding, ...]
+    not_checked: tuple[NotChecked, ...]
+
+
+def show_saturation(found: SaturationAnswer) -> None:
+    verdict = found.verdict
+    say(verdict.title, bold=True)
+    for line in (verdict.summary, *verdict.advice):
+        say(line)
+    say()
+    show_table(
+        ["Rank", "Submission", "Score", "95% interval", "Could rank"],
+        (_row(standing, found.unit_range) for standing in found.standings[:_ROWS]),
+    )
+    if found.n_submissions > _ROWS:
+        say(f"and {found.n_submissions - _ROWS:,} more; --json lists them all.")
+    say()
+    show_table(None, _measures(found))
+    say()
+    others = [finding for finding in found.findings if finding.code != "saturated"]
+    show_notes(others, _by_reason(found.not_checked))
+
+
+def show_comparison(found: ComparisonAnswer, unit_range: bool, higher_is_better: bool) -> None:
+    ahead = (found.difference > 0) == higher_is_better
+    winner, loser = (found.a, found.b) if ahead else (found.b, found.a)
+    if found.p_value is None:
+        say("The difference could not be tested.", bold=True)
+    elif found.p_value < 0.05:
+        say(f"{winner} is better than {loser} by more than noise.", bold=True)
+    else:
+        say(f"These items cannot tell {found.a} from {found.b}.", bold=True)
+    rows = [
+        (found.a, show_score(found.score_a, unit_range)),
+        (found.b, show_score(found.score_b, unit_range)),
+        ("Difference", show_gap(found.difference, unit_range)),
+    ]
+    if found.interval:
+        rows.append(("95% interval", " to ".join(show_gap(x, unit_range) for x in found.interval)))
+    if found.p_value is not None:
+        method = "exact sign test" if found.method == "sign_test" else "paired jackknife"
+        rows.append(("p-value", f"{found.p_value:.3g} ({method})"))
+    if found.a_better is not None:
+        rows.append(("Items won", f"{found.a_better:,} to {found.b_better:,} of {found.n_items:,}"))
+    show_table(None, rows)
+    show_notes(found.findings, _by_reason(found.not_checked))
+
+
+def _row(standing: Standing, unit_range: bool) -> list[str]:
+    return [
+        str(standing.rank),
+        standing.name,
+        show_score(standing.score, unit_range),
+        " to ".join(show_score(end, unit_range) for end in standing.interval or ()) or "-",
+        " to ".join(map(str, dict.fromkeys(standing.rank_range or ()))) or "-",
+    ]
+
+
+def _measures(found: Saturation) -> Iterator[tuple[str, str]]:
+    unit = found.unit_range
+    yield "Metric", found.metric
+    if found.headroom is not None and found.ceiling is not None:
+        yield "Headroom", f"{found.headroom:.1%} of the way to {show_score(found.ceiling, unit)}"
+    if found.min_detectable_difference is not None:
+        yield "Detectable difference", show_gap(found.min_detectable_difference, unit)
+    if found.fragility is not None:
+        yield "Flips that end the lead", f"{found.fragility:,}"
+    if found.unsolved_items is not None:
+        yield "Solved by none", f"{found.unsolved_items:,} of {found.n_items:,} items"
+        yield "Solved by all", f"{found.solved_by_all:,}"
+    if found.suspect_items is not None:
+        yield "Suspect labels", f"{found.suspect_items:,}"
+    if trend := found.trend:
+        yield "Record set", trend.records[-1].date[:10]
+        if trend.last_gain:
+            since = f"{trend.days_since_gain:,} days before the latest submission"
+            yield "Last gain beyond noise", f"{trend.last_gain[:10]}, {since}"
+    for challenge in found.challenges:
+        outcome = "first place holds" if challenge.survives else f"{challenge.leader} leads"
+        yield f"Without {challenge.name}", outcome
+    if found.saturation_index is not None:
+        yield "Published index", f"{found.saturation_index:.3f}"
+
+
+def _by_reason(skipped: tuple[NotChecked, ...]) -> list[NotChecked]:
+    """One line for all the measures that lack the same thing."""
+    checks: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+    for each in skipped:
+        checks[each.reason, each.supply].append(each.check.removeprefix("saturation."))
+    return [
+        NotChecked(check=", ".join(names), reason=reason, supply=supply)
+        for (reason, supply), names in checks.items()
+    ]

@@ -1,0 +1,121 @@
+"""Takes an evaluation log as the predictions for a benchmark of one's own."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from audit.findings import Notes
+from audit.scoring.answers import canonical, extract
+from audit.scoring.predictions import Predictions
+from audit.scoring.rule import Rule
+from harness.datasets import Dataset
+from harness.errors import InputError
+from harness.formats.cells import listed
+from harness.formats.logs.folder import read_logs
+from harness.formats.logs.log import EvalLog, LogChoice, LogItem
+from harness.formats.passages import Passages, spaced
+
+Joined = list[LogItem | None]
+"""For each of the benchmark's items, the log's."""
+
+_OPTION_NAMES: tuple[Callable[[int], str], ...] = (
+    str,
+    lambda at: chr(ord("A") + at),
+    lambda at: f"({chr(ord('A') + at)})",
+    lambda at: str(at + 1),
+)
+
+
+def log_predictions(
+    path: Path, dataset: Dataset, notes: Notes, choice: LogChoice, rule: Rule | None
+) -> Predictions:
+    """The log's scores under `mean_score`, and otherwise its answers, to be scored afresh."""
+    own_scores = rule is not None and rule.metric == "mean_score"
+    whole_responses = rule is not None and rule.prediction_pattern is not None
+    choice = replace(choice, items=dataset.ids, scored=own_scores or not whole_responses)
+    logs = read_logs(path, choice, notes)
+    if len(logs) > 1:
+        runs = listed([log.path.name for log in logs])
+        raise InputError(path, f"holds {len(logs)} runs: {runs}. Name the file of one.")
+    joined = _join(logs[0], dataset, notes)
+    if own_scores:
+        scores = tuple(item.score if item else None for item in joined)
+        return Predictions(tuple(None if s is None else str(s) for s in scores), item_scores=scores)
+    if all(item.response is None for item in logs[0].items):
+        raise InputError(path, "holds scores but no answers. Give the benchmark `mean_score`.")
+    if whole_responses:
+        return Predictions(tuple(item.response if item else None for item in joined))
+    labels = extract(rule and rule.label_pattern, dataset.labels)
+    return Predictions(_in_the_labels_terms(joined, [canonical(text or "") for text in labels]))
+
+
+def _join(log: EvalLog, dataset: Dataset, notes: Notes) -> Joined:
+    if any(log.texts) and dataset.input_columns:
+        by_column = (_by_text(log, dataset, column) for column in dataset.input_columns)
+        joined = max(by_column, key=_matched)
+    else:
+        joined = []
+    # Positions prove nothing, but SWE-bench's and HELM's ids are names.
+    named = not any(log.texts) or not all(key.isdecimal() for key in log.ids)
+    if not _matched(joined) and named and log.source != "lm-eval":
+        by_id = dict(zip(log.ids, log.items, strict=True))
+        joined = [by_id.get(key) for key in dataset.ids]
+    if not _matched(joined):
+        raise InputError(log.path, f"none of its items is in {dataset.table.path.name}.")
+    if (others := len(log.items) - _matched(joined)) > 0:
+        notes.skip(
+            "score.unknown_ids",
+            f"{others:,} items in the log match none of the benchmark's, and were not scored.",
+            "Run the evaluation on the benchmark's own items.",
+        )
+    return joined
+
+
+def _matched(joined: Joined) -> int:
+    return sum(item is not None for item in joined)
+
+
+def _by_text(log: EvalLog, dataset: Dataset, column: str) -> Joined:
+    """Join on one column. Items that share their text are told apart by options, then by id."""
+    cells = dataset.table.text(column)
+    rows_with: defaultdict[str, list[int]] = defaultdict(list)
+    for row, cell in enumerate(cells):
+        rows_with[spaced(cell)].append(row)
+    if len(rows_with) <= len(cells) / 2:
+        return []
+    distinct = list(rows_with)
+    passages = Passages(distinct)
+    joined: Joined = [None] * len(cells)
+    for item in filter(lambda item: item.text, log.items):
+        text = spaced(item.text)
+        if text not in rows_with:
+            # The log's text may wrap the question in instructions.
+            text = max((distinct[at] for at in passages.within(item.text)), key=len, default="")
+        free = [row for row in rows_with.get(text, ()) if joined[row] is None]
+        if len(free) > 1:
+            free.sort(
+                key=lambda row: (-_options_in(item, dataset, row), dataset.ids[row] != item.id)
+            )
+        if free:
+            joined[free[0]] = item
+    return joined
+
+
+def _options_in(item: LogItem, dataset: Dataset, row: int) -> int:
+    cells = " ".join(map(str, dataset.table.frame.iloc[row][list(dataset.input_columns)]))
+    return sum(option in cells for option in item.options)
+
+
+def _in_the_labels_terms(joined: Joined, labels: Sequence[str]) -> tuple[str | None, ...]:
+    """Spell each chosen option as the labels spell the right one: by its text, letter or number."""
+
+    def spell(text: str | None, item: LogItem, name: Callable[[int], str] | None) -> str | None:
+        return name(item.options.index(text)) if name and text in item.options else text
+
+    def agreement(name: Callable[[int], str] | None) -> int:
+        pairs = zip(joined, labels, strict=True)
+        return sum(canonical(spell(i.target, i, name) or "") == label for i, label in pairs if i)
+
+    best = max((None, *_OPTION_NAMES), key=agreement)
+    return tuple(spell(item.answer, item, best) if item else None for item in joined)

@@ -1,0 +1,97 @@
+"""Lines a submission's answers up with the benchmark's items."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from audit.findings import Notes
+from audit.scoring.predictions import Predictions
+from audit.scoring.rule import Rule
+from harness.datasets import Dataset
+from harness.errors import InputError
+from harness.formats.cells import listed
+from harness.formats.logs import LogChoice, is_log
+from harness.formats.logs.answers import log_predictions
+from harness.formats.records import MAPPING_COLUMNS
+from harness.formats.table import Table, read_table
+
+
+def read_predictions(
+    path: Path,
+    dataset: Dataset,
+    notes: Notes,
+    *,
+    choice: LogChoice = LogChoice(),  # noqa: B008
+    rule: Rule | None = None,
+) -> Predictions:
+    """The answers in a table or an evaluation log. `rule` says what is wanted of a log."""
+    if is_log(path):
+        return log_predictions(path, dataset, notes, choice, rule)
+    return align(read_table(path), dataset.ids, notes)
+
+
+def align(table: Table, ids: Sequence[str], notes: Notes) -> Predictions:
+    """The table's answers in the order of `ids`. An id given twice is left unanswered."""
+    known = set(ids)
+    given = [_as_known(cell.strip(), known) for cell in table.text("id")]
+    answer = _answer_column(table)
+    if not given:
+        raise InputError(table.path, "has no rows. Give one for each item.")
+    counts = Counter(given)
+    if unknown := [key for key in counts if key not in known]:
+        _refuse_another_numbering(table.path, set(counts), known)
+        notes.skip(
+            "score.unknown_ids",
+            f"{len(unknown):,} ids in the predictions name no item, and were not scored.",
+            "Use the benchmark's own ids, and leave other rows out.",
+        )
+    if repeated := [key for key, times in counts.items() if times > 1 and key in known]:
+        notes.flag(
+            "duplicate-ids",
+            f"{len(repeated):,} of {len(ids):,} items have more than one row.",
+            detail=f"Ids: {listed(repeated)}.",
+        )
+    rows = {key: row for row, key in enumerate(given) if counts[key] == 1}
+
+    def in_order(column: str) -> tuple[str | None, ...]:
+        cells = table.text(column)
+        return tuple(cells[rows[key]] or None if key in rows else None for key in ids)
+
+    probabilities = in_order("probability") if table.find("probability") else None
+    return Predictions(in_order(answer), probabilities)
+
+
+def _answer_column(table: Table) -> str:
+    if table.is_json and list(table.frame) == MAPPING_COLUMNS:
+        return MAPPING_COLUMNS[1]
+    if not table.find("prediction") and len(table.frame.columns) == 2 and table.find("probability"):
+        return "probability"
+    return table.column("prediction")
+
+
+def _as_known(key: str, known: set[str]) -> str:
+    """pandas writes 7 as 7.0 once a column has held a gap, on either side."""
+    whole = key.removesuffix(".0")
+    spellings = (key, whole, f"{whole}.0") if whole.isdecimal() else ()
+    return next((spelling for spelling in spellings if spelling in known), key)
+
+
+def _refuse_another_numbering(path: Path, given: set[str], known: set[str]) -> None:
+    """Answers set against the wrong items would read as a false claim, not as a slip."""
+    unknown, unanswered = given - known, known - given
+    if {key.lstrip("0") for key in unknown if key} & {key.lstrip("0") for key in unanswered}:
+        cause = "ids differ from the benchmark's in their leading zeros. Save the column as text."
+    elif not given & known:
+        cause = f"none of the ids is the benchmark's. They include {listed(sorted(unknown), 3)}."
+    elif unanswered and _shifted(given, known):
+        cause = "ids are one off the benchmark's. Use its ids; row numbers start from 0."
+    else:
+        return
+    raise InputError(path, f"id: {cause}")
+
+
+def _shifted(given: set[str], known: set[str]) -> bool:
+    if not all(key.isdecimal() and len(key) < 20 for key in given | known):
+        return False
+    theirs, ours = set(map(int, given)), set(map(int, known))
+    return any({key + step for key in theirs} == ours for step in (-1, 1))

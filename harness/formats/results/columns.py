@@ -1,0 +1,69 @@
+"""What each column of a results table holds."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from audit.saturation.terms import TERMS
+from harness.formats.table import Table, header_key
+
+Scale = Literal["fraction", "percent", "raw"]
+
+
+@dataclass(frozen=True)
+class Columns:
+    """What the user says of a results table. Whatever is left out is read from its headers."""
+
+    submission: str | None = None
+    item: str | None = None
+    score: str | None = None
+    date: str | None = None
+    group: str | None = None
+    team: str | None = None
+    wide: bool = False
+    """Every other column is an item."""
+    n_items: int | None = None
+    """The size of the test set, for a table of scores only."""
+    scale: Scale | None = None
+    lower_is_better: bool = False
+
+
+_USUAL = {
+    "submission": "submission model system model_name submission_name submission_id agent method "
+    "candidate name run",
+    "item": "item item_id instance_id question_id doc_id sample_id example_id task_id problem_id "
+    "id instance question",
+    "score": "score correct is_correct resolved passed success",
+    "date": "date submitted submitted_at timestamp",
+    "group": "group",
+    "team": "team",
+    "label": "label target gold",
+    "prediction": "prediction",
+    "repeat": "seed epoch trial",
+}
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The table's own header for each role that it fills."""
+
+    headers: dict[str, str]
+    terms: dict[str, str]
+    """Headers that declare extra data, tools or tries, by the key that they spell."""
+    others: list[str]
+
+    def __getitem__(self, role: str) -> str | None:
+        return self.headers.get(role)
+
+
+def find_roles(table: Table, columns: Columns) -> Roles:
+    named = {role: getattr(columns, role, None) for role in _USUAL}
+    headers = {role: table.column(name) for role, name in named.items() if name}
+    free = {header_key(h): h for h in reversed(list(table.frame)) if h not in headers.values()}
+    for role, usual in _USUAL.items():
+        if role not in headers and (key := next((k for k in usual.split() if k in free), None)):
+            headers[role] = free.pop(key)
+    # Where each column is a submission, one of them may well be called `ensemble`.
+    by_row = "submission" in headers or "score" in headers
+    terms = {key: free[key] for key in TERMS if key in free and by_row}
+    taken = {*headers.values(), *terms.values()}
+    return Roles(headers, terms, [header for header in table.frame if header not in taken])

@@ -1,0 +1,71 @@
+"""Chooses between a table and logs, and turns logs into results."""
+
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+from statistics import fmean
+
+from audit.findings import Notes
+from audit.saturation.items import code_wrong_answers
+from audit.saturation.results import Entry, Results
+from harness.errors import InputError
+from harness.formats.logs import EvalLog, LogChoice, is_log, read_logs
+from harness.formats.results.columns import Columns
+from harness.formats.results.matrix import empty_matrix, per_item
+from harness.formats.results.tables import read_results_table
+
+
+def read_results(path: Path, columns: Columns, choice: LogChoice, notes: Notes) -> Results:
+    """Submissions by items, or their scores alone where the table holds no more."""
+    if path.is_dir() or is_log(path):
+        return log_results(read_logs(path, choice, notes), notes, columns)
+    if choice.task or choice.filter:
+        raise InputError(path, "is a table, and --task and --filter choose only within logs.")
+    return read_results_table(path, replace(columns, score=columns.score or choice.metric), notes)
+
+
+def log_results(
+    logs: list[EvalLog],
+    notes: Notes,
+    columns: Columns = Columns(),  # noqa: B008
+) -> Results:
+    """One submission a log, on every item that any of them holds."""
+    first = logs[0]
+    place = {key: at for at, key in enumerate(dict.fromkeys(k for log in logs for k in log.ids))}
+    cells = empty_matrix(first.path, len(logs), len(place))
+    answers: list[list[str | None]] = [[None] * len(place) for _ in logs]
+    for row, log in enumerate(logs):
+        if set(log.ids).isdisjoint(first.ids):
+            raise InputError(log.path, f"shares no item with {first.path}, so they do not compare.")
+        cells[row, [place[key] for key in log.ids]] = log.scores
+        for item in log.items:
+            answers[row][place[item.id]] = item.answer
+    entries = [
+        Entry(name, date=log.date, terms=log.terms)
+        for name, log in zip(_names(logs), logs, strict=True)
+    ]
+    columns = replace(
+        columns, lower_is_better=columns.lower_is_better or not first.higher_is_better
+    )
+    # Each log has already told of its own items that lack a result.
+    uneven = any(len(log.items) < len(place) for log in logs)
+    told = notes if uneven else Notes()
+    results = per_item(first.path, entries, list(place), cells, first.metric, columns, told)
+    if not (results.unit_range and results.higher_is_better):
+        return results
+    guessable = all(item.options for item in first.items)
+    return replace(
+        results,
+        wrong_answers=code_wrong_answers(answers, cells) if any(map(any, answers)) else None,
+        chance=fmean(1 / len(item.options) for item in first.items) if guessable else None,
+    )
+
+
+def _names(logs: list[EvalLog]) -> list[str]:
+    """Runs of one model are numbered, oldest first."""
+    runs, seen = Counter(log.model for log in logs), Counter[str]()
+    names = []
+    for log in logs:
+        seen[log.model] += 1
+        names.append(log.model if runs[log.model] == 1 else f"{log.model}#{seen[log.model]}")
+    return names

@@ -1,0 +1,174 @@
+"""Measures saturation from the submissions on record."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import fmean
+
+import numpy as np
+
+from audit.findings import Notes
+from audit.saturation.assess import Standards, assess
+from audit.saturation.items import code_wrong_answers, item_credit
+from audit.saturation.result import Saturation
+from audit.saturation.results import Entry, Rescoring, Results
+from audit.saturation.terms import declared_terms, unequal_terms
+from audit.saturation.wording import flag_terms, flag_twins
+from audit.scoring.answers import Floats, extract
+from audit.scoring.metrics import METRICS
+from audit.scoring.predictions import Predictions
+from audit.scoring.rule import LabelError, Rule
+from audit.scoring.scored import constant_score, score
+from harness.case import Case, Entrant
+from harness.config.benchmark import Benchmark
+from harness.config.project import Project
+from harness.config.submission import FILE_NAME, Submission, read_submission
+from harness.datasets import Dataset, Splits
+from harness.errors import InputError
+from harness.stages.scoring import score_runs, scoring_rule
+
+
+def measure_saturation(case: Case, entrants: Sequence[Entrant]) -> Saturation | None:
+    """The board's health, with only those findings that bear on this submission."""
+    board = Notes()
+    saturation = _assess(replace(case, notes=board), entrants)
+    case.notes.not_checked.extend(board.not_checked)
+    case.notes.findings.extend(found for found in board.findings if found.code == "saturated")
+    name = case.submission.name
+    if saturation:
+        twins = [p for p in saturation.near_identical if name in (p.a, p.b) and p.a != p.b]
+        flag_twins(twins, case.notes)
+    # Only a comparison that the submission itself makes is held against it.
+    rival = case.submission.claim.beats
+    folder = case.benchmark.baselines.get(rival or "")
+    if rival and folder and (folder / FILE_NAME).is_file():
+        own = Entry(name, terms=declared_terms(case.submission.about))
+        theirs = Entry(rival, terms=declared_terms(read_submission(folder).about))
+        flag_terms(name, unequal_terms(own, [theirs]), case.notes)
+    return saturation
+
+
+def board_saturation(
+    project: Project,
+    benchmark: Benchmark,
+    splits: Splits,
+    entrants: Sequence[Entrant],
+    notes: Notes,
+) -> Saturation | None:
+    """The whole board's standings and findings. Each `position` indexes `entrants`."""
+    nobody = Submission(name="board", benchmark="board", predictions={"test": project.path})
+    return _assess(
+        Case(project, benchmark, splits, nobody, project.path.parent, "", notes), entrants
+    )
+
+
+def _assess(case: Case, entrants: Sequence[Entrant]) -> Saturation | None:
+    positions = [at for at, entrant in enumerate(entrants) if entrant.answers.get("test")]
+    answered = [entrants[at] for at in positions]
+    if not answered:
+        case.notes.skip("saturation", "No submission has been scored.", "Audit some.")
+        return None
+    answers = [entrant.answers["test"] for entrant in answered]
+    benchmark, test = case.benchmark, case.data.test
+    standards = Standards(
+        ceiling=benchmark.ceiling,
+        difference=benchmark.margin,
+        disputed=frozenset(benchmark.disputed).intersection(test.ids),
+        rescorings=(*_without_disputed(case, answers), *_by_convention(case, answers)),
+    )
+    saturation = assess(_results(case, answered), case.notes, standards)
+    standings = tuple(
+        standing.model_copy(update={"position": positions[standing.position]})
+        for standing in saturation.standings
+    )
+    return saturation.model_copy(update={"standings": standings})
+
+
+def _results(case: Case, entrants: Sequence[Entrant]) -> Results:
+    test, rule = case.data.test, scoring_rule(case)
+    runs = tuple(score_runs(case, test, entrant.answers["test"]) for entrant in entrants)
+    first, every = runs[0][0], [run for seeds in runs for run in seeds]
+    cells = None
+    if all(run.item_scores is not None for run in every):
+        cells = np.array([np.mean(np.array([r.item_scores for r in seeds]), 0) for seeds in runs])
+    # On sensitivity alone a constant is perfect, which leaves no floor to measure from.
+    one_sided = first.metric in ("sensitivity", "specificity")
+    guess = constant_score(replace(rule, metric=first.metric), test.labels, test.groups)
+    unit_range = all(run.unit_range for run in every)
+    results = Results(
+        entries=tuple(
+            Entry(
+                e.name, e.team, e.time, declared_terms(e.submission.about if e.submission else {})
+            )
+            for e in entrants
+        ),
+        scores=np.array([fmean(run.value for run in seeds) for seeds in runs]),
+        n_items=first.n,
+        items=test.ids,
+        item_scores=cells,
+        groups=test.groups,
+        runs=runs,
+        metric=first.metric,
+        higher_is_better=first.higher_is_better,
+        unit_range=unit_range,
+        chance=guess.value if guess and not one_sided else None,
+    )
+    credit = item_credit(results)
+    if credit is None or METRICS[first.metric].reads not in ("class", "text"):
+        return results
+    given = [extract(rule.prediction_pattern, e.answers["test"][0].values) for e in entrants]
+    return replace(results, wrong_answers=code_wrong_answers(given, credit))
+
+
+def _without_disputed(case: Case, answers: Sequence[Sequence[Predictions]]) -> list[Rescoring]:
+    test, disputed = case.data.test, set(case.benchmark.disputed)
+    elsewhere = {key for dataset in case.data.held_out.values() for key in dataset.ids}
+    if unknown := disputed - elsewhere:
+        reason = f"{len(unknown):,} of the disputed ids name no item."
+        case.notes.skip("saturation.challenges.disputed", reason, "Correct `disputed`.")
+    rows = [row for row, key in enumerate(test.ids) if key not in disputed]
+    if len(rows) == len(test):
+        return []
+    kept = [[_take(run, rows) for run in seeds] for seeds in answers]
+    rule = scoring_rule(case)
+    scores = _rescore(rule, test.take(rows), kept) if rows else np.array([np.nan])
+    if np.isnan(scores).any():
+        reason = "The metric has no value without the disputed items."
+        case.notes.skip("saturation.challenges.disputed", reason, "List fewer.")
+        return []
+    higher = answers[0][0].item_scores is not None or METRICS[rule.metric].higher_is_better
+    return [Rescoring("disputed", f"{len(test) - len(rows):,} disputed items", scores, higher)]
+
+
+def _by_convention(case: Case, answers: Sequence[Sequence[Predictions]]) -> list[Rescoring]:
+    found = []
+    for name, convention in case.benchmark.conventions.items():
+        rule = replace(case.benchmark.rule(convention), classes=scoring_rule(case).classes)
+        if rule.label_pattern != case.benchmark.extract.label:
+            rule = replace(rule, classes=())
+        plain = [[replace(run, item_scores=None) for run in seeds] for seeds in answers]
+        try:
+            scores = _rescore(rule, case.data.test, plain)
+        except LabelError as error:
+            raise InputError(case.project.path, f"conventions.{name}: {error}") from None
+        if np.isnan(scores).any():
+            reason = f"{rule.metric} has no value on this test set."
+            case.notes.skip(f"saturation.challenges.{name}", reason, "Add cases of each class.")
+        else:
+            found.append(
+                Rescoring("convention", name, scores, METRICS[rule.metric].higher_is_better)
+            )
+    return found
+
+
+def _rescore(rule: Rule, data: Dataset, answers: Sequence[Sequence[Predictions]]) -> Floats:
+    return np.array(
+        [fmean(score(rule, data.labels, r, data.groups).value for r in seeds) for seeds in answers]
+    )
+
+
+def _take(run: Predictions, rows: Sequence[int]) -> Predictions:
+    return Predictions(
+        tuple(run.values[row] for row in rows),
+        run.probabilities and tuple(run.probabilities[row] for row in rows),
+        run.item_scores and tuple(run.item_scores[row] for row in rows),
+    )
