@@ -1,6 +1,7 @@
 """Findings, and the notes in which an audit collects them."""
 
 import tomllib
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from importlib.resources import files
 from typing import Annotated, Literal
@@ -79,3 +80,20 @@ class Notes:
         skipped = NotChecked(check=check, reason=reason, supply=supply)
         if skipped not in self.not_checked:
             self.not_checked.append(skipped)
+
+
+def under_policy(
+    findings: Iterable[Finding], severity: Mapping[str, Severity], waive: Mapping[str, str]
+) -> tuple[Finding, ...]:
+    """The findings with a maintainer's severities and waivers in plain view, worst first."""
+    judged = []
+    for finding in findings:
+        chosen = severity.get(finding.code, finding.severity)
+        changed_from = finding.severity if chosen != finding.severity else None
+        ruling = {
+            "severity": chosen,
+            "changed_from": changed_from,
+            "waived": waive.get(finding.code),
+        }
+        judged.append(finding.model_copy(update=ruling))
+    return tuple(sorted(judged, key=lambda f: (f.waived is not None, SEVERITIES.index(f.severity))))

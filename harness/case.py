@@ -10,6 +10,7 @@ from harness.config.benchmark import Benchmark
 from harness.config.project import Project
 from harness.config.submission import Submission
 from harness.datasets import Splits
+from harness.formats.logs import LogChoice
 from harness.progress import Progress
 
 Answers = Mapping[str, tuple[Predictions, ...]]
@@ -27,6 +28,10 @@ class Case:
     team: str
     notes: Notes = field(default_factory=Notes)
     progress: Progress = field(default_factory=Progress)
+    choice: LogChoice = field(default_factory=LogChoice)
+    """Which part of a log is meant, where the submission's `predictions` is one."""
+    from_log: bool = False
+    """It was made from an evaluation log, so nobody wrote its benchmark or its claim."""
 
 
 @dataclass(frozen=True)

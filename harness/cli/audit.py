@@ -1,3 +1,143 @@
+"""The `audit` command."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
 import typer
 
+from harness.cli.terminal import AUDIT, AsJson, ConfigFile, progress_bar, say, show_json
+from harness.errors import InputError
+
+if TYPE_CHECKING:
+    from harness.batch import Outcome
+
 commands = typer.Typer()
+
+_LOGS = "Logs, and overriding a submission"
+_SHARING = "Who reads the report"
+
+
+@commands.command(rich_help_panel=AUDIT)
+def audit(
+    sources: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="SUBMISSION...",
+            help="A folder, archive or git URL@commit; or evaluation logs, which need no config.",
+        ),
+    ],
+    config: ConfigFile = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Where reports go.", show_default="reports/NAME"),
+    ] = None,
+    runner: Annotated[
+        Literal["docker", "local"],
+        typer.Option(help="`local` runs the code on this machine: only for your own."),
+    ] = "docker",
+    jobs: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Audits at once.", show_default="as many as fit"),
+    ] = None,
+    final: Annotated[
+        bool, typer.Option("--final", help="Also use the data kept for final audits.")
+    ] = False,
+    team: Annotated[
+        str | None, typer.Option(help="Whose consultation this is.", rich_help_panel=_LOGS)
+    ] = None,
+    trained_on: Annotated[
+        list[str] | None,
+        typer.Option(metavar="F", help="Fine-tuning data to scan.", rich_help_panel=_LOGS),
+    ] = None,
+    corpus_field: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="F",
+            help="The text fields of --trained-on.",
+            show_default="all",
+            rich_help_panel=_LOGS,
+        ),
+    ] = None,
+    consultations: Annotated[
+        int | None,
+        typer.Option(
+            min=1,
+            metavar="M",
+            help="For logs: how often the test set was looked at, this time included.",
+            rich_help_panel=_LOGS,
+        ),
+    ] = None,
+    model: Annotated[
+        str | None,
+        typer.Option(help="Which model's log.", show_default="the best", rich_help_panel=_LOGS),
+    ] = None,
+    task: Annotated[str | None, typer.Option(help="Which task.", rich_help_panel=_LOGS)] = None,
+    metric: Annotated[str | None, typer.Option(help="Which metric.", rich_help_panel=_LOGS)] = None,
+    filter: Annotated[
+        str | None, typer.Option(help="Which filter, or HELM split.", rich_help_panel=_LOGS)
+    ] = None,
+    auditor: Annotated[
+        str | None,
+        typer.Option(envvar="BENCHVET_AUDITOR", help="Who runs it.", rich_help_panel=_SHARING),
+    ] = None,
+    key: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="F",
+            envvar="BENCHVET_KEY",
+            help="Sign with this key, from `benchvet keygen`.",
+            rich_help_panel=_SHARING,
+        ),
+    ] = None,
+    full: Annotated[
+        bool,
+        typer.Option(
+            "--full", help="The maintainer's copy: nothing is withheld.", rich_help_panel=_SHARING
+        ),
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Rebuild, scan, count, measure and report."""
+    from harness.batch import Auditing, report_folders
+    from harness.cli.summary import show_report
+    from harness.config.corpus import finetuning_data
+    from harness.formats.logs import LogChoice
+    from harness.intake.terms import Terms
+    from harness.publish.keys import read_signing_key
+
+    folders = report_folders(sources, out)
+    with progress_bar() as progress:
+        terms = Terms(
+            team=team,
+            trained_on=tuple(finetuning_data(path, corpus_field) for path in trained_on or ()),
+            consultations=consultations,
+            final=final,
+            model=model,
+            choice=LogChoice(task, metric, filter),
+            progress=progress,
+        )
+        signer = read_signing_key(key) if key else None
+        auditing = Auditing(
+            config=config, runner=runner, terms=terms, auditor=auditor, full=full, key=signer
+        )
+        outcomes = list(auditing.audit_all(list(zip(sources, folders, strict=True)), jobs))
+
+    reports = []
+    for outcome, folder in zip(outcomes, folders, strict=True):
+        if isinstance(outcome, Exception):
+            say(f"error: {outcome}", colour="red", err=True)
+        elif as_json:
+            reports.append(outcome)
+        else:
+            show_report(outcome, folder)
+    if as_json and (reports or len(sources) > 1):
+        show_json(reports if len(sources) > 1 else reports[0])
+    raise typer.Exit(max(map(exit_status, outcomes)))
+
+
+def exit_status(outcome: Outcome) -> int:
+    if isinstance(outcome, Exception):
+        return 2 if isinstance(outcome, InputError) else 3
+    return 3 if outcome.incomplete else int(outcome.fails)

@@ -1,3 +1,106 @@
+"""Commands for a first day: `demo`, `init`, `doctor` and `schema`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
 import typer
 
+from harness.cli.terminal import START, AsJson, ConfigFile, progress_bar, say, show_json, show_table
+from harness.errors import InputError
+
 commands = typer.Typer()
+
+Column = Annotated[str | None, typer.Option(metavar="C", help="That column's name.")]
+
+
+@commands.command(rich_help_panel=START)
+def demo(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where it writes.")] = Path(
+        "reports/demo"
+    ),
+    runner: Annotated[
+        Literal["docker", "local"] | None,
+        typer.Option(help="How its submissions run.", show_default="docker, if an engine answers"),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Audit four example submissions, and write their reports."""
+    from harness.batch import Auditing
+    from harness.cli.summary import show_report
+    from harness.demo.workspace import prepare
+    from harness.intake.terms import Terms
+    from harness.runners.capacity import engine_facts
+
+    runner = runner or ("docker" if engine_facts().reachable else "local")
+    if runner == "local":
+        say("No container is used: the demo's own code runs with --runner local.", err=True)
+    with progress_bar() as progress:
+        progress.step("Writing the demo's data and submissions")
+        project, entries = prepare(out / "workspace")
+        auditing = Auditing(
+            config=project.path,
+            runner=runner,
+            terms=Terms(progress=progress),
+            auditor="benchvet demo",
+        )
+        reports = [auditing.audit(str(path), out / entry.name) for path, entry in entries.items()]
+    if as_json:
+        show_json(reports)
+        return
+    for entry, report in zip(entries.values(), reports, strict=True):
+        say(entry.story, colour="cyan")
+        show_report(report, out / entry.name)
+
+
+@commands.command(rich_help_panel=START)
+def init(
+    test: Annotated[
+        Path | None, typer.Argument(help="Your labelled test file.", show_default="test.*")
+    ] = None,
+    train: Annotated[Path | None, typer.Option(metavar="F", help="The training file.")] = None,
+    label: Column = None,
+    id: Column = None,
+    group: Column = None,
+    metric: Annotated[str | None, typer.Option(show_default="guessed from the labels")] = None,
+    name: Annotated[str | None, typer.Option(help="The benchmark's name.")] = None,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where it writes.")] = Path(),
+) -> None:
+    """Write a benchmarks.yaml and an example submission for your test file."""
+    from harness.starter.scaffold import EXAMPLE, Choices, scaffold
+
+    test = test or next(iter(sorted([*Path().glob("test.*"), *Path().glob("data/test.*")])), None)
+    if test is None:
+        raise InputError("init", "name your labelled test file, as in `benchvet init test.csv`.")
+    keys = scaffold(out, Choices(test, train, name, label, id, group, metric))
+    say(f"Wrote {out / 'benchmarks.yaml'} and {out / EXAMPLE}, with:")
+    show_table(None, [(f"  {key}", str(value)) for key, value in keys.items()])
+    say("Check these, and list any other column that gives the label away under `hidden`.")
+    config = "" if out == Path() else f" --config {out / 'benchmarks.yaml'}"
+    say(f"Then: benchvet audit {out / EXAMPLE}{config}")
+
+
+@commands.command(rich_help_panel=START)
+def doctor(config: ConfigFile = None, as_json: AsJson = False) -> None:
+    """Say what this machine can do, and how to mend what it cannot."""
+    from harness.starter.doctor import diagnose
+
+    diagnosis = diagnose(config)
+    if as_json:
+        show_json(diagnosis)
+        return
+    words = {True: "yes", False: "NO", None: "not tried"}
+    show_table(
+        None,
+        [
+            (ability.name, words[ability.available], f"{ability.seen} {ability.fix or ''}")
+            for ability in diagnosis.abilities
+        ],
+    )
+
+
+@commands.command(rich_help_panel=START)
+def schema(document: Literal["benchmarks", "submission", "report"]) -> None:
+    """Print the JSON Schema of benchmarks.yaml, submission.yaml or report.json."""
+    from harness.config.schemas import json_schema
+
+    show_json(json_schema(document))

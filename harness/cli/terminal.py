@@ -15,7 +15,6 @@ from harness.progress import Progress
 
 if TYPE_CHECKING:
     import rich.progress
-    from pydantic import BaseModel
 
     from audit.findings import Finding
     from audit.values import NotChecked
@@ -43,8 +42,10 @@ def say(
     typer.secho(printable(text), fg=colour, bold=bold or None, err=err)
 
 
-def show_json(result: BaseModel) -> None:
-    sys.stdout.buffer.write(result.model_dump_json(indent=2).encode() + b"\n")
+def show_json(result: object) -> None:
+    from pydantic_core import to_json
+
+    sys.stdout.buffer.write(to_json(result, indent=2) + b"\n")
     sys.stdout.flush()
 
 

@@ -73,3 +73,10 @@ class Project:
             (home / ".gitignore").write_text("*\n")
         (home / name).mkdir(exist_ok=True)
         return home / name
+
+
+def user_cache() -> Path:
+    """The cache of commands that have no `benchmarks.yaml`."""
+    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "benchvet"
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder

@@ -1,0 +1,121 @@
+"""The three answers with which a report ends, drawn only from what the report itself shows."""
+
+import tomllib
+from importlib.resources import files
+from typing import Literal
+
+from audit.report.model import Closing, Report
+
+_WORDING = tomllib.loads(files("audit.report").joinpath("closing.toml").read_text("utf-8"))
+_SPOILS_THE_TEST_SET = {
+    "label-leak": "overlap",
+    "contaminated": "overlap",
+    "split-leakage": "resplit",
+    "adaptive-reuse": "fresh",
+}
+
+Improvement = Literal["none", "computational", "predictive", "operational", "clinical"]
+
+
+def closing(report: Report) -> Closing:
+    improvement, why = _improvement(report)
+    return Closing(
+        informed=_informed(report),
+        next_study=_next_study(report),
+        improvement=improvement,
+        improvement_reason=why,
+    )
+
+
+def _say(part: str, key: str, **facts: object) -> str:
+    return str(_WORDING[part][key]).format(**facts)
+
+
+def _informed(report: Report) -> str:
+    reuse = report.reuse
+    if reuse is None:
+        return _say("informed", "unscored")
+    looks, everyone = reuse.consultations, reuse.board_consultations or 0
+    if reuse.adaptivity and reuse.adaptivity.status == "adaptive":
+        history = "adaptive"
+    elif looks > 1:
+        history = "several"
+    else:
+        history = "undeclared" if reuse.declared is None else "first"
+    sentences = [_say("informed", history, looks=looks)]
+    if everyone > looks:
+        sentences.append(_say("informed", "board", looks=everyone))
+    if report.benchmark.visibility == "public":
+        sentences.append(_say("informed", "public"))
+    if report.plan and not report.plan.after_look:
+        sentences.append(_say("informed", "plan"))
+    return " ".join(sentences)
+
+
+def _spoilers(report: Report) -> list[str]:
+    """What each finding that undermines the test set calls for."""
+    codes = (finding.code for finding in report.findings if finding.waived is None)
+    return [_SPOILS_THE_TEST_SET[code] for code in codes if code in _SPOILS_THE_TEST_SET]
+
+
+def _next_study(report: Report) -> str:
+    """The lowest rung that does not yet hold."""
+    claims = report.claims
+    if claims.reproduction.status == "not_supported":
+        return _say("next_study", "mend")
+    if spoilers := _spoilers(report):
+        return _say("next_study", spoilers[0])
+    if not (report.run and report.run.rerun):
+        return _say("next_study", "rerun")
+    for verdict, missing in (
+        (claims.replication, "replicate"),
+        (claims.generalization, "generalize"),
+    ):
+        if verdict.status == "withheld":
+            return _say("next_study", "unknown")
+        if verdict.status == "supported":
+            continue
+        measured = [
+            row for row in verdict.evidence if row.origin == "measured" and not row.synthetic
+        ]
+        if failed := [row.name for row in measured if row.status == "not_supported"]:
+            return _say("next_study", "explain", name=", ".join(failed))
+        sizes = [
+            (test.items_needed, row.name)
+            for row in measured
+            for test in row.tests
+            if test.decides and test.items_needed
+        ]
+        if sizes:
+            return _say("next_study", "enlarge", items=min(sizes)[0], name=min(sizes)[1])
+        return _say("next_study", missing)
+    if any(study.effect and study.effect.causal for study in report.field):
+        return _say("next_study", "repeat")
+    live = any(study.stage != "retrospective" for study in report.field)
+    return _say("next_study", "comparative" if live else "silent")
+
+
+def _improvement(report: Report) -> tuple[Improvement, str]:
+    benefits = [study.effect for study in report.field if study.effect and study.effect.benefit]
+    if benefits:
+        level: Improvement = "clinical" if any(e.causal for e in benefits) else "operational"
+        return level, _say("improvement", level)
+
+    claims = report.claims
+    if claims.reproduction.status == "withheld":
+        return "none", _say("improvement", "withheld")
+    beats = report.submission.claim.beats
+    for row in (*claims.replication.evidence, *claims.generalization.evidence):
+        if beats and row.status == "supported":
+            return "predictive", _say("improvement", "predictive", baseline=beats, name=row.name)
+
+    reproduced = claims.reproduction.status == "supported"
+    comparisons = report.score.comparisons if report.score else ()
+    beaten = ", ".join(rival.baseline for rival in comparisons if rival.outcome == "better")
+    if not beaten:
+        return "none", _say("improvement", "no_comparison" if reproduced else "none")
+    if _spoilers(report):
+        return "none", _say("improvement", "compromised", baseline=beaten)
+    if not reproduced:
+        return "none", _say("improvement", "unverified", baseline=beaten)
+    return "computational", _say("improvement", "computational", baseline=beaten)

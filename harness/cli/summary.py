@@ -1,0 +1,38 @@
+"""A report in a few lines of a terminal."""
+
+from pathlib import Path
+
+from audit.claims.wording import figure
+from audit.report.model import Report
+from harness.cli.terminal import say, show_notes, show_table
+
+
+def show_report(report: Report, folder: Path) -> None:
+    say(f"{report.submission.name} on {report.benchmark.name}", bold=True)
+    rows = [
+        (name.capitalize(), verdict.status.replace("_", " "), verdict.reason)
+        for name, verdict in report.claims
+    ]
+    show_table(None, [*_figures(report), *rows])
+    show_notes(report.findings, ())
+    if report.not_checked:
+        say(f"not checked: {', '.join(dict.fromkeys(part.check for part in report.not_checked))}")
+    say(f"report: {folder / 'report.html'}\n")
+
+
+def _figures(report: Report) -> list[tuple[str, str, str]]:
+    score, reuse, scan = report.score, report.reuse, report.contamination
+    rows = []
+    if score:
+        about = f"{score.metric} on {score.n:,} items"
+        if score.interval:
+            about += f", 95% interval {figure(score.interval[0])} to {figure(score.interval[1])}"
+        elif report.benchmark.feedback != "full":
+            about += f", as `feedback: {report.benchmark.feedback}` shows it"
+        rows.append(("Score", figure(score.value), about))
+    if reuse and reuse.estimate is not None and reuse.consultations > 1:
+        rows.append(("Adjusted", figure(reuse.estimate), f"for {reuse.consultations:,} looks"))
+    if scan and scan.found is not None:
+        about = f"of {scan.n_items:,} items are in the training data that was scanned"
+        rows.append(("Found", f"{scan.found:,}", about))
+    return rows

@@ -1,0 +1,36 @@
+"""An example submission. Replace `predict` with your model."""
+
+import csv
+import json
+import os
+import sys
+from collections import Counter
+from pathlib import Path
+
+Row = dict[str, str]
+
+
+def predict(train: list[Row], test: list[Row], label: str) -> list[str]:
+    """Answer every item with the commonest training label, or 0 if there is no training data."""
+    counts = Counter(str(row[label]) for row in train)
+    return [max(counts, key=counts.__getitem__, default="0")] * len(test)
+
+
+def read(split: str) -> list[Row]:
+    for path in Path(os.environ["BENCHVET_INPUT"]).glob(f"{split}.*"):
+        with path.open(encoding="utf-8", newline="") as file:
+            return list(map(json.loads, file) if path.suffix == ".jsonl" else csv.DictReader(file))
+    return []
+
+
+def main() -> None:
+    test = read("test")
+    answers = predict(read("train"), test, label=sys.argv[1])
+    path = Path(os.environ["BENCHVET_OUTPUT"], "predictions.csv")
+    with path.open("w", encoding="utf-8", newline="") as file:
+        rows = zip((row["id"] for row in test), answers, strict=True)
+        csv.writer(file).writerows([("id", "prediction"), *rows])
+
+
+if __name__ == "__main__":
+    main()
