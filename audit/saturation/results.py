@@ -1,6 +1,6 @@
 """What a leaderboard knows of its submissions: the input of every saturation measure."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -62,7 +62,7 @@ class Results:
     @cached_property
     def order(self) -> Codes:
         """Positions from best to worst. Among equals the earlier entry leads."""
-        dates = [entry.date or "~" for entry in self.entries]
+        dates = np.array([entry.date or "~" for entry in self.entries])
         return np.lexsort((dates, -tie_safe(self.merits)))
 
     @cached_property
@@ -102,6 +102,19 @@ class Rescoring:
     name: str
     scores: Floats
     higher_is_better: bool
+
+
+@dataclass(frozen=True)
+class Standards:
+    """What is known of a benchmark beyond its results."""
+
+    ceiling: float | None = None
+    """The default is a perfect score, where the metric has one."""
+    chance: float | None = None
+    difference: float | None = None
+    """The smallest gap between leaders that should be detectable."""
+    disputed: frozenset[str] = frozenset()
+    rescorings: Sequence[Rescoring] = ()
 
 
 def tie_safe(scores: Floats) -> Floats:

@@ -7,10 +7,10 @@ from statistics import fmean
 import numpy as np
 
 from audit.findings import Notes
-from audit.saturation.assess import Standards, assess
+from audit.saturation.assess import assess
 from audit.saturation.items import code_wrong_answers, item_credit
 from audit.saturation.result import Saturation
-from audit.saturation.results import Entry, Rescoring, Results
+from audit.saturation.results import Entry, Rescoring, Results, Standards
 from audit.saturation.terms import declared_terms, unequal_terms
 from audit.saturation.wording import flag_terms, flag_twins
 from audit.scoring.answers import Floats, extract

@@ -46,7 +46,7 @@ def log_predictions(
         raise InputError(path, "holds scores but no answers. Give the benchmark `mean_score`.")
     if whole_responses:
         return Predictions(tuple(item.response if item else None for item in joined))
-    labels = extract(rule and rule.label_pattern, dataset.labels)
+    labels = extract(rule.label_pattern if rule else None, dataset.labels)
     return Predictions(_in_the_labels_terms(joined, [canonical(text or "") for text in labels]))
 
 

@@ -162,8 +162,9 @@ def _with_choice(item: LogItem, row: Row, metric: str, endings: list[str]) -> Lo
         for result, ending in zip(row["filtered_resps"], endings, strict=True)
     ]
     spelt_out = (row.get("doc") or {}).get("choices")
-    lettered = isinstance(spelt_out, list) and len(spelt_out) == len(endings)
-    options = tuple(map(cell_text, spelt_out if lettered else endings))
+    options = tuple(endings)
+    if isinstance(spelt_out, list) and len(spelt_out) == len(endings):
+        options = tuple(map(cell_text, spelt_out))
     target = item.target.strip()
     if target.isdecimal() and int(target) < len(options):
         target = options[int(target)]

@@ -5,8 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from audit.saturation.assess import Standards
-from audit.saturation.results import Rescoring, Results
+from audit.saturation.results import Rescoring, Results, Standards
 from harness.errors import InputError
 from harness.formats.cells import listed
 from harness.formats.ids import read_ids

@@ -45,7 +45,7 @@ def per_item(
     unit_range = _rescale(path, cells, columns, percent=bool(all_or_nothing))
     low, high = np.nanmin(cells), np.nanmax(cells)
     cells[absent] = max(high, float(unit_range)) if columns.lower_is_better else min(low, 0)
-    if short := [entries[at].name for at in np.flatnonzero(absent.any(axis=1))]:
+    if short := [entries[at].name for at in np.flatnonzero(absent.any(axis=1)).tolist()]:
         notes.flag(
             "missing-predictions",
             f"{int(absent.sum()):,} results are absent and count as failures. Of "
@@ -90,7 +90,7 @@ def scores_only(
         )
     unit_range = _rescale(path, scores, columns, percent=percent)
     return Results(
-        entries=tuple(entries[at] for at in kept),
+        entries=tuple(entries[at] for at in kept.tolist()),
         scores=scores,
         n_items=columns.n_items,
         metric=metric,
