@@ -1,3 +1,192 @@
+"""`check`, `inputs`, `export`, `replay` and `diff`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
 import typer
 
+from harness.cli.terminal import (
+    AUDIT,
+    MAINTAIN,
+    REVIEW,
+    AsJson,
+    ConfigFile,
+    progress_bar,
+    say,
+    show_json,
+    show_notes,
+    show_table,
+)
+
+if TYPE_CHECKING:
+    from audit.findings import Finding
+
 commands = typer.Typer()
+
+Source = Annotated[
+    str, typer.Argument(metavar="SUBMISSION", help="A folder, an archive, or a git URL@commit.")
+]
+Runner = Annotated[
+    Literal["docker", "local"],
+    typer.Option(help="`local` needs no engine and isolates nothing: use it for your own code."),
+]
+
+_READINGS = {
+    "repeated": "The same fingerprint gave the same score.",
+    "nondeterministic": "nondeterministic: the same fingerprint gave different scores.",
+    "same_score_only": "The same score from another fingerprint is not evidence of reproduction.",
+    "different": "The fingerprints and the scores differ.",
+    "unscored": "A report shows no score, so only what was run is compared.",
+}
+
+
+@commands.command(rich_help_panel=AUDIT)
+def check(
+    source: Source, config: ConfigFile = None, runner: Runner = "docker", as_json: AsJson = False
+) -> None:
+    """Try a submission on training rows. No consultation is spent."""
+    from harness.config.project import Project
+    from harness.stages.rehearsal import rehearse
+
+    with progress_bar() as progress:
+        result = rehearse(Project.open(config), source, runner, progress)
+    if as_json:
+        show_json(result)
+    else:
+        if result.run and result.run.log.strip():
+            say(result.run.log.rstrip() + "\n")
+        if result.missing is not None:
+            rows = "training rows held back" if result.run else "test items"
+            score = "" if result.score is None else f", and scored {result.score:.3f} on them"
+            say(f"It answered {result.n - result.missing:,} of {result.n:,} {rows}{score}.")
+        show_notes(result.findings, ())
+        for finding in result.findings:
+            if finding.detail and not result.run:
+                say(finding.detail)
+        verdict = "is ready for an audit" if result.passed else "would fail an audit"
+        say(f"{result.submission} {verdict}. No consultation was spent.", bold=True)
+    raise typer.Exit(0 if result.passed else 1)
+
+
+@commands.command(rich_help_panel=MAINTAIN)
+def inputs(
+    benchmark: Annotated[str, typer.Argument(metavar="BENCHMARK")],
+    team: Annotated[str, typer.Option(help="Who receives the items.")] = "unnamed",
+    data: Annotated[str, typer.Option(help="`test`, or the name of further data.")] = "test",
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write.")] = Path("inputs"),
+    config: ConfigFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Export the unlabelled items for a model behind an API, and record that exposure."""
+    from harness.config.project import Project
+    from harness.stages.exposure import export_inputs
+
+    result = export_inputs(Project.open(config), benchmark, data, team, out)
+    if as_json:
+        show_json(result)
+    else:
+        show_notes(result.findings, ())
+        if result.path:
+            say(f"Wrote {result.n:,} unlabelled items to {result.path}.")
+            say(f"The ledger records that team {team} has them. No consultation was spent.")
+        else:
+            say("Nothing was written.")
+    _exit(result.findings)
+
+
+@commands.command(rich_help_panel=MAINTAIN)
+def export(
+    source: Source,
+    out: Annotated[Path, typer.Option(metavar="F", help="The bundle.")] = Path("bundle.tar"),
+    final: Annotated[bool, typer.Option("--final", help="Include `final_only` data.")] = False,
+    config: ConfigFile = None,
+    runner: Runner = "docker",
+    as_json: AsJson = False,
+) -> None:
+    """Bundle all that `replay` needs to rerun a submission with no network."""
+    from harness.config.project import Project
+    from harness.config.rebuild import size_text
+    from harness.intake.submission import submission_case
+    from harness.intake.terms import Terms
+    from harness.stages.bundling import export_bundle
+
+    project = Project.open(config)
+    with (
+        progress_bar() as progress,
+        submission_case(project, source, Terms(final=final, progress=progress)) as case,
+    ):
+        result = export_bundle(case, runner, out)
+    if as_json:
+        show_json(result)
+    else:
+        show_notes(result.findings, ())
+        if result.size:
+            labels = "and their public labels" if result.holds_labels else "but no test label"
+            say(f"Wrote {result.path} ({size_text(result.size)}), of {result.fingerprint[:12]}.")
+            say(f"It holds the test inputs {labels}. Run it with `benchvet replay`.")
+        else:
+            say("Nothing was written.")
+    raise typer.Exit(0 if result.path else 1)
+
+
+@commands.command(rich_help_panel=REVIEW)
+def replay(
+    bundle: Annotated[Path, typer.Argument(metavar="BUNDLE", help="A file that `export` wrote.")],
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Keep the predictions.")] = None,
+    runner: Runner = "docker",
+    as_json: AsJson = False,
+) -> None:
+    """Rerun an exported bundle, and compare its predictions with the audit's."""
+    from harness.stages.replay import replay_bundle
+
+    with progress_bar() as progress:
+        result = replay_bundle(bundle, runner, out, progress)
+    if as_json:
+        show_json(result)
+    else:
+        rows = [(r.data, str(r.seed), f"{r.n:,}", f"{r.differences:,}") for r in result.runs]
+        show_table(("Data", "Seed", "Items", "Differ"), rows)
+        show_notes(result.findings, ())
+        gave = "gave" if result.identical else "did not give"
+        say(f"{result.submission} {gave} the predictions that the bundle records.", bold=True)
+    _exit(result.findings)
+
+
+@commands.command(rich_help_panel=REVIEW)
+def diff(
+    a: Annotated[Path, typer.Argument(metavar="A", help="A report, or its folder.")],
+    b: Annotated[Path, typer.Argument(metavar="B", help="Another.")],
+    as_json: AsJson = False,
+) -> None:
+    """Name what differs between two audits: data, code, packages, config, seed, image, hardware."""
+    from harness.errors import InputError
+    from harness.publish.files import read_report
+    from harness.runners.differences import diff_audits
+
+    reports = [read_report(a), read_report(b)]
+    for path, report in zip((a, b), reports, strict=True):
+        if report.manifest is None:
+            raise InputError(path, "manifest: this audit ran nothing, so it cannot be compared.")
+    result = diff_audits(*reports)
+    if as_json:
+        show_json(result)
+        return
+    rows = [
+        (difference.aspect, change.name, _brief(change.a), _brief(change.b))
+        for difference in result.differences
+        for change in difference.changes
+    ]
+    scores = ("not shown" if score is None else f"{score:.6g}" for score in result.scores)
+    show_table(("Differs" if rows else "", "", "A", "B"), [*rows, ("", "score", *scores)])
+    say(_READINGS[result.reading], bold=True)
+
+
+def _brief(value: str | None) -> str:
+    return "none" if value is None else value if len(value) <= 40 else value[:19] + "…"
+
+
+def _exit(findings: Sequence[Finding]) -> None:
+    raise typer.Exit(int(any(finding.fails for finding in findings)))

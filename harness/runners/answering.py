@@ -2,8 +2,11 @@
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
+from audit.findings import Notes
 from audit.report.run import Failure, Timing
 from audit.scoring.answers import number
 from audit.scoring.predictions import Predictions
@@ -31,13 +34,7 @@ class Runs:
             seconds = round(ending.seconds, 2)
             self.timings.append(Timing(data=data, seed=seed, repeat=repeat, seconds=seconds))
             self.log = self.log or ending.log
-            try:
-                return align(read_table(written), prepared.blinded[data].ids, prepared.case.notes)
-            except InputError as error:
-                # The problem may quote the file, and so whatever the run chose to copy into it.
-                reason = f"{job.output} is not a table of this data set's ids and predictions."
-                log = f"{ending.log}\n{job.output}: {error.problem}"
-                raise Fault("invalid-output", reason, log.lstrip()) from None
+            return read_output(written, prepared.blinded[data].ids, prepared.case.notes)
         except Fault as fault:
             return self.failed(fault, data, seed)
         finally:
@@ -49,6 +46,15 @@ class Runs:
         detail = "\n".join(self.log.strip().splitlines()[-20:])[-2000:]
         self.prepared.case.notes.flag(fault.code, fault.reason + where, detail=detail or None)
         return Failure(code=fault.code, reason=fault.reason, data=data, seed=seed)
+
+
+def read_output(path: Path, ids: Sequence[str], notes: Notes) -> Predictions:
+    try:
+        return align(read_table(path), ids, notes)
+    except InputError as error:
+        # The problem may quote the file, and so whatever the run chose to copy into it.
+        reason = f"{path.name} is not a table of this data set's ids and predictions."
+        raise Fault("invalid-output", reason, f"{path.name}: {error.problem}") from None
 
 
 def count_differences(first: Predictions, second: Predictions, *, as_written: bool = False) -> int:

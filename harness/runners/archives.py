@@ -76,6 +76,7 @@ def _write(archive: Path, entry: _Entry, into: Path) -> None:
     target = into / name
     if stat.S_ISDIR(entry.mode):
         target.mkdir(parents=True, exist_ok=True)
+        target.chmod(0o755 if name.parts else 0o700)
         return
     source = entry.open() if stat.S_ISREG(entry.mode) else None
     if source is None:

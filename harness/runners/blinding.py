@@ -145,4 +145,4 @@ class Blinder:
 
 def link_tree(source: Path, into: Path) -> None:
     """The same files in a second place, at no cost in space."""
-    shutil.copytree(source, into, symlinks=True, copy_function=os.link, dirs_exist_ok=True)
+    shutil.copytree(source, into, copy_function=os.link, dirs_exist_ok=True)

@@ -82,7 +82,7 @@ class ContainerRunner:
             with (folder / f"image-{number}.tar").open("wb") as saved:
                 saved.writelines(self._engine.api.get_image(image))
 
-    def load(self, lock: Lock, folder: Path, limits: Limits) -> str:
+    def load(self, folder: Path, limits: Limits) -> str:
         images = json.loads((folder / "images.json").read_bytes())
         if not all(map(self._images.find, images.values())):
             for path in sorted(folder.glob("image-*.tar")):

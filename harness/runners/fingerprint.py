@@ -22,7 +22,7 @@ def fingerprint(manifest: Manifest) -> str:
     return digest([manifest.fingerprint_version, manifest.parts])
 
 
-def describe_case(case: Case) -> Manifest:
+def describe_case(case: Case, scorer_digest: str | None = None) -> Manifest:
     """The manifest of everything but the code and its environment."""
     benchmark, submission = case.benchmark, case.submission
     sets = case.data.held_out | ({"train": case.data.train} if case.data.train else {})
@@ -44,6 +44,8 @@ def describe_case(case: Case) -> Manifest:
         "labels": sealed(case, "labels", labels),
         "config": digest([config, declared]),
     }
+    if scorer_digest:
+        parts["scorer"] = scorer_digest
     return Manifest(parts=parts, config=config, declared=declared)
 
 

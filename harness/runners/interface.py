@@ -113,7 +113,7 @@ class Runner(Protocol):
     def save(self, environment: str, lock: Lock, folder: Path) -> None:
         """Write what `load` needs to have the environment again with no network."""
 
-    def load(self, lock: Lock, folder: Path, limits: Limits) -> str: ...
+    def load(self, folder: Path, limits: Limits) -> str: ...
 
 
 def check_ending(job: Job, ending: Ending, output: Output | None) -> None:

@@ -7,7 +7,7 @@ Finding items is not enough: their labels must stand beside them too regularly f
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -171,12 +171,10 @@ class AnswerKey:
         return tuple(word for word in tokens(text) if word not in self._headers)
 
 
-def search_files(files: Mapping[str, Path], keys: Iterable[AnswerKey]) -> Search:
+def search_files(files: Mapping[str, Path], keys: Sequence[AnswerKey]) -> Search:
     """Small files go first, so that padding with large ones hides nothing."""
-    regular = {name: path for name, path in files.items() if not path.is_symlink()}
-    keys = list(keys)
     leaks, unread, room = [], 0, TOTAL_BYTES
-    for name, path in sorted(regular.items(), key=lambda file: file[1].stat().st_size):
+    for name, path in sorted(files.items(), key=lambda file: file[1].stat().st_size):
         allowed = max(min(FILE_BYTES, room), 0)
         content = _start(path, allowed + 1)
         is_text = b"\0" not in content[:4096]

@@ -60,7 +60,7 @@ class LocalRunner:
     def run(self, environment: str, job: Job, into: Path) -> Ending:
         folder = self._workspace.folder()
         work, output, home = folder / "work", folder / "output", folder / "home"
-        shutil.copytree(job.code, work, symlinks=True)
+        shutil.copytree(job.code, work)
         output.mkdir()
         home.mkdir()
         variables = job.variables(str(job.inputs), str(output), str(job.assets or home)) | {
@@ -94,7 +94,7 @@ class LocalRunner:
     def save(self, environment: str, lock: Lock, folder: Path) -> None:
         self._wheels.gather(lock.packages, folder)
 
-    def load(self, lock: Lock, folder: Path, limits: Limits) -> str:
+    def load(self, folder: Path, limits: Limits) -> str:
         home = self._workspace.folder()
         _install(home, folder, limits)
         return str(home)

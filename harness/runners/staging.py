@@ -62,36 +62,38 @@ class Staged:
 
 
 def stage(source: Path, into: Path, exclusions: Exclusions, max_bytes: int) -> Staged:
-    """Copy a folder's contents, or one file, into an existing folder. No link is followed."""
+    """Copy a folder's contents, or one file, into an existing folder. No link leads out of it."""
     source = source.resolve()
     root = source if source.is_dir() else source.parent
     entries = sorted(source.iterdir()) if source.is_dir() else [source]
     left_out: dict[str, str] = {}
-    chosen = []
-    size = 0
+    chosen: dict[Path, os.stat_result] = {}
     for path, found, reason in _walk(entries, root, exclusions):
         if reason:
             left_out[_name(path, root)] = reason
+        else:
+            chosen[path] = found
+    copies, size = [], 0
+    for path, original in _without_links(chosen):
+        if original is None:
+            left_out[_name(path, root)] = "a link to something that is not copied"
             continue
-        chosen.append((path, found.st_mode))
-        size += found.st_size if stat.S_ISREG(found.st_mode) else 0
-        if size > max_bytes or len(chosen) > MAX_FILES:
+        copies.append((path, original))
+        size += chosen[original].st_size if stat.S_ISREG(chosen[original].st_mode) else 0
+        if size > max_bytes or len(copies) > MAX_FILES:
             raise InputError(
                 source,
                 f"is over the limit of {size_text(max_bytes)} or {MAX_FILES:,} files. "
                 "List weights under `assets`, or ask the maintainer to raise `limits`.",
             )
     files = {}
-    for path, mode in chosen:
-        copy = into / path.relative_to(root)
+    for path, original in copies:
+        copy, mode = into / path.relative_to(root), chosen[original].st_mode
         if stat.S_ISDIR(mode):
             copy.mkdir()
             copy.chmod(0o755)
-        elif stat.S_ISLNK(mode):
-            copy.symlink_to(target := os.path.relpath(os.path.realpath(path), path.parent))
-            files[_name(path, root)] = digest(["link", target])
         else:
-            copy_plain(path, copy, executable=bool(mode & stat.S_IXUSR))
+            copy_plain(original, copy, executable=bool(mode & stat.S_IXUSR))
             files[_name(path, root)] = file_digest(copy)
     return Staged(into, files, size, left_out)
 
@@ -115,12 +117,22 @@ def _walk(
             waiting += sorted(path.iterdir(), reverse=True)
 
 
+def _without_links(chosen: Mapping[Path, os.stat_result]) -> Iterator[tuple[Path, Path | None]]:
+    """Each path with the original to copy there. A link stands only for what is copied anyway."""
+    plain = dict.fromkeys(path for path, found in chosen.items() if not stat.S_ISLNK(found.st_mode))
+    for path in chosen:
+        target = path if path in plain else Path(os.path.realpath(path))
+        yield path, target if target in plain else None
+        if target != path and target in plain and target.is_dir():
+            inside = (inner for inner in plain if target in inner.parents)
+            yield from ((path / inner.relative_to(target), inner) for inner in inside)
+
+
 def _reason(path: Path, found: os.stat_result, root: Path, exclusions: Exclusions) -> str | None:
     if reason := _NEVER.get(path.name) or exclusions.paths.get(path):
         return reason
     if stat.S_ISLNK(found.st_mode):
-        inside = Path(os.path.realpath(path)).is_relative_to(root)
-        return None if inside else "a link out of the folder"
+        return None
     if stat.S_ISDIR(found.st_mode):
         if (path / "pyvenv.cfg").exists():
             return "a virtual environment"

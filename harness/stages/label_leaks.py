@@ -1,20 +1,22 @@
 """Raises `label-leak` when the answers were within a model's reach."""
 
-from harness.case import Case
+from audit.findings import Notes
+from harness.config.benchmark import Benchmark
 from harness.config.rebuild import size_text
+from harness.datasets import Dataset
 from harness.runners.blinding import asked_sets
 from harness.runners.giveaways import giveaways
 from harness.runners.leaks import FILE_BYTES, TOTAL_BYTES, AnswerKey, Search, search_files
 from harness.runners.preparation import Preparation
 
 
-def flag_giveaways(case: Case) -> None:
-    for column, how in giveaways(case.benchmark, case.data.test):
-        case.notes.flag("label-leak", f"The input column {column!r} {how}.")
+def flag_giveaways(benchmark: Benchmark, dataset: Dataset, notes: Notes) -> None:
+    for column, how in giveaways(benchmark, dataset):
+        notes.flag("label-leak", f"The input column {column!r} {how}.")
 
 
 def flag_leaked_files(prepared: Preparation) -> None:
-    search, notes = search_submission(prepared), prepared.case.notes
+    search, notes = _search(prepared), prepared.case.notes
     for leak in search.leaks[:10]:
         notes.flag(
             "label-leak",
@@ -30,7 +32,7 @@ def flag_leaked_files(prepared: Preparation) -> None:
         )
 
 
-def search_submission(prepared: Preparation) -> Search:
+def _search(prepared: Preparation) -> Search:
     case = prepared.case
     case.progress.step("Searching the submission for answers")
     files = {

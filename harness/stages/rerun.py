@@ -40,15 +40,14 @@ class Obtained:
 
 def rerun(case: Case, runner: RunnerName, *, reuse: bool = False) -> Obtained:
     """A submission's fault is a finding. With `reuse`, a known fingerprint is not run again."""
-    manifest = describe_case(case)
-    flag_giveaways(case)
+    flag_giveaways(case.benchmark, case.data.test, case.notes)
     submitted, unreadable = read_submitted(case)
     if case.submission.run is None and case.benchmark.scorer is None:
-        return _as_sent(case, submitted, unreadable, manifest)
+        return _as_sent(case, submitted, unreadable, describe_case(case))
     with open_bench(case, runner) as (chosen, workspace):
         scorer = own_scorer(case, chosen, workspace)
+        manifest = describe_case(case, scorer.digest if scorer else None)
         if scorer:
-            manifest = extended(manifest, {"scorer": scorer.digest})
             submitted = {n: scorer.score(case.data.held_out[n], p) for n, p in submitted.items()}
         if case.submission.run is None:
             return _as_sent(case, submitted, unreadable, manifest)
@@ -78,6 +77,8 @@ def read_submitted(case: Case) -> tuple[dict[str, Predictions], Failure | None]:
     """The authors' predictions that can be read, and the failure if the test set's cannot."""
     asked, known = asked_sets(case.data), ["test", *case.benchmark.further]
     read, failure = {}, None
+    # A benchmark's own scorer needs a log's answers, not the scores that the log gave them.
+    rule = None if case.benchmark.scorer else case.benchmark.rule()
     for name, path in case.submission.predictions.items():
         if name not in known:
             problem = f"predictions: no data set is named {name!r}. {suggestion(name, known)}"
@@ -86,7 +87,9 @@ def read_submitted(case: Case) -> tuple[dict[str, Predictions], Failure | None]:
             require_file(path)
         try:
             if name in asked:
-                read[name] = read_predictions(path, asked[name], case.notes)
+                read[name] = read_predictions(
+                    path, asked[name], case.notes, choice=case.choice, rule=rule
+                )
         except InputError as error:
             reason = f"The submitted {path.name} could not be read as predictions."
             case.notes.flag("invalid-output", reason, detail=f"{path.name}: {error.problem}")
@@ -96,14 +99,21 @@ def read_submitted(case: Case) -> tuple[dict[str, Predictions], Failure | None]:
 
 
 def run_prepared(
-    prepared: Preparation, scorer: OwnScorer | None, manifest: Manifest, *, reuse: bool = False
+    prepared: Preparation,
+    scorer: OwnScorer | None,
+    manifest: Manifest,
+    *,
+    reuse: bool = False,
+    rehearsal: bool = False,
 ) -> Obtained:
+    """A rehearsal is on training rows, which the submission may hold and no audit will match."""
     case, runs = prepared.case, Runs(prepared)
     manifest = prepared.describe_code(manifest)
     record = _begin(prepared)
     try:
         manifest = prepared.describe_environment(manifest)
-        flag_leaked_files(prepared)
+        if not rehearsal:
+            flag_leaked_files(prepared)
         if reuse and (earlier := recall(prepared.workspace, manifest)):
             reused = earlier.record.model_copy(update={"reused": True})
             return Obtained(earlier.answers, {}, reused, earlier.manifest)
@@ -120,7 +130,7 @@ def run_prepared(
             name: tuple(scorer.score(case.data.held_out[name], run) for run in seeds)
             for name, seeds in answers.items()
         }
-    if answers and not record.further_failures:
+    if answers and not record.further_failures and not rehearsal:
         record = _against_earlier(prepared, Earlier(answers, record, manifest))
     return Obtained(answers, {}, record, manifest)
 
