@@ -1,4 +1,4 @@
-"""A report as a page, a summary, a model card and a datasheet."""
+"""A report as a page, a summary, a model card and a datasheet, and a board as a page."""
 
 import re
 from typing import Any, get_args
@@ -6,9 +6,11 @@ from typing import Any, get_args
 import yaml
 
 from audit.claims.result import Change
+from audit.report.board import Board
 from audit.report.model import Report
-from audit.report.overview import gaps, metric_title, scale_of
+from audit.report.overview import Gap, gaps, metric_title, scale_of
 from audit.report.rendering import render_markdown, render_page
+from audit.report.scale import Scale
 from audit.report.text import printable
 
 _EMBEDDED = re.compile(rb'<script type="application/json" id="report">([^<]*)</script>')
@@ -38,6 +40,12 @@ def model_card(report: Report) -> str:
 
 def datasheet(report: Report) -> str:
     return render_markdown("datasheet.md", **_facts(report))
+
+
+def board_page(board: Board) -> str:
+    scale = Scale(board.percent, 3 if board.digits is None else board.digits)
+    skipped = [Gap(each.check, each.reason, each.supply) for each in board.not_checked]
+    return render_page("board.html", "board.js", board=board, scale=scale, gaps=skipped)
 
 
 def _facts(report: Report) -> dict[str, Any]:

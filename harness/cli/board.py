@@ -1,3 +1,102 @@
+"""`benchvet board`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from harness.cli.results import Reading, reads_results
+from harness.cli.saturation import _standard
+from harness.cli.terminal import MAINTAIN, AsJson, ConfigFile, progress_bar, say, show_json
+from harness.errors import InputError
+
+if TYPE_CHECKING:
+    from harness.config.project import Project
+
 commands = typer.Typer()
+
+
+@commands.command(rich_help_panel=MAINTAIN)
+@reads_results
+def board(
+    source: Annotated[
+        str,
+        typer.Argument(
+            metavar="BENCHMARK|RESULTS",
+            help="A benchmark whose submissions were audited, or a table of results or logs.",
+        ),
+    ],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the site goes.")],
+    reading: Reading,
+    config: ConfigFile = None,
+    title: Annotated[str | None, typer.Option(help="The page's heading.")] = None,
+    note: Annotated[str | None, typer.Option(help="A line under it, such as a credit.")] = None,
+    key: Annotated[
+        Path | None,
+        typer.Option(metavar="F", envvar="BENCHVET_KEY", help="Sign the reports with this key."),
+    ] = None,
+    ceiling: Annotated[float | None, _standard("For RESULTS: the best attainable score.")] = None,
+    chance: Annotated[float | None, _standard("For RESULTS: what guessing scores.")] = None,
+    difference: Annotated[float | None, _standard("For RESULTS: a gap worth detecting.")] = None,
+    disputed: Annotated[
+        Path | None, typer.Option(metavar="F", help="For RESULTS: ids of items in doubt.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write a leaderboard as a static site that shows which ranks are noise."""
+    from audit.findings import Notes
+    from audit.report.scale import count
+    from harness.formats.results.arguments import stated_standards
+    from harness.publish.keys import read_signing_key
+    from harness.publish.site import INDEX, write_site
+    from harness.publish.standings import benchmark_board, results_board
+
+    signer = read_signing_key(key) if key else None
+    standards = (ceiling, chance, difference, disputed)
+    with progress_bar() as progress:
+        progress.step("Ranking")
+        if project := _project_of(source, config):
+            if reading != Reading() or any(given is not None for given in standards):
+                raise InputError(
+                    source,
+                    f"is a benchmark, so {project.path.name} sets how it is read and "
+                    "judged. Leave out the options that are for RESULTS.",
+                )
+            made, reports = benchmark_board(project, source)
+        else:
+            notes, path = Notes(), Path(source)
+            results = reading.read(path, notes)
+            name = path.resolve().name.partition(".")[0]
+            made, reports = (
+                results_board(name, results, stated_standards(results, *standards), notes),
+                [],
+            )
+        made = made.model_copy(update={"title": title or made.title, "note": note})
+        write_site(made, reports, out, signer, progress)
+
+    if as_json:
+        show_json(made)
+        return
+    if made.saturation:
+        say(f"{made.saturation.verdict.title}. {made.saturation.verdict.summary}")
+    say(
+        f"Wrote {out / INDEX}: {count(len(made.entries), 'submission')}, {count(len(reports), 'report')}."
+    )
+
+
+def _project_of(source: str, config: Path | None) -> "Project | None":
+    """None for RESULTS. A benchmark's name wins over a folder's, since data often lies in one."""
+    from harness.config.project import FILE_NAME, Project
+
+    path = Path(source)
+    if path.is_file():
+        return None
+    if config or Path(FILE_NAME).is_file():
+        project = Project.open(config)
+        return project if source in project.config.benchmarks or not path.exists() else None
+    if not path.exists():
+        raise InputError(
+            source,
+            f"there is no such file, and no {FILE_NAME} here. For a benchmark, give --config.",
+        )
+    return None

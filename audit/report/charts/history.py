@@ -1,5 +1,6 @@
 """Scores in the order in which they came: looks at a test set, and a board's record."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from itertools import accumulate
 from typing import Any
@@ -8,10 +9,11 @@ from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from audit.report.board import Entry
 from audit.report.charts.canvas import ACCENT, INK, MUTED, chart, legend_above, score_axis
 from audit.report.scale import Scale, count
 from audit.reuse.result import Reuse
-from audit.saturation.result import Saturation
+from audit.saturation.result import Standing, Trend
 
 _HOLLOW: dict[str, Any] = {"linestyle": "", "marker": "o", "color": MUTED, "fillstyle": "none"}
 _MOST_POINTS = 2000
@@ -43,12 +45,11 @@ def looks_chart(reuse: Reuse) -> str | None:
     return chart(draw, f"Scores of {count(len(scored), 'look')} at the test set, in order.", top=50)
 
 
-def record_chart(saturation: Saturation, scale: Scale) -> str | None:
-    """Every dated score, the record and the ceiling. None without a trend."""
-    trend = saturation.trend
-    if trend is None or not trend.records:
-        return None
-    entries = [(_day(entry.date), entry.score) for entry in saturation.standings if entry.date]
+def record_chart(
+    trend: Trend, rows: Sequence[Standing | Entry], ceiling: float | None, scale: Scale
+) -> str:
+    """Every dated score, the record and the ceiling."""
+    entries = [(_day(row.date), row.score) for row in rows if row.date and row.score is not None]
     entries = entries[:: len(entries) // _MOST_POINTS + 1]
     records = [(_day(record.date), record.score) for record in trend.records]
     clear = [(_day(record.date), record.score) for record in trend.records if record.beyond_noise]
@@ -60,10 +61,8 @@ def record_chart(saturation: Saturation, scale: Scale) -> str | None:
         axes.step(*zip(*held, strict=True), where="post", color=ACCENT, lw=1.8, label="Record")
         if clear:
             axes.plot(*zip(*clear, strict=True), "D", color=ACCENT, ms=6, label="Gain beyond noise")
-        if saturation.ceiling is not None:
-            axes.axhline(
-                saturation.ceiling, color=INK, lw=1, dashes=(4, 3), label="Best attainable"
-            )
+        if ceiling is not None:
+            axes.axhline(ceiling, color=INK, lw=1, dashes=(4, 3), label="Best attainable")
         ticks = dates.AutoDateLocator(minticks=3, maxticks=6)  # type: ignore[no-untyped-call]
         axes.xaxis.set_major_locator(ticks)
         axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(ticks))  # type: ignore[no-untyped-call]

@@ -1,0 +1,75 @@
+"""A leaderboard as it is published. Its page is a pure function of it."""
+
+import hashlib
+import json
+from typing import Literal
+
+from audit.claims.result import Status
+from audit.findings import Finding
+from audit.report.model import Feedback, Report
+from audit.reuse.result import Adjustment
+from audit.saturation.result import Saturation, Standing, Trend
+from audit.values import Interval, NotChecked, Value
+
+
+class Flag(Value):
+    """A finding against one entry. Its report has the rest."""
+
+    code: str
+    title: str
+    severity: Literal["error", "warning"]
+
+
+class Entry(Value):
+    """One row. A null was not measured, or is withheld."""
+
+    name: str
+    team: str | None = None
+    date: str | None = None
+    rank: int | None = None
+    """Null for a submission that got no score."""
+    rank_range: tuple[int, int] | None = None
+    score: float | None = None
+    interval: Interval | None = None
+    adjusted: float | None = None
+    consultations: int | None = None
+    """The team's looks that `adjusted` allows for."""
+    terms: dict[str, str] = {}
+    verdicts: dict[str, Status] = {}
+    """Empty for an entry that was not audited."""
+    flags: tuple[Flag, ...] = ()
+    report: str | None = None
+    """The address of its report, relative to the board."""
+
+    @classmethod
+    def standing(cls, standing: Standing) -> "Entry":
+        return cls(**standing.model_dump(include=set(cls.model_fields)))
+
+
+class Board(Value):
+    schema_version: int = 1
+    title: str
+    note: str | None = None
+    """The maintainer's own words, such as a credit for the data."""
+    metric: str
+    higher_is_better: bool
+    percent: bool
+    """Whether the page writes scores as percentages. Here they run from 0 to 1 regardless."""
+    n_items: int | None = None
+    feedback: Feedback = "full"
+    digits: int | None = None
+    """Decimal places, under `feedback: rounded`."""
+    entries: tuple[Entry, ...]
+    """Best first."""
+    top: Adjustment | None = None
+    """The best score, adjusted for everyone's looks."""
+    trend: Trend | None = None
+    saturation: Saturation | None = None
+    findings: tuple[Finding, ...] = ()
+    not_checked: tuple[NotChecked, ...] = ()
+
+
+def page_address(report: Report) -> str:
+    """It outlasts a rebuild of the board, and holds nothing that a submitter spelt."""
+    identity = json.dumps([report.submission.team, report.submission.name, report.fingerprint])
+    return f"reports/{hashlib.sha256(identity.encode()).hexdigest()[:16]}.html"

@@ -1,0 +1,40 @@
+"""Writes a board as a static site."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+from audit.report.board import Board, page_address
+from audit.report.documents import board_page, html_report
+from audit.report.model import Report
+from harness.progress import Progress
+from harness.publish.files import signed_page, write_file
+
+INDEX = "index.html"
+
+_OUR_PAGE = re.compile(r"[0-9a-f]{16}\.html")
+
+
+def write_site(
+    board: Board,
+    reports: Sequence[Report],
+    folder: Path,
+    key: Ed25519PrivateKey | None,
+    progress: Progress,
+) -> None:
+    pages = {folder / page_address(report): report for report in reports}
+    progress.step("Writing reports", len(pages))
+    for path, report in pages.items():
+        page = html_report(report).encode()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_file(path, signed_page(page, report, key) if key else page)
+        progress.advance(1)
+    # A page from an earlier build may show what is withheld today.
+    for path in folder.glob("reports/*.html"):
+        if _OUR_PAGE.fullmatch(path.name) and path not in pages:
+            path.unlink()
+    folder.mkdir(parents=True, exist_ok=True)
+    write_file(folder / INDEX, board_page(board).encode())
+    write_file(folder / "board.json", board.model_dump_json(indent=2).encode() + b"\n")

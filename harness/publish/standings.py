@@ -1,0 +1,216 @@
+"""Gathers a board's rows from a table of results, or from a benchmark's audits."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from audit.findings import Notes, under_policy
+from audit.report.board import Board, Entry, Flag, page_address
+from audit.report.closing import closing
+from audit.report.model import Report
+from audit.report.withhold import shareable, without_items
+from audit.reuse.result import Adjustment
+from audit.reuse.standalone import from_results
+from audit.saturation import results as table
+from audit.saturation.assess import Standards, assess
+from audit.saturation.ranks import plain_ranks
+from audit.saturation.result import Standing
+from audit.saturation.trend import measure_trend
+from audit.scoring.metrics import METRICS
+from harness.archive import stored_reports
+from harness.config.benchmark import Benchmark
+from harness.config.project import Project
+from harness.datasets import load_splits
+from harness.errors import InputError
+from harness.stages.consultation import entrants, set_aside
+from harness.stages.saturation import board_saturation
+
+
+def results_board(title: str, results: table.Results, standards: Standards, notes: Notes) -> Board:
+    saturation, top = assess(results, notes, standards), None
+    if results.item_scores is not None or (results.n_items and results.unit_range):
+        top = Adjustment.model_validate(dict(from_results(results, None, Notes(), public=True)))
+    else:
+        notes.skip(
+            "top", "The top score's uncertainty is unknown.", "Give per-item results or --n."
+        )
+    return Board(
+        title=title,
+        metric=results.metric,
+        higher_is_better=results.higher_is_better,
+        percent=results.unit_range,
+        n_items=results.n_items,
+        entries=tuple(map(Entry.standing, saturation.standings)),
+        top=top,
+        trend=saturation.trend,
+        saturation=saturation,
+        **vars(notes),
+    )
+
+
+def benchmark_board(project: Project, name: str) -> tuple[Board, list[Report]]:
+    """The board, and the reports that it links to."""
+    benchmark = project.benchmark(name)
+    reports = [_under_todays_policy(r, benchmark) for r in stored_reports(project, name)]
+    scored = [report for report in reports if report.score]
+    board = Board(
+        title=name,
+        metric=benchmark.metric,
+        higher_is_better=METRICS[benchmark.metric].higher_is_better,
+        percent=False,
+        feedback=benchmark.feedback,
+        digits=benchmark.digits if benchmark.feedback == "rounded" else None,
+        entries=(),
+    )
+    if benchmark.feedback == "full":
+        board = _measured(board, project, name, scored)
+    else:
+        board = _as_shown(board, scored)
+    entries = (*board.entries, *_unranked(board.entries, reports))
+    if not entries:
+        raise InputError(
+            project.path, f"{name} has no submissions yet. Run `benchvet audit` first."
+        )
+    linked = {entry.report for entry in entries}
+    board = board.model_copy(update={"entries": entries})
+    return board, [report for report in reports if page_address(report) in linked]
+
+
+def _under_todays_policy(report: Report, benchmark: Benchmark) -> Report:
+    """A report was withheld when it was made, but the maintainer may since have grown stricter."""
+    stricter: dict[str, object] = {}
+    if benchmark.visibility == "private" and report.benchmark.visibility == "public":
+        stricter["visibility"] = "private"
+        inputs = tuple(file for file in report.inputs if file.role != "data")
+        report = report.model_copy(update={"inputs": inputs})
+    shown = report.score and report.score.value
+    if benchmark.feedback == "rounded" and shown is not None:
+        shown = round(shown, benchmark.digits)
+    limited = benchmark.feedback != "full"
+    if limited and (
+        report.benchmark.feedback == "full" or shown != (report.score and report.score.value)
+    ):
+        # A score that was once shown exactly is that submission's own, and no Ladder step.
+        rounded = benchmark.feedback == "rounded"
+        stricter |= (
+            {"feedback": "rounded", "digits": benchmark.digits}
+            if rounded
+            else {"feedback": "score"}
+        )
+    if not stricter:
+        return report
+    facts = report.benchmark.model_copy(update=stricter)
+    report = shareable(report.model_copy(update={"benchmark": facts}), shown)
+    return report.model_copy(update={"closing": closing(report)})
+
+
+def _measured(board: Board, project: Project, name: str, reports: Sequence[Report]) -> Board:
+    """Every submission on record, scored on today's labels."""
+    benchmark, notes = project.benchmark(name), Notes()
+    splits = set_aside(project, name, load_splits(benchmark))
+    saturation = board_saturation(
+        project, benchmark, splits, entrants(project, name, splits), notes
+    )
+    if saturation is None:
+        return board
+    if benchmark.visibility == "private":
+        saturation = without_items(saturation)
+    top = reports[-1].reuse.board_top if reports and reports[-1].reuse else None
+    if top is None or not _same(top.reported, saturation.top_score):
+        top = None
+        notes.skip("top", "No current audit adjusts the top score.", "Audit any submission again.")
+    entries = tuple(
+        _audited(Entry.standing(standing), _report_of(standing, reports), reports)
+        for standing in saturation.standings
+    )
+    findings = under_policy(notes.findings, benchmark.severity, benchmark.waive)
+    return board.model_copy(
+        update={
+            "higher_is_better": saturation.higher_is_better,
+            "n_items": saturation.n_items,
+            "entries": entries,
+            "top": top,
+            "trend": saturation.trend,
+            "saturation": saturation,
+            "findings": findings,
+            "not_checked": tuple(notes.not_checked),
+        }
+    )
+
+
+def _as_shown(board: Board, reports: Sequence[Report]) -> Board:
+    """Built from the reports alone, so that not even the order can tell of a hidden score."""
+    scores = [report.score for report in reports if report.score]
+    if not scores:
+        return board
+    shown = table.Results(
+        entries=tuple(
+            table.Entry(r.submission.name, r.submission.team, r.created) for r in reports
+        ),
+        scores=np.array([score.value for score in scores]),
+        higher_is_better=scores[-1].higher_is_better,
+    )
+    ranks = plain_ranks(shown.merits)
+    entries = tuple(
+        _audited(_entry(reports[at], int(ranks[at]), scores[at].value), reports[at], ())
+        for at in shown.order
+    )
+    changes = {"entries": entries, "trend": measure_trend(shown), "n_items": scores[-1].n}
+    return board.model_copy(update=changes)
+
+
+def _unranked(ranked: Sequence[Entry], reports: Sequence[Report]) -> Iterator[Entry]:
+    """The latest attempt of each submission that has never had a score."""
+    placed = {(entry.team, entry.name) for entry in ranked}
+    latest = {(report.submission.team, report.submission.name): report for report in reports}
+    for key, report in latest.items():
+        if key not in placed and report.score is None:
+            yield _audited(_entry(report, None, None), report, ())
+
+
+def _entry(report: Report, rank: int | None, score: float | None) -> Entry:
+    who = report.submission
+    return Entry(name=who.name, team=who.team, date=report.created, rank=rank, score=score)
+
+
+def _report_of(standing: Standing, reports: Sequence[Report]) -> Report | None:
+    """The latest with its score or, once labels have been corrected, the first since it entered."""
+    own = [
+        report
+        for report in reports
+        if (report.submission.team, report.submission.name) == (standing.team, standing.name)
+    ]
+    current = [r for r in own if r.score and _same(r.score.value, standing.score)]
+    since = [report for report in own if report.created[:19] >= (standing.date or "")[:19]]
+    return current[-1] if current else since[0] if since else None
+
+
+def _audited(entry: Entry, report: Report | None, reports: Sequence[Report]) -> Entry:
+    if report is None:
+        return entry
+    adjustment: Adjustment | None = report.reuse
+    # A team's best was chosen from its later looks too, which its own report cannot know of.
+    for later in reports:
+        best = later.reuse and later.submission.team == entry.team and later.reuse.team_best
+        if best and best.candidate == entry.name and _same(best.reported, entry.score):
+            adjustment = best
+    flags = {
+        finding.code: Flag(code=finding.code, title=finding.title, severity=finding.severity)
+        for finding in reversed(report.findings)
+        if finding.severity != "info" and finding.waived is None
+    }
+    current = adjustment and _same(adjustment.reported, entry.score)
+    return entry.model_copy(
+        update={
+            "adjusted": adjustment.estimate if adjustment and current else None,
+            "consultations": adjustment and adjustment.consultations,
+            "verdicts": {claim: verdict.status for claim, verdict in report.claims},
+            "flags": tuple(sorted(flags.values(), key=lambda flag: flag.severity)),
+            "report": page_address(report),
+        }
+    )
+
+
+def _same(a: float | None, b: float | None) -> bool:
+    return a is not None and b is not None and math.isclose(a, b, abs_tol=1e-12)
