@@ -96,7 +96,7 @@ def _large(subgroups: tuple[Subgroup, ...]) -> Iterator[Subgroup]:
 
 
 def _without_feedback(report: Report, shown: float | None) -> Report:
-    """Rebuilt from what is known to be free of the labels, so a new field is withheld by default."""
+    """Rebuilt from what is known to be free of labels, so a new field starts out withheld."""
     scan, leakage, plan = report.contamination, report.leakage, report.plan
     return Report(
         **{name: getattr(report, name) for name in _LABEL_FREE_PARTS},

@@ -51,8 +51,8 @@ def log_case(path: Path, terms: Terms) -> Iterator[Case]:
     if not log.higher_is_better:
         raise InputError(
             path,
-            f"lower is better for {log.metric}, which an audit of logs cannot judge. Choose another "
-            "--metric, or use `benchvet saturation`, `compare`, `reuse` and `scan`.",
+            f"lower is better for {log.metric}, which an audit of logs cannot judge. Choose "
+            "another --metric, or use `benchvet saturation`, `compare`, `reuse` and `scan`.",
         )
     others = [run for run in runs if run is not log and set(run.ids) == set(log.ids)]
     with tempfile.TemporaryDirectory(prefix="benchvet-") as scratch:

@@ -7,6 +7,7 @@ from audit.claims.claimed import Claimed
 from audit.claims.reproduction import Attempt, Standard, judge_reproduction
 from audit.claims.result import Claims, Stated, Verdict
 from audit.claims.summary import judge_claims
+from audit.claims.wording import reason
 from audit.scoring.metrics import METRICS
 from harness.case import Case, Entrant
 from harness.config.fields import suggestion
@@ -87,6 +88,8 @@ def _reproduction(case: Case, obtained: Obtained) -> Verdict:
         rescored = score_runs(case, test, [own])[0].value
     else:
         rescored = None
+    if record.failure and not record.rerun:
+        return Verdict(status="not_assessed", reason=reason("unreadable"))
     codes = {finding.code for finding in case.notes.findings}
     attempt = Attempt(
         claimed=_claimed(case, unit_range=all(run.unit_range for run in runs)),

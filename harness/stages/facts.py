@@ -73,7 +73,7 @@ def benchmark_facts(case: Case) -> BenchmarkFacts:
 
 
 def input_files(case: Case) -> tuple[InputFile, ...]:
-    """A plain hash would let anyone who holds a private file's inputs test guesses at its labels."""
+    """A private file is left out: its hash would let others test guesses at its labels."""
     roles: dict[Path, Literal["data", "submission", "predictions"]] = {}
     if case.benchmark.visibility == "public":
         datasets = filter(None, (*case.data.held_out.values(), case.data.train))

@@ -1,0 +1,61 @@
+"""The functions behind `import benchvet`."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+
+from audit.report.model import Report
+from audit.report.run import RunnerName
+from harness.batch import Auditing
+from harness.config.corpus import finetuning_data
+from harness.formats.logs import LogChoice
+from harness.intake.terms import Terms
+from harness.publish import files
+
+AnyPath = str | PathLike[str]
+
+
+def audit(
+    source: AnyPath,
+    *,
+    config: AnyPath | None = None,
+    out: AnyPath | None = None,
+    runner: RunnerName = "docker",
+    team: str | None = None,
+    trained_on: Sequence[AnyPath] = (),
+    consultations: int | None = None,
+    task: str | None = None,
+    metric: str | None = None,
+    filter: str | None = None,
+    model: str | None = None,
+    auditor: str | None = None,
+    final: bool = False,
+    full: bool = False,
+) -> Report:
+    """Audit a submission or evaluation logs, as `benchvet audit` does with the same options.
+
+    The report's files are written only if `out` is given. A submission that fails still gets a
+    report. Bad input raises InputError, and work that could not be done raises HarnessError.
+    """
+    corpora = [trained_on] if isinstance(trained_on, str | PathLike) else trained_on
+    terms = Terms(
+        team=team,
+        trained_on=tuple(finetuning_data(str(path)) for path in corpora),
+        consultations=consultations,
+        final=final,
+        model=model,
+        choice=LogChoice(task, metric, filter),
+    )
+    auditing = Auditing(
+        config=Path(config) if config else None,
+        runner=runner,
+        terms=terms,
+        auditor=auditor,
+        full=full,
+    )
+    return auditing.audit(str(source), Path(out) if out else None)
+
+
+def read_report(path: AnyPath) -> Report:
+    """Read a `report.json`, a `report.html`, or the folder that holds either."""
+    return files.read_report(Path(path))
