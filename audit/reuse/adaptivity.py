@@ -5,6 +5,7 @@ between their scores that are only noise. Both tests need that, and a climb.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import special
 
 from audit.reuse.pool import Pool, Rows
@@ -131,7 +132,7 @@ def _ranks(values: Floats) -> Floats:
     return (np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right")) / 2
 
 
-def _fisher(first: Floats, second: Floats) -> float:
+def _fisher(first: NDArray[np.bool_], second: NDArray[np.bool_]) -> float:
     """The chance that two unrelated yes-or-no columns are both yes at least this often."""
     n, a, b = len(first), int(first.sum()), int(second.sum())
     both = np.arange(int(np.logical_and(first, second).sum()), min(a, b) + 1)

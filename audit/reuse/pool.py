@@ -150,4 +150,5 @@ class Pool:
 
 def _deviations(left_out: Floats) -> Floats:
     groups = left_out.shape[1]
-    return (left_out.mean(axis=1, keepdims=True) - left_out) * math.sqrt((groups - 1) / groups)
+    centred: Floats = left_out.mean(axis=1, keepdims=True) - left_out
+    return centred * math.sqrt((groups - 1) / groups)

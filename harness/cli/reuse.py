@@ -1,3 +1,124 @@
+"""`benchvet reuse`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from harness.cli.results import Reading, reads_results
+from harness.cli.terminal import MEASURE, AsJson, say, show_json, show_notes, show_table
+from harness.errors import InputError
+
+if TYPE_CHECKING:
+    from audit.reuse.bounds import Measured
+    from audit.reuse.standalone import ReuseAnswer
+
 commands = typer.Typer()
+
+_BASES = {"count": "the count alone", "scores": "every score", "items": "every per-item result"}
+
+
+@commands.command(rich_help_panel=MEASURE)
+@reads_results
+def reuse(
+    reading: Reading,
+    results: Annotated[
+        Path | None,
+        typer.Argument(metavar="[RESULTS]", help="Every candidate's results, as a table or logs."),
+    ] = None,
+    score: Annotated[
+        str | None, typer.Option(metavar="S", help="The best score, as 0.85 or 85%. Needs --n.")
+    ] = None,
+    consultations: Annotated[
+        int | None,
+        typer.Option(metavar="M", min=1, max=10**9, help="Every look, the best one included."),
+    ] = None,
+    standard_error: Annotated[
+        float | None,
+        typer.Option(metavar="E", help="For a --score that is not a share of independent items."),
+    ] = None,
+    public: Annotated[
+        bool, typer.Option("--public", help="The labels or per-item errors were open to view.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Adjust the best of many scores for the looks that it took."""
+    from audit.findings import Notes
+    from audit.reuse.standalone import from_count, from_results
+
+    if results is None and score is not None:
+        if consultations is None:
+            raise InputError("--consultations", "is needed with --score. Count every look.")
+        chosen = _measured(score, standard_error, reading)
+        answer = from_count(chosen, reading.n, consultations, public=public)
+    elif results is not None and score is None:
+        notes = Notes()
+        board = reading.read(results, notes)
+        if board.item_scores is None and not (board.n_items and board.unit_range):
+            raise InputError(
+                results,
+                "has one score a submission, so their precision is unknown. For shares of items "
+                "give --n. For another metric give --score and --standard-error.",
+            )
+        if consultations is not None and consultations < len(board.entries):
+            raise InputError(
+                "--consultations", f"is fewer than the {len(board.entries):,} submissions given."
+            )
+        answer = from_results(board, consultations, notes, public=public)
+    else:
+        raise InputError("reuse", "give either RESULTS, or --score S --n N --consultations M.")
+    (show_json if as_json else _show)(answer)
+    raise typer.Exit(any(finding.fails for finding in answer.findings))
+
+
+def _measured(text: str, error: float | None, reading: Reading) -> Measured:
+    from audit.claims.claimed import Claimed
+    from audit.reuse.bounds import Measured
+
+    try:
+        value = Claimed.parse(f"{text.rstrip('%')}%" if reading.scale == "percent" else text).value
+    except ValueError as problem:
+        raise InputError("--score", str(problem)) from None
+    if error is not None:
+        if not 0 < error < 1e300:
+            raise InputError("--standard-error", "should be a number above 0.")
+        return Measured(value, error, higher_is_better=not reading.lower_is_better)
+    if not 0 <= value <= 1:
+        raise InputError(
+            "--score",
+            f"{text} is not from 0 to 1. Write 0.85 or 85%, or for another metric add "
+            "--standard-error.",
+        )
+    if reading.n is None:
+        raise InputError("--n", "is needed with --score. Give the number of test items.")
+    return Measured.proportion(value, reading.n, not reading.lower_is_better)
+
+
+def _show(answer: ReuseAnswer) -> None:
+    def span(ends: tuple[float, float] | None) -> str:
+        return "{:.4g} to {:.4g}".format(*ends) if ends else ""
+
+    side = "at least" if answer.higher_is_better else "at most"
+    best = f": {answer.candidate}" if answer.candidate else ""
+    say(f"The best of {answer.consultations:,}{best}", bold=True)
+    rows = [
+        ["Reported", f"{answer.reported:.4g}", f"unadjusted 95% interval {span(answer.interval)}"],
+        [
+            "Adjusted",
+            span(answer.estimate_range) or f"{answer.estimate:.4g}",
+            f"from {_BASES[answer.basis or 'count']}",
+        ],
+        [
+            "Selection bound",
+            f"{side} {answer.selection_bound:.4g}",
+            "95%, if no candidate learned from an earlier result",
+        ],
+    ]
+    if answer.worst_case_bound is not None:
+        worst = f"{side} {answer.worst_case_bound:.4g}"
+        rows.append(["Worst case", worst, "95%, however they used earlier scores, if only scores"])
+    show_table(None, rows)
+    say(answer.advice or "")
+    show_notes(answer.findings, answer.not_checked)

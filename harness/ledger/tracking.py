@@ -9,6 +9,7 @@ def evaluate(model):
 search = GridSearchCV(model, grid, scoring=tracker.scorer("accuracy"), cv=split, n_jobs=2)
 """
 
+import json
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -18,11 +19,14 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, ParamSpec, TypeVar
 
+import numpy as np
+
 from audit.scoring.metrics import METRICS
 from harness.config.project import Project
 from harness.ledger.budget import live_holds, refusal
 from harness.ledger.counts import tally
 from harness.ledger.entry import Entry
+from harness.ledger.items import short_hash
 from harness.ledger.outside import fits, recording
 from harness.ledger.store import open_ledger
 
@@ -73,10 +77,12 @@ class Tracker:
 
         Given the `predictions`, an identical look is counted once. Raises BudgetExceededError.
         """
-        import joblib
-
         benchmark = self._project.benchmark(self.benchmark)
-        key = None if predictions is None else joblib.hash((predictions, result, revealed))
+        key = (
+            None
+            if predictions is None
+            else short_hash([_spelt(predictions), _spelt(result), revealed])
+        )
         entry = Entry(
             kind="look",
             items=self._lineage.today.name,
@@ -144,3 +150,13 @@ class _Scorer:
         ]
         name = " ".join(repr(estimator).split())[:200]
         return self.tracker.record(score, candidate=name, predictions=outputs or None)
+
+
+def _spelt(values: object) -> str:
+    """Every element as text, whether it comes in lists, arrays or tables."""
+
+    def plain(part: object) -> object:
+        array = np.asarray(part)
+        return repr(part) if array.dtype == object and not array.ndim else array.tolist()
+
+    return json.dumps(values, default=plain)

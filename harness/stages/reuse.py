@@ -136,7 +136,9 @@ def _allowance(case: Case, counts: Tally) -> Looks:
     taken, budget = counts.consultations(case.team), case.benchmark.budget
     if budget and budget.total:
         return Looks(taken, taken + max(budget.total - counts.rationed[case.team], 0), "budget")
-    if counts.declared.get(case.team) and counts.recorded[case.team] == 1:
+    # A declared history is closed, so its length is fixed. Once the looking goes on, it is not.
+    declared = counts.declared.get(case.team)
+    if counts.recorded[case.team] == 1 and (declared or (case.from_log and declared == 0)):
         return Looks.fixed(taken)
     return Looks.running(taken)
 

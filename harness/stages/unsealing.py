@@ -88,7 +88,8 @@ def _compare(
             score_runs(case, splits.held_out[split], entrant.answers[split])
             for split in ("test", "reserve")
         )
-        drop = difference(*(visible, sealed)[::sign], paired=False)
+        first, second = (visible, sealed) if sign > 0 else (sealed, visible)
+        drop = difference(first, second, paired=False)
         answered = all(run.missing < run.n for run in sealed)
         if drop.difference is not None and answered:
             row = Opened(
