@@ -99,6 +99,8 @@ class Coverage(Value):
     bad_records: int
     """Lines that do not parse or lack the text field. They are searched as plain text."""
     incomplete_shards: int
+    skipped_files: int = 0
+    """Hidden files and folders, media and compiled code that a folder holds beside its text."""
     problems: tuple[Problem, ...] = ()
     """The first hundred, those that leave text unread first."""
 

@@ -1,0 +1,70 @@
+"""Aligns a passage with a stretch of text."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from audit.contamination.machine import Bytes, Hashes, Positions, compiled
+
+WIDEST = 128
+"""How far insertions or deletions may carry an alignment off its diagonal."""
+
+_STOP, _BOTH, _SKIP_ITEM, _SKIP_TEXT = range(4)
+
+
+class Trellis(NamedTuple):
+    """Working room for one alignment."""
+
+    scores: Positions
+    moves: Bytes
+    pairs: Positions
+    """The result: for each token of the passage, the equal token of the text, or -1."""
+
+    @classmethod
+    def room_for(cls, length: int) -> "Trellis":
+        band = 2 * WIDEST + 1
+        moves = np.empty((length, band), np.uint8)
+        return cls(np.empty(band + 1, np.int64), moves, np.empty(length, np.int64))
+
+
+@compiled
+def slack(length: int) -> int:
+    return min(length // 2 + 4, WIDEST)
+
+
+@compiled
+def align(passage: Hashes, text: Hashes, diagonal: int, trellis: Trellis) -> None:
+    """Smith-Waterman in a band about `diagonal`, where the passage would begin if unedited."""
+    scores, moves, pairs = trellis
+    length = len(passage)
+    exact = 0 <= diagonal <= len(text) - length
+    for i in range(length):
+        exact = exact and passage[i] == text[diagonal + i]
+    for i in range(length):
+        pairs[i] = diagonal + i if exact else -1
+    if exact:
+        return
+
+    band = 2 * slack(length) + 1
+    origin = diagonal - slack(length)
+    for k in range(band + 1):
+        scores[k] = 0
+    best = row = column = 0
+    for i in range(length):
+        left = 0
+        for k in range(band):
+            at = origin + i + k
+            both = scores[k] + (2 if 0 <= at < len(text) and text[at] == passage[i] else -1)
+            above = scores[k + 1] - 1
+            score = max(both, above, left - 1, 0)
+            move = _BOTH if score == both else _SKIP_ITEM if score == above else _SKIP_TEXT
+            moves[i, k] = move if score else _STOP
+            scores[k] = left = score
+            if score > best:
+                best, row, column = score, i, k
+    while row >= 0 and moves[row, column] != _STOP:
+        step, at = moves[row, column], origin + row + column
+        if step == _BOTH and 0 <= at < len(text) and text[at] == passage[row]:
+            pairs[row] = at
+        row -= step != _SKIP_TEXT
+        column += int(step == _SKIP_ITEM) - int(step == _SKIP_TEXT)

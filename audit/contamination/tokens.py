@@ -1,0 +1,146 @@
+"""Turns UTF-8 into normalised tokens, with the way back to the bytes.
+
+A token is a 64-bit word: its own folded bytes if they fit, and otherwise a hash of them.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from audit.contamination.alphabet import ALONE, LETTER, SEPARATOR, SILENT, Alphabet, alphabet
+from audit.contamination.batch import Batch
+from audit.contamination.machine import (
+    BLOCK,
+    Bytes,
+    Hashes,
+    Positions,
+    bytes_within,
+    compiled,
+    load_word,
+    lowest_bit,
+)
+from audit.contamination.markup import AMPERSAND, BACKSLASH, BRACKET, LESS, read_character
+
+ZERO, ONE, EIGHT, BYTE = np.array([0, 1, 8, 255], np.uint64)
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+# Setting this bit lowers an ASCII capital, and leaves a digit as it is.
+_LOWER = np.uint64(0x2020202020202020)
+_FIRST_BYTES = np.array([(1 << 8 * min(n, 8)) - 1 for n in range(BLOCK)], np.uint64)
+
+
+class Tokens(NamedTuple):
+    values: Hashes
+    starts: NDArray[np.uint32]
+    ends: NDArray[np.uint32]
+    """Byte offsets into the batch."""
+
+    @classmethod
+    def room_for(cls, size: int) -> "Tokens":
+        """Enough for a text of that many bytes. Pages that are never written cost nothing."""
+        return cls(np.empty(size, np.uint64), np.empty(size, np.uint32), np.empty(size, np.uint32))
+
+
+def tokenise(batch: Batch) -> tuple[Tokens, Positions]:
+    """The tokens of every document, and where each document's begin and end."""
+    room = Tokens.room_for(len(batch.text))
+    bounds = np.zeros(len(batch) + 1, np.int64)
+    _tokenise_all(batch.text, batch.bounds, alphabet(), room, bounds)
+    count = bounds[-1]
+    return Tokens(room.values[:count], room.starts[:count], room.ends[:count]), bounds
+
+
+def tokens_of(texts: Sequence[str]) -> list[Hashes]:
+    tokens, bounds = tokenise(Batch.of_text(texts))
+    return [tokens.values[bounds[i] : bounds[i + 1]] for i in range(len(texts))]
+
+
+@compiled
+def scramble(word: np.uint64) -> np.uint64:
+    """Spreads every bit over the word. Zero stays zero."""
+    word *= GOLDEN
+    return word ^ word >> np.uint64(29)
+
+
+@compiled
+def read_tokens(text: Bytes, at: int, end: int, alphabet: Alphabet, out: Tokens, count: int) -> int:
+    """Append the tokens of `text[at:end]` to the `count` in `out`, and return the new count.
+
+    Plain ASCII is classified a block at a time, so no branch depends on a single byte. A token that
+    touches anything else is read character by character.
+    """
+    while at < end:
+        if text[at] < 0x80:
+            word = bytes_within(text, at, 48, 57) | bytes_within(text, at, 65, 90)
+            word |= bytes_within(text, at, 97, 122)
+            special = bytes_within(text, at, 128, 255) | bytes_within(text, at, BACKSLASH, BRACKET)
+            special |= bytes_within(text, at, LESS, LESS)
+            special |= bytes_within(text, at, AMPERSAND, AMPERSAND)
+            plain = min(lowest_bit(special), end - at, BLOCK - 1)
+            starts = word & ~(word << ONE)
+            ends = ~word & word << ONE & (ONE << np.uint64(plain)) - ONE
+            while ends:
+                first, last = lowest_bit(starts), lowest_bit(ends)
+                length = last - first
+                token = (load_word(text, at + first) | _LOWER) & _FIRST_BYTES[np.uint64(length)]
+                if length > 8:
+                    for done in range(8, length, 8):
+                        more = load_word(text, at + first + done) | _LOWER
+                        token = scramble(token) + (more & _FIRST_BYTES[np.uint64(length - done)])
+                slot = np.uint64(count)
+                out.values[slot], out.starts[slot], out.ends[slot] = token, at + first, at + last
+                count += 1
+                starts &= starts - ONE
+                ends &= ends - ONE
+            step = min(lowest_bit(starts), plain)
+            at += step
+            if at == end or (plain == BLOCK - 1 and step):
+                continue
+        at, count = _read_token(text, at, end, alphabet, out, count)
+    return count
+
+
+@compiled
+def _read_token(
+    text: Bytes, at: int, end: int, alphabet: Alphabet, out: Tokens, count: int
+) -> tuple[int, int]:
+    """Read up to the end of the next word, or through a run of characters that stand alone."""
+    token = word = filled = ZERO
+    start = stop = at
+    while at < end:
+        point, length = read_character(text, at, end, alphabet)
+        kind = alphabet.kinds[point] if point < len(alphabet.kinds) else SEPARATOR
+        if kind == LETTER:
+            if not filled:
+                start = at
+            folded = alphabet.folded[point]
+            while folded:
+                if filled == 64:
+                    token, word, filled = scramble(token + word), ZERO, ZERO
+                word |= (folded & BYTE) << filled
+                filled += EIGHT
+                folded >>= EIGHT
+        elif kind == ALONE:
+            if filled:
+                break
+            out.values[count] = alphabet.folded[point]
+            out.starts[count], out.ends[count] = at, at + length
+            count += 1
+        elif kind != SILENT:
+            at += length
+            break
+        at += length
+        stop = at
+    if filled:
+        out.values[count], out.starts[count], out.ends[count] = token + word, start, stop
+        count += 1
+    return at, count
+
+
+@compiled
+def _tokenise_all(
+    text: Bytes, bounds: Positions, alphabet: Alphabet, out: Tokens, counts: Positions
+) -> None:
+    for i in range(len(bounds) - 1):
+        counts[i + 1] = read_tokens(text, bounds[i], bounds[i + 1], alphabet, out, counts[i])

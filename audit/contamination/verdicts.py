@@ -1,0 +1,109 @@
+"""Reads a verdict from an alignment."""
+
+import numpy as np
+
+from audit.contamination.alignment import slack
+from audit.contamination.machine import Hashes, Positions, compiled
+from audit.contamination.passages import (
+    DISTINCT,
+    ENOUGH,
+    LONG,
+    SHORTEST,
+    TEMPLATED,
+    Passages,
+    evidence,
+)
+from audit.contamination.tokens import GOLDEN
+
+VERBATIM, EDITED, PARTIAL, PARAPHRASE, NOTHING = range(5)
+"""Positions in `FOUND`."""
+
+MOST = 0.7
+HALF = 0.5
+RUN_SHARE = 0.4
+LONG_RUN, LONG_RUN_SHARE = 16, 0.3
+TELLING = 3.25
+"""Content words that a match must hold."""
+LABEL = 3
+"""Tokens that may stand between fields or choices, as in `Options: (A)`."""
+SLOTS = 3
+"""Own tokens that an edited match of a templated passage must hold."""
+
+STAMPS = 1 << 12
+_STAMP_SHIFT = np.uint64(64 - 12)
+
+
+@compiled
+def judge(passages: Passages, number: int, pairs: Positions) -> tuple[int, float, int, int, int]:
+    """The verdict, the overlap, the tokens matched, and the first and last of them in the text."""
+    start = passages.bounds[number]
+    length = passages.bounds[number + 1] - start
+    own = passages.own_length[number]
+    shortest = SHORTEST if passages.share[number] == 1 else LONG
+    matched = own_matched = skipped = inserted = run = run_own = 0
+    worth = shared = run_worth = run_shared = 0.0
+    first = last = -1
+    has_run = False
+    for i in range(length):
+        if pairs[i] < 0:
+            skipped += 1
+            continue
+        gap = pairs[i] - last - 1 if matched else 0
+        if skipped or gap > (LABEL if passages.seam[start + i] else 0):
+            inserted += max(gap - skipped, 0)
+            skipped, run, run_own, run_worth, run_shared = 0, 0, 0, 0.0, 0.0
+        first, last = pairs[i] if first < 0 else first, pairs[i]
+        is_own, value = passages.own[start + i], passages.worth[start + i]
+        matched, run = matched + 1, run + 1
+        own_matched, run_own = own_matched + is_own, run_own + is_own
+        worth, run_worth = worth + value * is_own, run_worth + value * is_own
+        shared, run_shared = shared + value * (not is_own), run_shared + value * (not is_own)
+        if run >= shortest and evidence(run_worth, run_shared) >= TELLING:
+            share = LONG_RUN_SHARE if run_own >= LONG_RUN else RUN_SHARE
+            has_run |= run_own >= share * own or run >= share * length
+
+    grade = passages.grade[number]
+    verdict, overlap = NOTHING, own_matched / own if grade == DISTINCT else matched / length
+    most_of_all = matched >= MOST * (length + inserted)
+    if matched == length and not inserted:
+        verdict = VERBATIM
+    elif grade == DISTINCT:
+        most_of_own = overlap >= MOST and worth - inserted / 2 >= ENOUGH and inserted < matched
+        # Two edits can take a third of a short passage's own words, yet leave most of the whole.
+        briefly = own < LONG_RUN and overlap >= HALF and evidence(worth, shared) >= TELLING
+        if most_of_own or (most_of_all and (briefly or overlap >= MOST)):
+            verdict = EDITED
+        elif has_run:
+            verdict = PARTIAL
+    elif grade == TEMPLATED and most_of_all and own_matched >= max(SLOTS, MOST * own):
+        verdict = EDITED
+    if passages.share[number] < 1 and verdict != NOTHING:
+        verdict = PARTIAL
+    return verdict, overlap * passages.share[number], matched, first, last
+
+
+@compiled
+def within_reach(
+    passages: Passages, number: int, text: Hashes, diagonal: int, stamps: Positions, stamp: int
+) -> bool:
+    """Whether enough of the passage's tokens lie near, in any order, for any verdict at all.
+
+    It refuses nothing that `judge` would accept, and costs a small part of an alignment.
+    """
+    start, end = passages.bounds[number], passages.bounds[number + 1]
+    length = end - start
+    reach = slack(length)
+    for at in range(max(0, diagonal - reach), min(len(text), diagonal + length + reach)):
+        stamps[text[at] * GOLDEN >> _STAMP_SHIFT] = stamp
+    present = own_present = run = longest = 0
+    for at in range(start, end):
+        near = stamps[passages.tokens[at] * GOLDEN >> _STAMP_SHIFT] == stamp
+        present += near
+        own_present += near & passages.own[at]
+        run = (run + 1) * near
+        longest = max(longest, run)
+    if present >= MOST * length:
+        return True
+    own = passages.own_length[number]
+    enough = own_present >= MOST * own or longest >= max(SHORTEST, LONG_RUN_SHARE * own)
+    return bool(enough and passages.grade[number] == DISTINCT)

@@ -1,0 +1,44 @@
+"""Hashes of runs of tokens, for whole arrays at once."""
+
+import numpy as np
+
+from audit.contamination.machine import Hashes, Positions, compiled
+from audit.contamination.tokens import ZERO, scramble
+
+
+def window_hashes(tokens: Hashes, starts: Positions, ends: Positions) -> Hashes:
+    """One hash for each `tokens[start:end]`."""
+    hashes = np.empty(len(starts), np.uint64)
+    _hash_each(tokens, starts, ends, hashes)
+    return hashes
+
+
+def owners(bounds: Positions) -> Positions:
+    """For each position, the number of the stretch between `bounds` that holds it."""
+    return np.repeat(np.arange(len(bounds) - 1), np.diff(bounds))
+
+
+def window_starts(bounds: Positions, length: int) -> Positions:
+    """Where a window of that length can begin without crossing one of the `bounds`."""
+    return np.flatnonzero(np.arange(bounds[-1]) + length <= np.repeat(bounds[1:], np.diff(bounds)))
+
+
+def covered(starts: Positions, ends: Positions, size: int) -> Positions:
+    """The positions that lie in any of the windows."""
+    opened = np.bincount(starts, minlength=size + 1) - np.bincount(ends, minlength=size + 1)
+    return np.flatnonzero(np.cumsum(opened))
+
+
+def repeats(hashes: Hashes, groups: Positions) -> Positions:
+    """The positions whose hash has occurred earlier in the same group."""
+    _, first = np.unique(hashes + groups.astype(np.uint64), return_index=True)
+    return np.delete(np.arange(len(hashes)), first)
+
+
+@compiled
+def _hash_each(tokens: Hashes, starts: Positions, ends: Positions, hashes: Hashes) -> None:
+    for i in range(len(starts)):
+        value = ZERO
+        for at in range(starts[i], ends[i]):
+            value = scramble(value + tokens[at])
+        hashes[i] = scramble(value)

@@ -1,0 +1,135 @@
+"""Scans a benchmark's test set against the corpora of an audit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain, islice, zip_longest
+
+from audit.contamination.differences import side_by_side
+from audit.contamination.items import ItemSet
+from audit.contamination.result import FOUND, Contamination, CorpusScan, Example, ItemVerdict
+from audit.contamination.search import Search
+from harness.case import Case
+from harness.corpora.account import Account
+from harness.corpora.fields import MissingFieldError
+from harness.corpora.items import table_items
+from harness.corpora.named import NamedCorpus
+from harness.corpora.pieces import Piece
+from harness.corpora.reading import no_such_field, read_piece
+from harness.corpora.scan import count_verdicts, verdict_of
+from harness.corpora.sweep import Resources, Sweep, sweep
+
+MOST_EXAMPLES = 12
+MOST_ITEMS = 20_000
+
+
+@dataclass(frozen=True)
+class Scanned:
+    result: Contamination
+    found: list[int]
+    not_found: list[int]
+    """Rows of the test set, by what the submission's training data holds."""
+    tainted: list[NamedCorpus]
+    """The corpora that hold any of the found items."""
+
+
+def check_fields(case: Case, corpora: Sequence[NamedCorpus]) -> None:
+    """Read the items, and the beginning of each corpus."""
+    _test_items(case)
+    for named in corpora:
+        fields = named.corpus.text
+        structured = (s for s in named.listing.shards if s.format != "text" and not s.incidental)
+        for shard in islice(structured, 1):
+            try:
+                next(read_piece(Piece(shard), fields, account := Account()), None)
+            except MissingFieldError as missing:
+                raise no_such_field(shard.name, fields, missing.present) from None
+            if account.present and not account.fields:
+                raise no_such_field(shard.name, fields, account.present)
+
+
+def scan_test_set(case: Case, corpora: Sequence[NamedCorpus]) -> Scanned:
+    search = Search([_test_items(case)])
+    resources, rows = Resources(case.project.cache), range(len(search.items))
+    sweeps = [
+        (
+            named,
+            sweep(search, named.name, named.listing, named.corpus.text, resources, case.progress),
+        )
+        for named in corpora
+    ]
+    trained = {row for named, found in sweeps if named.trained_on for row in found.matches}
+    exposed = {row for named, found in sweeps if named.public for row in found.matches}
+    best = _best(search, sweeps)
+    verdicts = [
+        ItemVerdict(
+            id=item.id,
+            verdict=verdict_of(search, row, [best[row].match] if row in best else []),
+            overlap=best[row].match.overlap if row in best else 0,
+        )
+        for row, item in enumerate(search.items)
+    ]
+    listed = sorted(sorted(rows, key=lambda row: verdicts[row].verdict == "not_found")[:MOST_ITEMS])
+    result = Contamination(
+        complete=all(found.coverage.complete for _, found in sweeps),
+        documents=sum(found.coverage.documents for _, found in sweeps),
+        bytes=sum(found.coverage.bytes for _, found in sweeps),
+        n_items=len(rows),
+        counts=count_verdicts(item.verdict for item in verdicts),
+        found=len(trained) if any(named.trained_on for named in corpora) else None,
+        exposed=len(exposed) if any(named.public for named in corpora) else None,
+        provenance_known=False,
+        corpora=tuple(_corpus_scan(search, named, found) for named, found in sweeps),
+        examples=_examples(search, best, trained),
+        items=tuple(verdicts[row] for row in listed),
+    )
+    return Scanned(
+        result,
+        found=sorted(trained),
+        not_found=[row for row in rows if search.decidable[row] and row not in trained],
+        tainted=[named for named, found in sweeps if named.trained_on and found.matches],
+    )
+
+
+def _test_items(case: Case) -> ItemSet:
+    test = case.data.test
+    return ItemSet(test.name, table_items(test.table, case.benchmark.text, test.ids, test.labels))
+
+
+def _corpus_scan(search: Search, named: NamedCorpus, found: Sweep) -> CorpusScan:
+    rows = range(len(search.items))
+    return CorpusScan(
+        **dict(found.coverage),
+        name=named.name,
+        trained_on=named.trained_on,
+        stage=named.corpus.stage,
+        covers=named.corpus.covers,
+        counts=count_verdicts(verdict_of(search, row, found.matches.get(row, ())) for row in rows),
+    )
+
+
+def _best(search: Search, sweeps: Sequence[tuple[NamedCorpus, Sweep]]) -> dict[int, Example]:
+    """Each found item's strongest match in any corpus."""
+    best = {}
+    for row in sorted({row for _, found in sweeps for row in found.matches}):
+        holders = [(named, found) for named, found in sweeps if row in found.matches]
+        name, match = min(
+            ((named.name, found.matches[row][0]) for named, found in holders),
+            key=lambda held: (FOUND.index(held[1].verdict), -held[1].overlap),
+        )
+        documents = sum(found.documents[row] for _, found in holders)
+        key = search.items[row].id
+        best[row] = Example(id=key, corpus=name, match=match, documents=documents, segments=())
+    return best
+
+
+def _examples(search: Search, best: dict[int, Example], trained: set[int]) -> tuple[Example, ...]:
+    """Some of each verdict in turn, those in the training data first."""
+    rows = sorted(best, key=lambda row: row not in trained)
+    kinds = [[row for row in rows if best[row].match.verdict == verdict] for verdict in FOUND]
+    mixed = (row for row in chain(*zip_longest(*kinds)) if row is not None)
+    return tuple(
+        best[row].model_copy(
+            update={"segments": side_by_side(search.items[row].text, best[row].match.text)}
+        )
+        for row in islice(mixed, MOST_EXAMPLES)
+    )

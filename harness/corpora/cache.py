@@ -1,0 +1,88 @@
+"""Finished pieces, by what was looked for and what the piece held, never by its name."""
+
+import hashlib
+import os
+import secrets
+import sqlite3
+import unicodedata
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+
+import msgspec
+
+from audit.contamination.search import METHOD, Search
+from harness.corpora.tasks import Reading, Task
+from harness.errors import HarnessError
+
+FILE_NAME = "scans-1.sqlite"
+_SCHEMA = """
+    PRAGMA synchronous = NORMAL;
+    CREATE TABLE IF NOT EXISTS secret (id INTEGER PRIMARY KEY, value BLOB NOT NULL);
+    CREATE TABLE IF NOT EXISTS readings (
+        key BLOB, digest BLOB, reading BLOB NOT NULL, PRIMARY KEY (key, digest)
+    );
+"""
+
+
+def user_cache() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "benchvet"
+
+
+class Cache:
+    def __init__(self, database: sqlite3.Connection, search: Search) -> None:
+        self._database = database
+        with database:
+            database.executescript(_SCHEMA)
+            database.execute("INSERT OR IGNORE INTO secret VALUES (1, ?)", [secrets.token_bytes()])
+        (secret,) = database.execute("SELECT value FROM secret").fetchone()
+        method = (METHOD, version("benchvet"), unicodedata.unidata_version, bool(search.rules))
+        model = search.paraphrases.embed.identity if search.paraphrases else None
+        sought = [
+            [(item.fields, item.choices, item.answer) for item in benchmark.items]
+            for benchmark in search.benchmarks
+        ]
+        self._question = hashlib.sha256(secret + ascii((method, model, sought)).encode()).digest()
+
+    def prepare(self, task: Task) -> Task:
+        """Tell the task which contents need no scan. Only those of its own size can match."""
+        piece, shard = task.piece, task.piece.shard
+        how = (task.fields, shard.format, shard.incidental, not piece.start, piece.row_groups)
+        key = hashlib.sha256(self._question + ascii((how, piece.size)).encode()).digest()
+        rows = self._database.execute("SELECT digest FROM readings WHERE key = ?", [key])
+        return replace(task, key=key, known=frozenset(digest for (digest,) in rows))
+
+    def load(self, task: Task, digest: bytes | None) -> Reading:
+        (stored,) = self._database.execute(
+            "SELECT reading FROM readings WHERE key = ? AND digest = ?", [task.key, digest]
+        ).fetchone()
+        return msgspec.msgpack.decode(stored, type=Reading)
+
+    def store(self, finished: Sequence[tuple[Task, bytes | None, Reading]]) -> None:
+        """Keep those that were read to the end. The others may do better next time."""
+        rows = [
+            (task.key, digest, msgspec.msgpack.encode(reading))
+            for task, digest, reading in finished
+            if not reading.account.unread
+        ]
+        with self._database:
+            self._database.executemany("INSERT OR REPLACE INTO readings VALUES (?, ?, ?)", rows)
+
+
+@contextmanager
+def open_cache(folder: Path | None, search: Search) -> Iterator[Cache | None]:
+    if folder is None:
+        yield None
+        return
+    # Matches quote the items, which may be private.
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    path = folder / FILE_NAME
+    try:
+        with closing(sqlite3.connect(path, timeout=60)) as database:
+            yield Cache(database, search)
+    except (sqlite3.Error, msgspec.DecodeError) as error:
+        raise HarnessError(
+            f"{path}: the scan cache cannot be used: {error}. Free some space, or delete the file."
+        ) from None

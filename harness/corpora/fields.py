@@ -1,0 +1,72 @@
+"""Takes the text out of a record: a plain field, a nested one, a list or a conversation."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+# These say who speaks, and would part a question from its answer.
+_SPEAKER = ("role", "from", "type")
+
+
+class MissingFieldError(Exception):
+    """No text field is among those that a shard's records have."""
+
+    def __init__(self, present: Sequence[str]) -> None:
+        self.present = present
+
+
+def steps(field: str) -> list[str]:
+    """`messages[].content` and `messages.content` are the same path."""
+    return re.findall(r"[^.\[\]*]+", field) or [field]
+
+
+def values_at(record: Any, field: str) -> list[Any]:
+    """What the field holds, which is nothing if the record lacks it."""
+    if isinstance(record, dict) and field in record:
+        return [record[field]]
+    return list(_follow(record, steps(field)))
+
+
+def strings(value: Any) -> Iterator[str]:
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            if key not in _SPEAKER:
+                yield from strings(inner)
+    elif isinstance(value, list | tuple):
+        for inner in value:
+            yield from strings(inner)
+    elif isinstance(value, bytes):
+        yield value.decode(errors="replace")
+    elif value is not None:
+        yield str(value)
+
+
+def record_text(record: Any, fields: Sequence[str], seen: set[str]) -> str | None:
+    """The fields' text, a line each. None if it has none of them; a bare string is its own text."""
+    if isinstance(record, str):
+        seen.update(fields)
+        return record
+    held = {field: values for field in fields if (values := values_at(record, field))}
+    seen.update(held)
+    return "\n".join(strings(list(held.values()))) if held else None
+
+
+def field_names(record: Any, depth: int = 2) -> list[str]:
+    if isinstance(record, list) and record:
+        return field_names(record[0], depth)
+    if not isinstance(record, dict) or not depth:
+        return []
+    nested = [f"{key}.{name}" for key in record for name in field_names(record[key], depth - 1)]
+    return [str(name)[:60] for name in (*record, *nested)][:30]
+
+
+def _follow(value: Any, path: list[str]) -> Iterator[Any]:
+    if not path:
+        yield value
+    elif isinstance(value, dict) and path[0] in value:
+        yield from _follow(value[path[0]], path[1:])
+    elif isinstance(value, list):
+        if path[0].isdecimal():
+            value, path = value[int(path[0]) :][:1], path[1:]
+        for inner in value:
+            yield from _follow(inner, path)

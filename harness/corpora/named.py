@@ -1,0 +1,57 @@
+"""The corpora that an audit has to scan, found on disk."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.case import Case
+from harness.config.corpus import Corpus
+from harness.config.fields import suggestion
+from harness.config.submission import FILE_NAME
+from harness.corpora.shards import Listing, is_url, list_shards
+from harness.errors import InputError
+
+
+@dataclass(frozen=True)
+class NamedCorpus:
+    name: str
+    corpus: Corpus
+    listing: Listing
+    trained_on: bool
+    public: bool
+    """The benchmark lists it, for every submission."""
+
+    def is_among(self, trained_on: Iterable[str | Corpus]) -> bool:
+        """Another submission's own corpus may be gone, so one of the same name counts."""
+        own = Path(self.corpus.path).name
+        return any(
+            entry == self.name if isinstance(entry, str) else Path(entry.path).name == own
+            for entry in trained_on
+        )
+
+
+def named_corpora(case: Case) -> list[NamedCorpus]:
+    known, declared = case.project.config.corpora, case.submission.trained_on or ()
+    corpora = []
+    for entry in dict.fromkeys([*declared, *case.benchmark.corpora]):
+        if isinstance(entry, Corpus):
+            name, corpus = Path(entry.path.partition("?")[0]).name, entry
+            base = case.folder.absolute()
+            # The auditor may add corpora from anywhere. A submission's own were located in it.
+            within = base if not case.from_log and _lies_in(entry.path, base) else None
+        elif entry in known:
+            name, corpus, base, within = entry, known[entry], case.project.path.parent, None
+        else:
+            problem = f"no corpus is named {entry!r}. {suggestion(entry, list(known))}"
+            raise InputError(case.folder / FILE_NAME, f"trained_on: {problem}")
+        listing = list_shards(corpus.path, within=within, base=base)
+        public = entry in case.benchmark.corpora
+        corpora.append(NamedCorpus(name, corpus, listing, entry in declared, public))
+    return corpora
+
+
+def _lies_in(pattern: str, folder: Path) -> bool:
+    written, real = Path(pattern), Path(os.path.realpath(pattern))
+    inside = written.is_relative_to(folder) or real.is_relative_to(folder.resolve())
+    return inside and not is_url(pattern)

@@ -1,0 +1,81 @@
+"""Reads a piece of a shard, whatever its format, and accounts for all of it."""
+
+import io
+from collections.abc import Callable, Iterator, Sequence
+
+from audit.contamination.batch import Batch
+from audit.contamination.items import MAX_ITEM_CHARACTERS
+from harness.corpora.account import TOO_LARGE, Account, Document, UnreadableError
+from harness.corpora.json_records import read_json
+from harness.corpora.pieces import MAX_RECORD, Piece
+from harness.corpora.shards import Format
+from harness.corpora.streams import breaking_off, open_stream
+from harness.corpora.tables import read_columns, read_csv
+from harness.errors import InputError
+
+_PART = 1 << 21
+
+
+def read_piece(
+    piece: Piece, fields: Sequence[str], account: Account, *, as_text: bool = False
+) -> Iterator[Batch]:
+    """Raises MissingFieldError if the first records have none of the fields."""
+    try:
+        yield from _READERS["text" if as_text else piece.shard.format](piece, fields, account)
+    except UnreadableError as error:
+        account.lose(str(error))
+
+
+def no_such_field(source: str, fields: Sequence[str], present: Sequence[str]) -> InputError:
+    return InputError(
+        source,
+        f"has no field {' or '.join(map(repr, fields))}. It has: {', '.join(present) or 'none'}. "
+        "Name the text with --corpus-field, or with the corpus's `text` key.",
+    )
+
+
+def _read_text(piece: Piece, fields: Sequence[str], account: Account) -> Iterator[Batch]:
+    """A file is one document. A long one is read in parts that overlap by the longest item."""
+    with open_stream(piece) as stream:
+        if b"\0" in stream.peek()[:1024]:
+            raise UnreadableError("The file is not text, nor a format that is read. Unpack it.")
+        reader = io.TextIOWrapper(stream, "utf-8", "replace", newline="")
+        account.documents = 1
+        carried, offset = "", 0
+        while fresh := reader.read(_PART):
+            account.size += len(fresh.encode())
+            text = carried + fresh
+            yield Batch.of([text.encode()], [0], offset)
+            carried = text[-MAX_ITEM_CHARACTERS:]
+            offset += len(text) - len(carried)
+
+
+def _read_wet(piece: Piece, fields: Sequence[str], account: Account) -> Iterator[Batch]:
+    with open_stream(piece) as stream:
+        yield from account.batches(_pages(stream, account))
+
+
+def _pages(stream: io.BufferedReader, account: Account) -> Iterator[Document]:
+    from warcio.archiveiterator import ArchiveIterator
+
+    with breaking_off():
+        for record in ArchiveIterator(stream, no_record_parse=True):
+            if record.length is not None and record.length > MAX_RECORD:
+                account.lose(TOO_LARGE)
+                continue
+            content = record.raw_stream.read(MAX_RECORD)
+            if len(content) != record.length:
+                raise EOFError
+            if record.rec_type != "warcinfo":
+                yield account.document(content.decode(errors="replace"))
+
+
+_READERS: dict[Format, Callable[[Piece, Sequence[str], Account], Iterator[Batch]]] = {
+    "jsonl": read_json,
+    "json": read_json,
+    "parquet": read_columns,
+    "arrow": read_columns,
+    "csv": read_csv,
+    "wet": _read_wet,
+    "text": _read_text,
+}

@@ -1,0 +1,183 @@
+"""The files that a path, folder, glob or URL stands for."""
+
+import glob
+import io
+import mimetypes
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
+from typing import Any, Literal
+
+from harness.errors import HarnessError, InputError
+
+Format = Literal["jsonl", "json", "parquet", "arrow", "csv", "wet", "text"]
+
+COMPRESSED = {".gz", ".gzip", ".zst", ".zstd", ".bz2", ".xz"}
+_FORMATS: dict[str, Format] = {
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".json": "json",
+    ".parquet": "parquet",
+    ".pq": "parquet",
+    ".arrow": "arrow",
+    ".feather": "arrow",
+    ".csv": "csv",
+    ".tsv": "csv",
+    ".wet": "wet",
+}
+_COMPILED = {".pyc", ".nbc", ".nbi", ".so", ".o", ".a", ".dll", ".exe", ".class", ".wasm"}
+_BUFFER = 1 << 18
+
+
+@dataclass(frozen=True)
+class Shard:
+    location: str
+    """An absolute path or a URL."""
+    name: str
+    size: int
+    etag: str | None = None
+    """The store's own digest of the content."""
+    incidental: bool = False
+    """A JSON or CSV file among other files, such as `package.json`, which may hold no records."""
+
+    @property
+    def remote(self) -> bool:
+        return is_url(self.location)
+
+    @property
+    def compressed(self) -> bool:
+        return PurePosixPath(self.name).suffix.lower() in COMPRESSED
+
+    @property
+    def format(self) -> Format:
+        path = PurePosixPath(self.name.lower())
+        return _FORMATS.get((path.with_suffix("") if self.compressed else path).suffix, "text")
+
+    def open(self) -> io.BufferedReader:
+        if not self.remote:
+            return io.BufferedReader(io.FileIO(self.location), _BUFFER)
+        store, path = _store(self.location)
+        return io.BufferedReader(store.open(path, "rb"), _BUFFER)
+
+
+@dataclass(frozen=True)
+class Listing:
+    shards: tuple[Shard, ...]
+    skipped: int
+
+
+def is_url(pattern: str) -> bool:
+    return "://" in pattern
+
+
+def list_shards(pattern: str, *, within: Path | None = None, base: Path | None = None) -> Listing:
+    """No file may lie outside `within`. Local shards are named relative to `base`."""
+    listed = list(_remote(pattern) if is_url(pattern) else _local(pattern, within, base))
+    shards = sorted(filter(None, listed), key=lambda shard: shard.location)
+    if not shards:
+        raise InputError(pattern, "no text files are there. Give a file, folder, glob or URL.")
+    tables = sum(shard.size for shard in shards if shard.format in ("json", "csv"))
+    if 2 * tables < sum(shard.size for shard in shards) or not _mostly_tables(shards):
+        shards = [replace(shard, incidental=shard.format in ("json", "csv")) for shard in shards]
+    return Listing(tuple(shards), len(listed) - len(shards))
+
+
+def _mostly_tables(shards: list[Shard]) -> bool:
+    return 4 * sum(shard.format in ("json", "csv") for shard in shards) >= len(shards)
+
+
+def _passed_over(name: str) -> bool:
+    suffix = PurePosixPath(name).suffix.lower()
+    kind = mimetypes.types_map.get(suffix, "")
+    media = kind.startswith(("image/", "audio/", "video/", "font/")) and not kind.endswith("xml")
+    return name.startswith(".") or suffix in _COMPILED or (media and suffix != ".ts")
+
+
+def _local(pattern: str, within: Path | None, base: Path | None) -> Iterator[Shard | None]:
+    """Each file, and None for each that is passed over."""
+    path = Path(os.path.expanduser(pattern))  # noqa: PTH111
+    fixed = next(parent for parent in (path, *path.parents) if os.path.exists(parent))  # noqa: PTH110
+    if within is not None:
+        _confine(fixed, path, within)
+    matches = [path]
+    if fixed != path:
+        names = glob.glob(str(path.relative_to(fixed)), root_dir=fixed, recursive=True)  # noqa: PTH207
+        matches = [fixed / name for name in sorted(names)]
+    visited: set[Path] = set()
+    for match in matches:
+        for file in _walk(match, visited):
+            if file is None or (file != path and _passed_over(file.name)):
+                yield None
+                continue
+            inside = base is not None and file.is_relative_to(base)
+            name = str(file.relative_to(base) if base and inside else file)
+            readable = name.encode(errors="replace").decode()
+            # A broken link is listed, so that the scan reports it as unread.
+            yield Shard(str(file.absolute()), readable, file.stat().st_size if file.exists() else 0)
+
+
+def _walk(path: Path, visited: set[Path]) -> Iterator[Path | None]:
+    real = Path(os.path.realpath(path))
+    if real in visited:
+        return
+    visited.add(real)
+    if path.is_dir():
+        for child in sorted(path.iterdir()):
+            yield from [None] if child.name.startswith(".") else _walk(child, visited)
+    elif path.is_file() or not path.exists():
+        yield path
+    else:
+        raise InputError(path, "is not a regular file. Save the corpus to a file first.")
+
+
+def _confine(fixed: Path, pattern: Path, within: Path) -> None:
+    """Refuse before any matching, since even a list of what is outside would say too much."""
+    root = within.resolve()
+    climbs = ".." in pattern.relative_to(fixed).parts
+    # Links within the folder can lead to any part of it, so each one's target is checked in turn.
+    pending, checked = [fixed], set()
+    while pending:
+        path = pending.pop()
+        real = Path(os.path.realpath(path))
+        if climbs or not real.is_relative_to(root):
+            raise InputError(path, "leads outside the submission's folder. Copy the corpus inside.")
+        if real.is_dir() and real not in checked:
+            checked.add(real)
+            pending += path.iterdir()
+
+
+def _store(url: str) -> tuple[Any, str]:
+    import fsspec
+
+    try:
+        store, path = fsspec.core.url_to_fs(url)
+    except (ImportError, ValueError) as error:
+        raise InputError(url, f"cannot be opened: {error}.") from None
+    return store, path
+
+
+def _remote(url: str) -> Iterator[Shard | None]:
+    store, path = _store(url)
+    store.invalidate_cache()
+    try:
+        wild = re.search(r"[*\[]", path)
+        found = store.glob(path, detail=True) if wild else {path: store.info(path)}
+        for name, about in list(found.items()):
+            if about["type"] == "directory":
+                found |= store.find(name, detail=True)
+    except FileNotFoundError:
+        return
+    except Exception as error:  # Each store's client has errors of its own.
+        raise HarnessError(f"{url}: could not be listed: {error}") from None
+    # In a chain such as zip://a.jsonl::s3://bucket/b.zip, only the first link names the file.
+    rest = "".join(url.partition("::")[1:])
+    for name, about in found.items():
+        if about["type"] == "directory":
+            continue
+        location = store.unstrip_protocol(name)
+        shard = Shard(
+            location + rest, location.partition("?")[0], about.get("size") or 0, about.get("ETag")
+        )
+        yield None if name != path and _passed_over(PurePosixPath(name).name) else shard

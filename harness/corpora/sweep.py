@@ -1,0 +1,165 @@
+"""One pass over a corpus: cut it up, share out the pieces, and put their findings together."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from audit.contamination.result import FOUND, Coverage, Match, Problem
+from audit.contamination.search import Search
+from audit.contamination.tally import Sighting, Tally
+from harness.corpora.account import MOST_PROBLEMS, Account
+from harness.corpora.cache import open_cache
+from harness.corpora.pieces import PIECE, Piece, cut
+from harness.corpora.reading import no_such_field
+from harness.corpora.shards import Listing
+from harness.corpora.tasks import Task
+from harness.corpora.workers import Bundle, processors, run_locally, run_on_cluster
+from harness.errors import InputError
+from harness.progress import Progress
+
+_BUNDLE_BYTES, _BUNDLE_TASKS = PIECE // 8, 256
+
+
+@dataclass(frozen=True)
+class Resources:
+    cache: Path | None = None
+    workers: int | None = None
+    """By default one for each processor, where the corpus is large enough to gain by it."""
+    scheduler: str | None = None
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """Items are numbered through all the benchmarks, and those not found are left out."""
+
+    coverage: Coverage
+    cached_shards: int
+    matches: dict[int, tuple[Match, ...]]
+    documents: dict[int, int]
+    needles: set[int]
+
+
+def sweep(
+    search: Search,
+    name: str,
+    listing: Listing,
+    fields: Sequence[str],
+    resources: Resources,
+    progress: Progress,
+) -> Sweep:
+    pieces = list(cut(listing.shards))
+    size = sum(piece.size for piece in pieces)
+    progress.step(f"Scanning {name}", size or None)
+    tally, accounts, fresh = Tally(), [Account()] * len(pieces), set()
+    with open_cache(resources.cache, search) as cache:
+        sent: dict[int, Task] = {}
+
+        def tasks() -> Iterator[Task]:
+            for number, piece in enumerate(pieces):
+                task = Task(number, piece, tuple(fields))
+                sent[number] = cache.prepare(task) if cache else task
+                yield sent[number]
+
+        if resources.scheduler:
+            results = run_on_cluster(search, _bundles(tasks()), resources.scheduler, progress)
+        else:
+            workers = resources.workers or min(processors(), 1 + size // _BUNDLE_BYTES // 2)
+            results = run_locally(search, _bundles(tasks()), min(workers, len(pieces)))
+        with closing(results):
+            for bundle in results:
+                if cache:
+                    cache.store(
+                        [(sent[d.number], d.digest, d.reading) for d in bundle if d.reading]
+                    )
+                for done in bundle:
+                    task, reading = sent.pop(done.number), done.reading
+                    if reading:
+                        fresh.add(task.piece.shard)
+                    else:
+                        assert cache is not None
+                        reading = cache.load(task, done.digest)
+                    accounts[done.number] = reading.account
+                    tally.absorb(reading.tally, done.number)
+                    progress.advance(task.piece.size)
+
+    first_record = [0] * len(pieces)
+    for number in range(1, len(pieces)):
+        if pieces[number].shard is pieces[number - 1].shard:
+            first_record[number] = first_record[number - 1] + accounts[number - 1].records
+    coverage = _coverage(listing, pieces, accounts, first_record)
+    if coverage.complete:
+        _require_text(name, fields, accounts)
+    matches = {
+        item: tuple(_match(seen, pieces[seen.piece], first_record[seen.piece]) for seen in best)
+        for item, best in sorted(tally.best.items())
+    }
+    cached = len(listing.shards) - len(fresh)
+    return Sweep(coverage, cached, matches, tally.documents, tally.needles)
+
+
+def _bundles(tasks: Iterable[Task]) -> Iterator[Bundle]:
+    """Small files travel together, since sending each would cost more than scanning it."""
+    bundle: list[Task] = []
+    size = 0
+    for task in tasks:
+        bundle.append(task)
+        size += task.piece.size
+        if size >= _BUNDLE_BYTES or len(bundle) == _BUNDLE_TASKS or task.piece.shard.remote:
+            yield bundle
+            bundle, size = [], 0
+    if bundle:
+        yield bundle
+
+
+def _require_text(name: str, fields: Sequence[str], accounts: Sequence[Account]) -> None:
+    """Finding nothing where nothing was looked at must not pass for a result."""
+    present = next((account.present for account in accounts if account.present), None)
+    unseen = [field for field in fields if not any(field in a.fields for a in accounts)]
+    if present and unseen:
+        raise no_such_field(name, unseen, present)
+    if not any(account.size for account in accounts):
+        raise InputError(name, "holds no text. Check the path and the text field.")
+
+
+def _coverage(
+    listing: Listing, pieces: Sequence[Piece], accounts: Sequence[Account], first: Sequence[int]
+) -> Coverage:
+    problems = (
+        Problem(
+            shard=piece.shard.name,
+            line=None if record is None else start + record + 1,
+            cause=cause,
+            scanned=scanned,
+        )
+        for scanned in (False, True)
+        for piece, account, start in zip(pieces, accounts, first, strict=True)
+        for record, cause in (account.bad if scanned else account.unread)
+    )
+    broken = {piece.shard for piece, a in zip(pieces, accounts, strict=True) if a.unread}
+    return Coverage(
+        complete=not broken,
+        shards=len(listing.shards),
+        documents=sum(account.documents for account in accounts),
+        bytes=sum(account.size for account in accounts),
+        bad_records=sum(account.bad_records for account in accounts),
+        incomplete_shards=len(broken),
+        skipped_files=listing.skipped,
+        problems=tuple(islice(problems, MOST_PROBLEMS)),
+    )
+
+
+def _match(sighting: Sighting, piece: Piece, first_record: int) -> Match:
+    return Match(
+        shard=piece.shard.name,
+        record=first_record + sighting.record,
+        start=sighting.start,
+        end=sighting.end,
+        verdict=FOUND[sighting.verdict],
+        overlap=round(sighting.overlap, 4),
+        minhash=round(sighting.minhash, 4),
+        similarity=sighting.similarity,
+        answer_beside=sighting.answer_beside,
+        text=sighting.text,
+    )
