@@ -15,7 +15,8 @@ from harness.archive import store_report
 from harness.config.project import Project
 from harness.config.submission import FILE_NAME
 from harness.errors import HarnessError, InputError
-from harness.intake.logs import holds_results, log_case
+from harness.intake.logs import log_case
+from harness.intake.runs import holds_results
 from harness.intake.submission import submission_case
 from harness.intake.terms import Terms
 from harness.publish.files import write_report

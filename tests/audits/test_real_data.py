@@ -21,7 +21,8 @@ def predict(train, test):
     return model.fit(train[columns], train.disease).predict(test[columns])
 
 if __name__ == "__main__":
-    train, test = (pd.read_csv(f"{os.environ['BENCHVET_INPUT']}/{n}.csv") for n in ("train", "test"))
+    os.chdir(os.environ["BENCHVET_INPUT"])
+    train, test = pd.read_csv("train.csv"), pd.read_csv("test.csv")
     answers = pd.DataFrame({"id": test.id, "prediction": predict(train, test)})
     answers.to_csv(os.environ["BENCHVET_OUTPUT"] + "/predictions.csv", index=False)
 """

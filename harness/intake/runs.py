@@ -1,0 +1,90 @@
+"""The finished runs that evaluation logs, or a table of per-item results, hold."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from audit.findings import Notes
+from harness.errors import InputError
+from harness.formats.cells import listed
+from harness.formats.limits import extension
+from harness.formats.logs import EvalLog, LogChoice, LogItem, is_log, read_logs
+from harness.formats.logs.checks import check_extent, check_headline, check_prompts
+from harness.formats.results import Columns, read_results
+from harness.intake.terms import Terms
+
+AUTHORS = "authors"
+_TABLES = (".csv", ".tsv", ".json", ".jsonl", ".parquet", ".xlsx")
+
+
+@dataclass(frozen=True)
+class Run:
+    log: EvalLog
+    team: str
+    groups: tuple[str, ...] | None = None
+
+
+def holds_results(path: Path) -> bool:
+    """Whether this is a log, a folder of logs or a table, and not a submission."""
+    return is_log(path) or (path.is_file() and extension(path) in _TABLES)
+
+
+def read_runs(path: Path, terms: Terms, notes: Notes) -> tuple[Run, list[Run]]:
+    """The run to audit, and the others on the same items.
+
+    Logs in one folder are taken to be one team's. A table's rows are separate teams, unless it
+    has a column that says otherwise.
+    """
+    if is_log(path):
+        runs = [Run(log, terms.team or AUTHORS) for log in read_logs(path, terms.choice, Notes())]
+    else:
+        runs = _table_runs(path, terms.choice, notes)
+    audited = _chosen(path, runs, terms.model)
+    if not audited.log.higher_is_better:
+        raise InputError(
+            path,
+            f"lower is better for {audited.log.metric}, which an audit of logs cannot judge. "
+            "Choose another --metric, or use `benchvet saturation`, `compare`, `reuse` and `scan`.",
+        )
+    for check in (check_headline, check_extent, check_prompts):
+        check(audited.log, notes)
+    items = set(audited.log.ids)
+    return audited, [run for run in runs if run is not audited and set(run.log.ids) == items]
+
+
+def _table_runs(path: Path, choice: LogChoice, notes: Notes) -> list[Run]:
+    results = read_results(path, Columns(), choice, notes)
+    if results.item_scores is None:
+        raise InputError(
+            path,
+            "holds only totals, and an audit needs a result for each item. "
+            "`benchvet saturation` and `benchvet reuse` work from totals.",
+        )
+    return [
+        Run(
+            EvalLog(
+                path=path,
+                source="table",
+                model=entry.name,
+                task=path.name.partition(".")[0],
+                metric=results.metric,
+                items=tuple(map(LogItem, results.items, scores)),
+                date=entry.date,
+                higher_is_better=results.higher_is_better,
+                terms=entry.terms,
+            ),
+            entry.team or entry.name,
+            results.groups,
+        )
+        for entry, scores in zip(results.entries, results.item_scores.tolist(), strict=True)
+    ]
+
+
+def _chosen(path: Path, runs: Sequence[Run], model: str | None) -> Run:
+    """The named model's latest run. With none named, the best of the fullest runs."""
+    if model is None:
+        return max(runs, key=lambda run: (len(run.log.items), run.log.value))
+    if named := [run for run in runs if run.log.model == model]:
+        return named[-1]
+    models = listed(list(dict.fromkeys(run.log.model for run in runs)), 30)
+    raise InputError(path, f"--model: it holds no {model!r}, only {models}.")
