@@ -19,7 +19,9 @@ _FROM = re.compile(r"FROM\s+(?:--\S+\s+)*(?P<image>\S+)(?:\s+AS\s+(?P<stage>\S+)
 _FLAGS = re.compile(r"\S+(?:\s+--\S+)*")
 _SOURCE = re.compile(r"(?<=\bfrom=)[^\s,]+", re.I)
 _VARIABLE = re.compile(r"\$(?:\{(\w+)(?::?-([^}]*))?\}|(\w+))")
-_HEREDOC = re.compile(r"""(?<!\S)\d*<<-?(["']?)([A-Za-z_]\w*)\1""")
+_WORD = re.compile(r"""(?:\\.|"(?:\\.|[^"\\])*"|'[^']*'|[^\s"'\\])+""")
+_HEREDOC = re.compile(r"""\d*<<-?(["']?)([^\s<"']+)\1""")
+_FETCHING = re.compile(r"\s*(ADD\s|ONBUILD\s|FROM\s(?!.*\simport\s))|.*[-,=]from=", re.I)
 _PLAIN_PATHS = re.compile(r'[\w\s./*?,=\[\]"+-]*')
 
 
@@ -99,7 +101,8 @@ def build_dockerfile(images: Images, recipe: Recipe, lock: Lock, base: str, netw
         folder = images.workspace.folder()
         text = rewrite(_read(recipe), base, network, local.__getitem__)
         (folder / "Dockerfile").write_text(text, "utf-8")
-        options = ["--file=Dockerfile", f"--tag={tag}", "--force-rm"]
+        # Cached layers and cache mounts could have been filled by another submission.
+        options = ["--file=Dockerfile", f"--tag={tag}", "--force-rm", "--no-cache"]
         options += [] if network else ["--network=none"]
         buildkit = {"DOCKER_BUILDKIT": str(int(has_buildkit(images.engine.version)))}
         ending = supervise(
@@ -147,16 +150,21 @@ def _instructions(text: str) -> Iterator[tuple[str, list[str]]]:
             line = line[:-1]
             continue
         documents = []
-        for _, end in _HEREDOC.findall(line):
+        takes_documents = re.match(r"\s*(RUN|COPY|ADD)\s", line, re.I)
+        for end in _document_ends(line) if takes_documents else ():
             for body in lines:
                 # Were the builder to see no here-document, this would be an unchecked instruction.
-                if re.match(r"\s*(?i:ADD|ONBUILD)\s|\s*FROM\s|.*(?i:[-,=]from=)", body):
+                if _FETCHING.match(body):
                     raise _refusal("a here-document holds a line like FROM or ADD. Use a file")
                 documents.append(body)
                 if body.lstrip("\t") == end:
                     break
         yield line.strip(), documents
         line = ""
+
+
+def _document_ends(line: str) -> list[str]:
+    return [found[2] for word in _WORD.findall(line) if (found := _HEREDOC.fullmatch(word))]
 
 
 def _substitute(text: str, arguments: Mapping[str, str]) -> str:

@@ -1,5 +1,6 @@
 """The connection to a container engine, and the containers and volumes that an audit owns."""
 
+import re
 import secrets
 import socket
 import time
@@ -147,7 +148,12 @@ class Engine:
             output = self.api.attach(container, stream=True)
             stack.callback(_hang_up, output)
             log = CappedLog(output)
-            self.api.start(container)
+            try:
+                self.api.start(container)
+            except APIError as error:
+                if not re.search(r'exec: "|executable file', str(error.explanation)):
+                    raise
+                return Ending(127, 0, str(error.explanation))  # As a shell would end.
             started = time.monotonic()
             ended = await_status(status, log, seconds)
             elapsed = time.monotonic() - started

@@ -1,7 +1,6 @@
 """The named parts of a fingerprint. Changing what any holds needs a new `fingerprint_version`."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
 
 from pydantic import JsonValue
 
@@ -16,6 +15,7 @@ DECLARED = (
     *("api_model", "scorer_version", "firmware", "device_firmware"),
 )
 """The keys of `about` that belong in the manifest."""
+_SCORING = {"metric", "positive", "threshold", "score_by", "extract", "group"}
 
 
 def fingerprint(manifest: Manifest) -> str:
@@ -34,7 +34,7 @@ def describe_case(case: Case, scorer_digest: str | None = None) -> Manifest:
     }
     if benchmark.scorer and benchmark.scorer.version:
         declared["scorer_version"] = benchmark.scorer.version
-    config: dict[str, JsonValue] = asdict(benchmark.rule()) | {"group": benchmark.group}
+    config: dict[str, JsonValue] = benchmark.model_dump(mode="json", include=_SCORING)
     if submission.run:
         config |= benchmark.limits.model_dump(include={"memory", "cpus", "timeout", "processes"})
         config |= {"run": submission.run, "keep_order": benchmark.keep_order}

@@ -21,6 +21,7 @@ from harness.runners.workspace import Workspace, digest, read_record, write_reco
 DEFAULT_BASE = "python:3.12-slim"
 VENV = "/opt/benchvet"
 
+_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 _NO_SUCH_IMAGE = re.compile(r"not found|manifest unknown|denied|invalid reference|does not exist")
 _LEGACY_TAGS = {17: "manylinux2014", 12: "manylinux2010", 5: "manylinux1"}
 _DESCRIBE_PYTHON = """
@@ -102,8 +103,8 @@ class Images:
             with self.engine.container(base, ["/bin/sh", "-c", script], host, user="0") as made:
                 ending = self.engine.supervise(made, limits.build_timeout)
                 check_build(ending, limits, "The wheels could not be installed in the base image.")
-                inherited = self.engine.api.inspect_container(made)["Config"]["Env"]
-                path = next(entry[5:] for entry in inherited if entry.startswith("PATH="))
+                inherited = self.engine.api.inspect_container(made)["Config"]["Env"] or ()
+                path = next((one[5:] for one in inherited if one.startswith("PATH=")), _PATH)
                 changes = [f"ENV PATH={VENV}/bin:{path}", f'LABEL {OWNER}=""']
                 self.engine.api.commit(made, "benchvet-env", key, changes=changes)
             return str(self.engine.api.inspect_image(f"benchvet-env:{key}")["Id"])

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from docker.errors import APIError, NotFound
+from docker.errors import NotFound
 from docker.types import DeviceRequest, Mount, Ulimit
 
 from harness.config.rebuild import MIB, Limits, size_text
@@ -138,12 +138,7 @@ class Sandbox:
         with self.engine.container(
             image, command, host, environment=variables, working_dir=layout.workdir
         ) as container:
-            try:
-                return self.engine.supervise(container, job.limits.timeout)
-            except APIError as error:
-                if command[0] not in str(error.explanation):
-                    raise
-                raise Fault("run-failed", "The image cannot start the command.") from None
+            return self.engine.supervise(container, job.limits.timeout)
 
 
 @contextmanager
