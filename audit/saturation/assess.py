@@ -34,6 +34,7 @@ def assess(
     signs = Signs(
         leaders=len(board.leaders),
         contenders=None if board.ranges is None else sum(board.ranges[board.leaders, 0] == 1),
+        span=abs(top - results.scores[board.leaders[-1]]),
         n_items=results.n_items,
         headroom=measures.get("headroom"),
         to_ceiling=None if ceiling is None else (ceiling - top) * board.sign,

@@ -1,5 +1,6 @@
 """Decides what the measures say of a board."""
 
+import math
 from dataclasses import dataclass
 
 from audit.saturation.result import Remedy, Status
@@ -10,7 +11,7 @@ _MIN_ITEMS = 30
 _AT_CEILING = 0.05
 _CLOSE_TO_CEILING = 0.1
 _LATE = 0.2
-_EARLY = 0.5
+_EARLY = 1 / 3
 _DOUBTFUL_SHARE = 0.1
 
 
@@ -22,6 +23,8 @@ class Signs:
     """How many distinct submissions there are, up to `LEADERS`."""
     contenders: int | None
     """How many of the leaders could be best."""
+    span: float
+    """The gap between the first and the last of the leaders."""
     n_items: int | None
     headroom: float | None
     to_ceiling: float | None
@@ -42,7 +45,7 @@ def judge(signs: Signs) -> tuple[Status, bool | None]:
     if _near_ceiling(signs):
         return "near_ceiling", True
     room = signs.headroom
-    crowded = signs.contenders == signs.leaders
+    crowded = signs.contenders == signs.leaders and signs.span <= (signs.detectable or math.inf)
     if signs.contenders is not None and not crowded:
         return "not_saturated", False
     if crowded and signs.leaders < LEADERS:

@@ -60,14 +60,15 @@ def read_grid(path: Path, rows: Iterator[Row], *, compact: bool = False) -> pa.T
     header = [cell.strip() for cell in sample[top]]
     width = len(header)
     check_shape(path, 1, width)
-    body = chain(sample[top + 1 :], rows)
+    body = enumerate(chain(sample[top + 1 :], rows), top + 2)
     parts: list[list[pa.Array]] = [[] for _ in header]
-    seen = top + 1
-    while batch := list(islice(body, max(100, _BATCH_CELLS // width))):
-        check_shape(path, seen + len(batch), width)
-        for column, cells in zip(parts, _columns(path, batch, width, seen), strict=True):
+    seen = 0
+    while batch := _cells(path, islice(body, max(250, _BATCH_CELLS // width)), width):
+        seen += len(batch) // width
+        check_shape(path, seen, width)
+        columns = _columns(pa.array(batch, pa.string()), width)
+        for column, cells in zip(parts, columns, strict=True):
             column.append(_packed(cells, column) if compact else cells)
-        seen += len(batch)
     columns = [pa.chunked_array(part, None if part else pa.string()) for part in parts]
     kept = _without_margins(header, columns)
     names = check_names(path, [header[at] or f"Unnamed: {at}" for at in kept])
@@ -78,17 +79,25 @@ def to_frame(table: pa.Table) -> pd.DataFrame:
     return table.to_pandas(use_threads=False)
 
 
-def _columns(path: Path, batch: list[Row], width: int, above: int) -> list[pa.Array]:
-    if set(map(len, batch)) != {width}:
-        for number, row in enumerate(batch, above + 1):
-            if len(row) > width and reach(row) > width:
-                raise InputError(
-                    path,
-                    f"row {number} has {reach(row)} cells under {width} headers. "
-                    "Put quotes round any cell that holds the separator, or add the header.",
-                )
-        batch = [row[:width] + [""] * (width - len(row)) for row in batch]
-    cells = pa.array(chain.from_iterable(batch), pa.string())
+def _cells(path: Path, rows: Iterator[tuple[int, Row]], width: int) -> list[str]:
+    """The rows end to end. Keeping each as a list would have the garbage collector set the pace."""
+    cells: list[str] = []
+    for number, row in rows:
+        if len(row) == width:
+            cells += row
+        elif reach(row) <= width:
+            cells += row[:width] + [""] * (width - len(row))
+        else:
+            raise InputError(
+                path,
+                f"row {number} has {reach(row)} cells under {width} headers. "
+                "Put quotes round any cell that holds the separator, or add the header.",
+            )
+    return cells
+
+
+def _columns(cells: pa.Array, width: int) -> list[pa.Array]:
+    """The cells of each column, less the blank rows."""
     lengths = pc.binary_length(pc.utf8_trim_whitespace(cells)).to_numpy()
     starts = np.flatnonzero(lengths.reshape(-1, width).any(axis=1)) * width
     return [cells.take(starts + column) for column in range(width)]

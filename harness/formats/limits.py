@@ -132,7 +132,7 @@ def _measure(path: Path, whole: bool) -> None:
             size += len(block)
             check_size(path, size, limit)
             if b"\0" in block:
-                raise UnicodeError
+                raise InputError(path, "holds NUL bytes, as UTF-16 does. Save it as UTF-8 text.")
             end = max(block.rfind(b"\n"), block.rfind(b"\r"))
             line = line + len(block) if end < 0 else len(block) - end
             if line > MAX_LINE_BYTES and not whole:

@@ -1,6 +1,7 @@
 """Reads one role's column of a results table, whatever the layout."""
 
 import re
+import unicodedata
 from dataclasses import replace
 
 import numpy as np
@@ -52,7 +53,8 @@ def name_column(table: Table, roles: Roles) -> str | None:
 def read_keys(table: Table, header: str) -> tuple[Positions, list[str]]:
     """Each row's position among the column's distinct names."""
     codes, texts = table.codes(header)
-    merged, names = pd.factorize(pd.Series([text.strip() for text in texts], dtype=object))
+    tidy = [unicodedata.normalize("NFC", text.strip()) for text in texts]
+    merged, names = pd.factorize(pd.Series(tidy, dtype=object))
     codes = merged.astype(np.int32)[codes]
     if "" in names:
         row = int((codes == names.get_loc("")).argmax()) + 1

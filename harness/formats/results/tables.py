@@ -1,6 +1,7 @@
 """Results in a table: long, wide either way round, or scores only."""
 
 import re
+import unicodedata
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 from audit.findings import Notes
 from audit.saturation.items import code_wrong_answers
 from audit.saturation.results import Entry, Results
+from audit.scoring.answers import Floats
 from audit.scoring.ratios import divide
 from harness.errors import InputError
 from harness.formats.results.columns import Columns, Roles, find_roles
@@ -45,7 +47,7 @@ def read_results_table(path: Path, columns: Columns, notes: Notes) -> Results:
         return _long(table, roles, columns, notes)
     if columns.wide or (roles["submission"] and not roles["score"] and _are_items(table, roles)):
         return _row_a_submission(table, roles, columns, notes)
-    if roles["submission"] or roles["date"] or (roles["score"] and not roles["item"]):
+    if roles["submission"] or (not roles["item"] and (roles["date"] or roles["score"])):
         score = score_column(table, roles, " If each column is an item, give --wide.")
         entries = read_entries(table, roles, np.arange(len(table)))
         return scores_only(path, entries, table.numbers(score), score, columns, notes)
@@ -72,6 +74,7 @@ def _long(table: Table, roles: Roles, columns: Columns, notes: Notes) -> Results
         sums = np.bincount(slots[given], values[given], cells.size)
         cells.flat[:] = divide(sums, times.astype(float))
     del times, values
+    _refuse_split_names(table, names, cells)
     entries = read_entries(table, roles, first_rows(who, len(names)), who)
     results = per_item(table.path, entries, items, cells, metric, columns, notes)
     if answered and results.binary:
@@ -82,7 +85,8 @@ def _long(table: Table, roles: Roles, columns: Columns, notes: Notes) -> Results
 
 
 def _row_a_submission(table: Table, roles: Roles, columns: Columns, notes: Notes) -> Results:
-    items = [header for header in roles.others if header != name_column(table, roles)]
+    key = name_column(table, roles)
+    items = [header for header in roles.others if header != key]
     if not items:
         raise InputError(table.path, "--wide: it has no column for an item.")
     cells = np.column_stack([table.numbers(item, MARKS) for item in items])
@@ -145,6 +149,17 @@ def _are_items(table: Table, roles: Roles) -> bool:
         cells = np.array([table.numbers(header, MARKS) for header in roles.others])
         return bool(np.isin(cells[~np.isnan(cells)], (0, 1)).all())
     return False
+
+
+def _refuse_split_names(table: Table, names: list[str], cells: Floats) -> None:
+    """Names that look alike and share no item are one submission, typed in two ways."""
+    first: dict[str, int] = {}
+    for at, name in enumerate(names):
+        other = first.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), at)
+        if other != at and np.isnan(cells[at] + cells[other]).all():
+            raise InputError(
+                table.path, f"{names[other]!r} and {name!r} seem to be one name. Spell them alike."
+            )
 
 
 def _refuse_repeats(
