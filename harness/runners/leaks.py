@@ -16,6 +16,7 @@ from pathlib import Path
 from xopen import xopen
 
 from audit.scoring.answers import extract
+from harness.config.benchmark import Benchmark
 from harness.config.rebuild import MIB
 from harness.datasets import Dataset
 from harness.errors import InputError
@@ -73,13 +74,14 @@ def beyond_chance(agreeing: Sequence[int], found: int, labels: Sequence[object])
 class AnswerKey:
     """One held-out data set, indexed for the search."""
 
-    def __init__(self, test: Dataset, train: Dataset | None, pattern: str | None) -> None:
+    def __init__(self, test: Dataset, train: Dataset | None, benchmark: Benchmark) -> None:
         self._test, self._train = test, train
         self._headers = {word for name in test.table.frame for word in tokens(name)}
         self._headers -= {word for label in set(test.labels) for word in tokens(label)}
         self._headers = {word for word in self._headers if not word[-1].isdigit()}
         self._labels = [self._words(label) for label in test.labels]
-        self._answers = [self._words(answer or "") for answer in extract(pattern, test.labels)]
+        answers = extract(benchmark.extract.label, test.labels)
+        self._answers = [self._words(answer or "") for answer in answers]
         self._open_ended = len(set(self._answers)) > max(len(test) / 10, 20)
         self._cells: dict[tuple[str, str], list[Tokens]] = {}
         self._anchors: dict[Tokens, list[tuple[Tokens, Tokens, int]]] = defaultdict(list)
@@ -88,7 +90,10 @@ class AnswerKey:
             for name in test.input_columns
             if sum(map(len, self._column(test, name))) >= ANCHOR * len(test)
         ]
-        for view in dict.fromkeys([test.input_columns, *wordy]):
+        # A lookup that is meant to work cannot use the group, which a run sees only renamed.
+        group = benchmark.group and test.table.find(benchmark.group)
+        ungrouped = tuple(name for name in test.input_columns if name != group)
+        for view in dict.fromkeys([test.input_columns, ungrouped, *wordy]):
             for signature, row in self._signatures(view).items():
                 if len(signature) >= ANCHOR:
                     self._anchors[signature[:ANCHOR]].append((view, signature, row))

@@ -42,7 +42,7 @@ def _search(prepared: Preparation) -> Search:
         if (path := staged.folder / name).is_file()
     }
     keys = [
-        AnswerKey(dataset, case.data.train, case.benchmark.extract.label)
+        AnswerKey(dataset, case.data.train, case.benchmark)
         for dataset in asked_sets(case.data).values()
     ]
     return search_files(files, keys)
