@@ -1,5 +1,6 @@
 """A report as a page, a summary, a model card and a datasheet, and a board as a page."""
 
+import json
 import re
 from typing import Any, get_args
 
@@ -19,7 +20,9 @@ _EMBEDDED = re.compile(rb'<script type="application/json" id="report">([^<]*)</s
 def html_report(report: Report) -> str:
     """One file that loads nothing, and holds the report's JSON."""
     # With no `<` in it, the JSON can neither end its element nor pass for an attestation.
-    embedded = report.model_dump_json().replace("<", "\\u003c")
+    embedded = json.dumps(report.model_dump(mode="json"), separators=(",", ":")).replace(
+        "<", "\\u003c"
+    )
     return render_page("report.html", embedded=embedded, changes=get_args(Change), **_facts(report))
 
 

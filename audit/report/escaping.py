@@ -28,14 +28,9 @@ def plain(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def for_page(value: object) -> object:
-    """Jinja escapes what this returns."""
-    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
-
-
 def prose(text: str) -> Markup:
     """A sentence for a page, with its backticked words set as code."""
-    pieces = _CODE.split(printable(text))
+    pieces = _CODE.split(text)
     return Markup("").join(
         Markup("<code>{}</code>").format(piece) if place % 2 else escape(piece)
         for place, piece in enumerate(pieces)

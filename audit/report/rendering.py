@@ -12,10 +12,11 @@ from audit.report import figures, overview, scale
 from audit.report.charts.agreement import agreement_chart
 from audit.report.charts.history import looks_chart, record_chart
 from audit.report.charts.transfer import transfer_chart
-from audit.report.escaping import for_markdown, for_page, plain, prose
+from audit.report.escaping import for_markdown, plain, prose
+from audit.report.text import printable
 
 
-def _environment(finalize: Callable[[object], object], autoescape: bool) -> Environment:
+def _environment(finalize: Callable[[object], str] | None, autoescape: bool) -> Environment:
     environment = Environment(
         loader=PackageLoader("audit.report"),
         autoescape=autoescape,
@@ -50,7 +51,7 @@ def _environment(finalize: Callable[[object], object], autoescape: bool) -> Envi
     return environment
 
 
-_PAGES = _environment(for_page, autoescape=True)
+_PAGES = _environment(None, autoescape=True)
 _MARKDOWN = _environment(for_markdown, autoescape=False)
 
 
@@ -61,7 +62,7 @@ def render_page(template: str, script: str | None = None, **facts: Any) -> str:
     if code:
         digest = base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()
         policy += f"; script-src 'sha256-{digest}'"
-    return _PAGES.get_template(template).render(policy=policy, script=code, **facts)
+    return printable(_PAGES.get_template(template).render(policy=policy, script=code, **facts))
 
 
 def render_markdown(template: str, **facts: Any) -> str:

@@ -13,9 +13,10 @@ from audit.report.withhold import shareable, without_items
 from audit.reuse.result import Adjustment
 from audit.reuse.standalone import from_results
 from audit.saturation import results as table
-from audit.saturation.assess import Standards, assess
+from audit.saturation.assess import assess
 from audit.saturation.ranks import plain_ranks
 from audit.saturation.result import Standing
+from audit.saturation.results import Standards
 from audit.saturation.trend import measure_trend
 from audit.scoring.metrics import METRICS
 from harness.archive import stored_reports
@@ -84,20 +85,16 @@ def _under_todays_policy(report: Report, benchmark: Benchmark) -> Report:
         stricter["visibility"] = "private"
         inputs = tuple(file for file in report.inputs if file.role != "data")
         report = report.model_copy(update={"inputs": inputs})
-    shown = report.score and report.score.value
-    if benchmark.feedback == "rounded" and shown is not None:
-        shown = round(shown, benchmark.digits)
-    limited = benchmark.feedback != "full"
-    if limited and (
-        report.benchmark.feedback == "full" or shown != (report.score and report.score.value)
-    ):
+    shown = report.score.value if report.score else None
+    was_full = report.benchmark.feedback == "full"
+    if benchmark.feedback == "rounded":
+        rounded = None if shown is None else round(shown, benchmark.digits)
+        if was_full or rounded != shown:
+            shown = rounded
+            stricter |= {"feedback": "rounded", "digits": benchmark.digits}
+    elif was_full and benchmark.feedback != "full":
         # A score that was once shown exactly is that submission's own, and no Ladder step.
-        rounded = benchmark.feedback == "rounded"
-        stricter |= (
-            {"feedback": "rounded", "digits": benchmark.digits}
-            if rounded
-            else {"feedback": "score"}
-        )
+        stricter["feedback"] = "score"
     if not stricter:
         return report
     facts = report.benchmark.model_copy(update=stricter)

@@ -9,9 +9,8 @@ from xml.etree import ElementTree
 
 from matplotlib import style
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from audit.report.text import printable
 
@@ -72,7 +71,7 @@ def chart(
         axes.locator_params(nbins=5)
         draw(axes)
         drawn = io.StringIO()
-        FigureCanvasSVG(figure).print_svg(drawn, metadata={"Date": None})
+        figure.savefig(drawn, format="svg", metadata={"Date": None})
     return _inlined(drawn.getvalue(), description)
 
 
@@ -83,15 +82,15 @@ def label(text: str, width: int) -> str:
 
 
 def score_axis(axis: Any, percent: bool) -> None:
-    axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     if percent:
-        axis.set_major_formatter(PercentFormatter(1))
+        axis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:z.6g}%"))
 
 
 def legend_above(axes: Axes) -> None:
     axes.legend(
         loc="lower left",
-        bbox_to_anchor=(-0.17, 1.0),
+        bbox_to_anchor=(-0.13, 1.0),
         ncols=2,
         columnspacing=1,
         handlelength=1.5,

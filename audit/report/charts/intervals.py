@@ -50,10 +50,11 @@ def interval_chart(
     def draw(axes: Axes) -> None:
         across = axes.get_yaxis_transform()
         for place, row in enumerate(rows):
-            name = label(row.name, _CHARACTERS - len(row.figure))
+            figure = label(row.figure, 28)
+            name = label(row.name, _CHARACTERS - len(figure))
             axes.text(0, place - 0.3, name, transform=across)
             weight = "normal" if row.value is None and row.interval is None else "bold"
-            axes.text(1, place - 0.3, row.figure, transform=across, ha="right", weight=weight)
+            axes.text(1, place - 0.3, figure, transform=across, ha="right", weight=weight)
             if row.value is not None or row.interval:
                 _track(axes, place, row, line)
         axes.set(xlim=(low - pad, high + pad), ylim=(len(rows) - 0.6, -0.7), yticks=[])
