@@ -30,6 +30,7 @@ DESIGNS = [
     ("20 equal, 30 groups", np.full(20, 0.8), 600, 0.5, 20),
     ("5 equal, 10 groups", np.full(5, 0.8), 200, 0.5, 20),
     ("20 from 0.70 to 0.80", np.linspace(0.7, 0.8, 20), 2000, 0.5, 1),
+    ("unsaturated: 20 from 0.30 to 0.70", np.linspace(0.3, 0.7, 20), 1000, 0.5, 1),
     ("unsaturated: 20 from 0.10 to 0.45", np.linspace(0.1, 0.45, 20), 200, 0.5, 1),
     ("unsaturated: 10 from 0.40 to 0.85", np.linspace(0.4, 0.85, 10), 500, 0.5, 1),
 ]
@@ -103,6 +104,10 @@ def cost(*arguments):
 def speed(given):
     print(f"{'board':28}{'CPU s':>7}{'peak MB':>9}{'× pandas.read_csv':>19}")
     with tempfile.TemporaryDirectory() as folder:
+        # An installed package has its bytecode compiled, so one run goes first to compile it.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = folder
+        cost("-c", "import harness.cli.app, harness.formats.results, audit.saturation.assess")
         for path in [*given, *write_large_boards(Path(folder))]:
             seconds, memory = cost("-m", "harness", "saturation", str(path), "--json")
             reading, _ = cost("-c", "import pandas, sys; pandas.read_csv(sys.argv[1])", str(path))

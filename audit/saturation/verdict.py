@@ -42,10 +42,10 @@ def judge(signs: Signs) -> tuple[Status, bool | None]:
         return "too_few", None
     if signs.n_items is not None and signs.n_items < _MIN_ITEMS:
         return "too_small", None
-    if _near_ceiling(signs):
-        return "near_ceiling", True
     room = signs.headroom
     crowded = signs.contenders == signs.leaders and signs.span <= (signs.detectable or math.inf)
+    if room is not None and room <= (_CLOSE_TO_CEILING if crowded else _AT_CEILING):
+        return "near_ceiling", True
     if signs.contenders is not None and not crowded:
         return "not_saturated", False
     if crowded and signs.leaders < LEADERS:
@@ -66,13 +66,6 @@ def remedies(status: Status, saturated: bool | None, signs: Signs) -> tuple[Reme
         spent = signs.plateau or (signs.to_ceiling or 0) <= (signs.detectable or 0)
         return (*relabel, "harden", "retire") if spent else (*relabel, "harden")
     return relabel if status == "not_saturated" else ()
-
-
-def _near_ceiling(signs: Signs) -> bool:
-    if signs.headroom is None or signs.to_ceiling is None:
-        return False
-    unbeatable = signs.to_ceiling <= (signs.detectable or 0)
-    return signs.headroom <= (_CLOSE_TO_CEILING if unbeatable else _AT_CEILING)
 
 
 def _labels_in_the_way(signs: Signs) -> bool:

@@ -61,9 +61,8 @@ class Table:
         cells = self.frame[self.column(name)]
         if cells.dtype not in (object, np.float32, bool):
             with suppress(pa.ArrowException):
-                plain: NDArray[np.float64] = np.array(
-                    pa.array(cells.array, from_pandas=True).cast(pa.float64())
-                )
+                cast = pa.array(cells.array, from_pandas=True).cast(pa.float64())
+                plain: NDArray[np.float64] = np.array(cast)
                 if not np.isinf(plain).any():
                     return plain
         codes, texts = self.codes(name)

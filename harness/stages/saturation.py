@@ -17,20 +17,23 @@ from audit.scoring.answers import Floats, extract
 from audit.scoring.metrics import METRICS
 from audit.scoring.predictions import Predictions
 from audit.scoring.rule import LabelError, Rule
-from audit.scoring.scored import constant_score, score
+from audit.scoring.scored import Scored, constant_score, score
 from harness.case import Case, Entrant
 from harness.config.benchmark import Benchmark
 from harness.config.project import Project
-from harness.config.submission import FILE_NAME, Submission, read_submission
+from harness.config.submission import FILE_NAME, read_submission
 from harness.datasets import Dataset, Splits
 from harness.errors import InputError
-from harness.stages.scoring import score_runs, scoring_rule
+from harness.stages.scoring import benchmark_rule
+
+_Seeds = Sequence[Sequence[Predictions]]
+"""For each entrant, one set of predictions a seed."""
 
 
 def measure_saturation(case: Case, entrants: Sequence[Entrant]) -> Saturation | None:
     """The board's health, with only those findings that bear on this submission."""
     board = Notes()
-    saturation = _assess(replace(case, notes=board), entrants)
+    saturation = board_saturation(case.project, case.benchmark, case.data, entrants, board)
     case.notes.not_checked.extend(board.not_checked)
     case.notes.findings.extend(found for found in board.findings if found.code == "saturated")
     name = case.submission.name
@@ -55,27 +58,26 @@ def board_saturation(
     notes: Notes,
 ) -> Saturation | None:
     """The whole board's standings and findings. Each `position` indexes `entrants`."""
-    nobody = Submission(name="board", benchmark="board", predictions={"test": project.path})
-    return _assess(
-        Case(project, benchmark, splits, nobody, project.path.parent, "", notes), entrants
-    )
-
-
-def _assess(case: Case, entrants: Sequence[Entrant]) -> Saturation | None:
     positions = [at for at, entrant in enumerate(entrants) if entrant.answers.get("test")]
     answered = [entrants[at] for at in positions]
     if not answered:
-        case.notes.skip("saturation", "No submission has been scored.", "Audit some.")
+        notes.skip("saturation", "No submission has been scored.", "Audit some.")
         return None
     answers = [entrant.answers["test"] for entrant in answered]
-    benchmark, test = case.benchmark, case.data.test
+    rule = benchmark_rule(benchmark, splits)
+    try:
+        results = _results(rule, splits.test, answered)
+        rescorings = _without_disputed(rule, benchmark, splits, answers, notes)
+        rescorings += _by_convention(rule, benchmark, splits.test, answers, notes)
+    except LabelError as error:
+        raise InputError(project.path, f"`label` and `conventions`: {error}") from None
     standards = Standards(
         ceiling=benchmark.ceiling,
         difference=benchmark.margin,
-        disputed=frozenset(benchmark.disputed).intersection(test.ids),
-        rescorings=(*_without_disputed(case, answers), *_by_convention(case, answers)),
+        disputed=frozenset(benchmark.disputed).intersection(splits.test.ids),
+        rescorings=rescorings,
     )
-    saturation = assess(_results(case, answered), case.notes, standards)
+    saturation = assess(results, notes, standards)
     standings = tuple(
         standing.model_copy(update={"position": positions[standing.position]})
         for standing in saturation.standings
@@ -83,9 +85,8 @@ def _assess(case: Case, entrants: Sequence[Entrant]) -> Saturation | None:
     return saturation.model_copy(update={"standings": standings})
 
 
-def _results(case: Case, entrants: Sequence[Entrant]) -> Results:
-    test, rule = case.data.test, scoring_rule(case)
-    runs = tuple(score_runs(case, test, entrant.answers["test"]) for entrant in entrants)
+def _results(rule: Rule, test: Dataset, entrants: Sequence[Entrant]) -> Results:
+    runs = tuple(_score(rule, test, entrant.answers["test"]) for entrant in entrants)
     first, every = runs[0][0], [run for seeds in runs for run in seeds]
     cells = None
     if all(run.item_scores is not None for run in every):
@@ -119,51 +120,51 @@ def _results(case: Case, entrants: Sequence[Entrant]) -> Results:
     return replace(results, wrong_answers=code_wrong_answers(given, credit))
 
 
-def _without_disputed(case: Case, answers: Sequence[Sequence[Predictions]]) -> list[Rescoring]:
-    test, disputed = case.data.test, set(case.benchmark.disputed)
-    elsewhere = {key for dataset in case.data.held_out.values() for key in dataset.ids}
+def _without_disputed(
+    rule: Rule, benchmark: Benchmark, splits: Splits, answers: _Seeds, notes: Notes
+) -> list[Rescoring]:
+    test, disputed = splits.test, set(benchmark.disputed)
+    elsewhere = {key for dataset in splits.held_out.values() for key in dataset.ids}
     if unknown := disputed - elsewhere:
         reason = f"{len(unknown):,} of the disputed ids name no item."
-        case.notes.skip("saturation.challenges.disputed", reason, "Correct `disputed`.")
+        notes.skip("saturation.challenges.disputed", reason, "Correct `disputed`.")
     rows = [row for row, key in enumerate(test.ids) if key not in disputed]
     if len(rows) == len(test):
         return []
     kept = [[_take(run, rows) for run in seeds] for seeds in answers]
-    rule = scoring_rule(case)
     scores = _rescore(rule, test.take(rows), kept) if rows else np.array([np.nan])
     if np.isnan(scores).any():
         reason = "The metric has no value without the disputed items."
-        case.notes.skip("saturation.challenges.disputed", reason, "List fewer.")
+        notes.skip("saturation.challenges.disputed", reason, "List fewer.")
         return []
     higher = answers[0][0].item_scores is not None or METRICS[rule.metric].higher_is_better
     return [Rescoring("disputed", f"{len(test) - len(rows):,} disputed items", scores, higher)]
 
 
-def _by_convention(case: Case, answers: Sequence[Sequence[Predictions]]) -> list[Rescoring]:
+def _by_convention(
+    own: Rule, benchmark: Benchmark, test: Dataset, answers: _Seeds, notes: Notes
+) -> list[Rescoring]:
     found = []
-    for name, convention in case.benchmark.conventions.items():
-        rule = replace(case.benchmark.rule(convention), classes=scoring_rule(case).classes)
-        if rule.label_pattern != case.benchmark.extract.label:
-            rule = replace(rule, classes=())
-        plain = [[replace(run, item_scores=None) for run in seeds] for seeds in answers]
-        try:
-            scores = _rescore(rule, case.data.test, plain)
-        except LabelError as error:
-            raise InputError(case.project.path, f"conventions.{name}: {error}") from None
+    plain = [[replace(run, item_scores=None) for run in seeds] for seeds in answers]
+    for name, convention in benchmark.conventions.items():
+        rule = benchmark.rule(convention)
+        if rule.label_pattern == own.label_pattern:
+            rule = replace(rule, classes=own.classes)
+        scores, higher = _rescore(rule, test, plain), METRICS[rule.metric].higher_is_better
         if np.isnan(scores).any():
             reason = f"{rule.metric} has no value on this test set."
-            case.notes.skip(f"saturation.challenges.{name}", reason, "Add cases of each class.")
+            notes.skip(f"saturation.challenges.{name}", reason, "Add cases of each class.")
         else:
-            found.append(
-                Rescoring("convention", name, scores, METRICS[rule.metric].higher_is_better)
-            )
+            found.append(Rescoring("convention", name, scores, higher))
     return found
 
 
-def _rescore(rule: Rule, data: Dataset, answers: Sequence[Sequence[Predictions]]) -> Floats:
-    return np.array(
-        [fmean(score(rule, data.labels, r, data.groups).value for r in seeds) for seeds in answers]
-    )
+def _score(rule: Rule, data: Dataset, seeds: Sequence[Predictions]) -> tuple[Scored, ...]:
+    return tuple(score(rule, data.labels, run, data.groups) for run in seeds)
+
+
+def _rescore(rule: Rule, data: Dataset, answers: _Seeds) -> Floats:
+    return np.array([fmean(run.value for run in _score(rule, data, seeds)) for seeds in answers])
 
 
 def _take(run: Predictions, rows: Sequence[int]) -> Predictions:

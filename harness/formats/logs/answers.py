@@ -12,6 +12,7 @@ from audit.scoring.rule import Rule
 from harness.datasets import Dataset
 from harness.errors import InputError
 from harness.formats.cells import listed
+from harness.formats.logs import lm_eval
 from harness.formats.logs.folder import read_logs
 from harness.formats.logs.log import EvalLog, LogChoice, LogItem
 from harness.formats.passages import Passages, spaced
@@ -33,8 +34,15 @@ def log_predictions(
     """The log's scores under `mean_score`, and otherwise its answers, to be scored afresh."""
     own_scores = rule is not None and rule.metric == "mean_score"
     whole_responses = rule is not None and rule.prediction_pattern is not None
-    choice = replace(choice, items=dataset.ids, scored=own_scores or not whole_responses)
-    logs = read_logs(path, choice, notes)
+    choice = replace(choice, items=dataset.ids)
+    try:
+        logs = read_logs(path, choice, notes)
+    except InputError:
+        # A log with no metric, or several, still has its answers. Only in lm-evaluation-harness
+        # do they depend on the metric and the filter.
+        logs = read_logs(path, replace(choice, scored=False), notes)
+        if own_scores or (logs[0].source == lm_eval.SOURCE and not whole_responses):
+            raise
     if len(logs) > 1:
         runs = listed([log.path.name for log in logs])
         raise InputError(path, f"holds {len(logs)} runs: {runs}. Name the file of one.")
@@ -54,11 +62,11 @@ def _join(log: EvalLog, dataset: Dataset, notes: Notes) -> Joined:
     if any(log.texts) and dataset.input_columns:
         by_column = (_by_text(log, dataset, column) for column in dataset.input_columns)
         joined = max(by_column, key=_matched)
+    elif all(key.isdecimal() for key in log.ids):
+        raise InputError(
+            log.path, "its ids may be only positions, and there is no text to join on."
+        )
     else:
-        joined = []
-    # Positions prove nothing, but SWE-bench's and HELM's ids are names.
-    named = not any(log.texts) or not all(key.isdecimal() for key in log.ids)
-    if not _matched(joined) and named and log.source != "lm-eval":
         by_id = dict(zip(log.ids, log.items, strict=True))
         joined = [by_id.get(key) for key in dataset.ids]
     if not _matched(joined):
@@ -87,8 +95,8 @@ def _by_text(log: EvalLog, dataset: Dataset, column: str) -> Joined:
     distinct = list(rows_with)
     passages = Passages(distinct)
     joined: Joined = [None] * len(cells)
-    for item in filter(lambda item: item.text, log.items):
-        text = spaced(item.text)
+    asked = [(spaced(item.text), item) for item in log.items if item.text]
+    for text, item in sorted(asked, key=lambda pair: pair[0] not in rows_with):
         if text not in rows_with:
             # The log's text may wrap the question in instructions.
             text = max((distinct[at] for at in passages.within(item.text)), key=len, default="")

@@ -121,7 +121,8 @@ def _column_a_submission(table: Table, roles: Roles, columns: Columns, notes: No
     if labelled:
         labels = read_answers(table, roles.headers["label"])
         answers = [table.text(name) for name in names]
-        if len(set(labels)) > 2 and all({*given} <= {"0", "1", ""} for given in answers):
+        marks = {"0", "1", ""}
+        if not set(labels) <= marks and all(marks.issuperset(given) for given in answers):
             raise InputError(table.path, "holds scores beside a label column. Remove the labels.")
         commonest = np.unique(labels, return_counts=True)[1].max() / len(labels)
         wrong = code_wrong_answers(answers, cells)
