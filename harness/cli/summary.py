@@ -16,7 +16,7 @@ def show_report(report: Report, folder: Path) -> None:
     show_table(None, [*_figures(report), *rows])
     show_notes(report.findings, ())
     if report.not_checked:
-        say(f"not checked: {', '.join(dict.fromkeys(part.check for part in report.not_checked))}")
+        say(f"not checked: {_unchecked(report)}")
     say(f"report: {folder / 'report.html'}\n")
 
 
@@ -36,3 +36,11 @@ def _figures(report: Report) -> list[tuple[str, str, str]]:
         about = f"of {scan.n_items:,} items are in the training data that was scanned"
         rows.append(("Found", f"{scan.found:,}", about))
     return rows
+
+
+def _unchecked(report: Report) -> str:
+    """Whole checks by name. The report lists the details."""
+    checks = dict.fromkeys(part.check for part in report.not_checked)
+    whole = [check for check in checks if "." not in check]
+    details = len(checks) - len(whole)
+    return ", ".join(whole + [f"{details} details that the report lists"] * bool(details))

@@ -85,6 +85,7 @@ def _entry(
         "run": " ".join(["python predict.py", *columns]),
         "requirements": "requirements.txt",
         "trains": True,
+        "seeds": [0, 1],
         "trained_on": [],
         "consultations": looks,
         "about": {"intended_use": "a demonstration of benchvet, and not for clinical use"},

@@ -113,7 +113,7 @@ def test_offered_evidence_is_shown_and_never_supports(cli, quiz, theirs, expecte
     assert claims["replication"]["evidence"][0]["changed"] == ["implementation"]
     assert claims["generalization"]["status"] == "inconclusive"
     assert claims["generalization"]["evidence"][0]["origin"] == "declared"
-    assert report["reuse"]["consultations"] == 2
+    assert cli("audit", "s", "--json").json["reuse"]["consultations"] == 2
 
 
 def test_without_an_engine_nothing_runs_on_the_host(cli, quiz, tmp_path, monkeypatch):

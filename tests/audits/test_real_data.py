@@ -2,11 +2,18 @@ import gzip
 import json
 import os
 from importlib.resources import files
+from itertools import combinations
 
 import pandas as pd
 import pytest
 from scipy.stats import binomtest
 from sklearn.model_selection import train_test_split
+
+from harness.config.project import Project
+from harness.intake.submission import submission_case
+from harness.intake.terms import Terms
+from harness.stages.consultation import reserve_look
+from harness.stages.rerun import rerun
 
 HEART_MODEL = """
 import os, pandas as pd
@@ -131,11 +138,6 @@ def test_gsm8k_solutions_are_scored_and_scanned(cli, write, codes, data):
 
 
 def test_cifar_numbers_fall_while_comparisons_replicate(cli, write, data, tmp_path):
-    from harness.config.project import Project
-    from harness.intake.submission import submission_case
-    from harness.intake.terms import Terms
-    from harness.stages.consultation import reserve_look
-    from harness.stages.rerun import rerun
 
     sets = {
         "test": pd.read_csv(data / "boards/cifar10_predictions.csv.gz"),
@@ -171,11 +173,14 @@ def test_cifar_numbers_fall_while_comparisons_replicate(cli, write, data, tmp_pa
 
     report = cli("audit", "m29", "--out", "out", "--json").json
     (transfer,) = report["transfers"]
-    assert (transfer["fell"], transfer["significant_pairs"]) == (30, 392)
+    right = [sets["test"][model] == sets["test"].label for model in models]
+    discordant = [(sum(a & ~b), sum(a != b)) for a, b in combinations(right, 2)]
+    significant = sum(binomtest(*pair).pvalue < 0.05 for pair in discordant)
+    assert (transfer["fell"], transfer["significant_pairs"]) == (30, significant)
     assert 340 <= transfer["replicated_pairs"] <= 360
     assert transfer["reversed_pairs"] == 0
     verdict = report["claims"]["replication"]
     assert verdict["status"] == "supported"
     assert verdict["evidence"][0]["score"] == pytest.approx(0.931)
     assert "0.040 worse" in verdict["reason"]
-    assert "392" in (tmp_path / "out/report.html").read_text()
+    assert str(significant) in (tmp_path / "out/report.html").read_text()
