@@ -57,7 +57,7 @@ class Background:
     @cached_property
     def _sample(self) -> Floats:
         evenly = np.linspace(0, len(self.cells) - 1, min(len(self.cells), _SAMPLE))
-        return self.cells[evenly.astype(int)]
+        return self.cells.take(evenly.astype(int), axis=0)
 
 
 def _implied(alike: Mask) -> Floats:

@@ -59,7 +59,7 @@ def exact_repeats(columns: Sequence[Column], split: int) -> tuple[dict[int, Link
     chances = {}
     for row in {link.train for link in links.values()}:
         shares = (background.counts[row] - fine * copies[codes[row]]) / n
-        for place in np.flatnonzero(shares == 0):
+        for place in np.flatnonzero(shares == 0).tolist():
             shares[place] = min(0.5 / n, _guessable(columns[place], row))
         if (chance := split * shares.prod()) <= FALSE_DISCOVERY:
             chance = split * background.match_rate(row, row, shares)

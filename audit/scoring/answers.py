@@ -6,6 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 from decimal import Decimal
+from functools import lru_cache
 from typing import TypeVar
 
 import numpy as np
@@ -85,7 +86,9 @@ def numbers(texts: Texts) -> Floats:
 
 def same_number(answer: Decimal | None, label: Decimal) -> bool:
     """Equal but for the rounding of binary floating point."""
-    return answer is not None and abs(answer - label) <= min(abs(label), 1) * Decimal("1e-9")
+    return answer is not None and abs(answer - label) <= min(abs(label), Decimal(1)) * Decimal(
+        "1e-9"
+    )
 
 
 def token_f1(answer: str, label: str) -> float:
@@ -101,6 +104,7 @@ def words(text: str) -> list[str]:
     return _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
 
 
+@lru_cache(maxsize=2**15)
 def _tokens(text: str) -> Counter[str]:
     kept = "".join(c for c in canonical(text).lower() if unicodedata.category(c)[0] not in "PS")
     return Counter(token for token in _TOKEN.findall(kept) if token not in ("a", "an", "the"))

@@ -47,7 +47,8 @@ def grade_classes(labels: Labels, answers: Texts) -> Graded:
 
 def grade_probabilities(labels: Labels, answers: Texts, probabilities: Texts | None) -> Graded:
     given = numbers(probabilities or answers)
-    if not probabilities:
+    # Answers that all name a class are certainties, whatever numbers the classes are called by.
+    if not probabilities and len(np.unique(given)) <= len(labels.classes) + 1:
         codes = labels.encode(answers)
         named = codes != NO_CLASS
         if (named | np.isnan(given)).all():
@@ -117,4 +118,8 @@ def pooled(graded: Graded, groups: Codes, *, one_label: bool, vote: bool) -> Gra
         # A group's last entry wins. The true class sorts first, so it loses a tie.
         order = np.lexsort((classes != truth[voters], votes, voters))
         answer = classes[order][np.cumsum(np.bincount(voters)) - 1].astype(float)
+    elif one_label:
+        # Equal means must tie, however many rows were summed to make them.
+        digits, exponents = np.frexp(answer)
+        answer = np.ldexp(digits.round(12), exponents)
     return Graded(truth, answer, np.bincount(groups, graded.failed) > 0)

@@ -72,6 +72,8 @@ def estimate(runs: Sequence[Scored]) -> Estimate:
         size = value * (1 - value) * (Z / half) ** 2
         if size * min(value, 1 - value) < _SYMMETRIC:
             interval = binomial_interval(value, size)
+    if bounded and interval:
+        interval = _with_one_more(value, interval, spread.groups)
     return Estimate(value=value, interval=interval, standard_error=error)
 
 
@@ -138,9 +140,16 @@ def _proportion(run: Scored, spread: Variance | None) -> Estimate:
         return Estimate(value=run.value, interval=interval, standard_error=0)
     error = math.sqrt(max(spread.total, unit / size))
     size = unit * (Z / (t_quantile(spread.freedom) * error)) ** 2
-    return Estimate(
-        value=run.value, interval=binomial_interval(run.value, size), standard_error=error
-    )
+    interval = _with_one_more(run.value, binomial_interval(run.value, size), spread.groups)
+    return Estimate(value=run.value, interval=interval, standard_error=error)
+
+
+def _with_one_more(value: float, interval: Interval, groups: int) -> Interval:
+    """Near 0 or 1, a sample can miss the rare hard subject altogether: allow for one."""
+    (low, high), one = interval, (2 * value - 1) ** 4 / groups
+    if value > 0.5:
+        return max(value - math.hypot(value - low, one), 0), high
+    return low, min(value + math.hypot(high - value, one), 1)
 
 
 def _discordant(a: Scored, b: Scored, error: float) -> Difference:

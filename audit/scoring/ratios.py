@@ -67,7 +67,7 @@ class Ratios:
         change = divide(self.totals[0][classes] - above, left, 0) - ratios[classes]
         emptied = np.bincount(groups, (left == 0) & (below > 0), self.n_groups)
         total = ratios.sum() + np.bincount(groups, change, self.n_groups)
-        return self._raised(divide(total, np.count_nonzero(self.totals[1]) - emptied))
+        return self._raised(divide(total, np.count_nonzero(self.totals[1]) - emptied.astype(float)))
 
     @cached_property
     def _cells(self) -> tuple[Codes, Codes, Floats, Floats]:

@@ -136,7 +136,7 @@ def constant_score(
     if reads == "quantity":
         values = known.quantities
         if rule.by_group and groups is not None:
-            values = np.bincount(codes, values * weights)
+            values = np.bincount(codes, values * weights).astype(float)
         answers = [str(np.mean(values) if rule.metric == "rmse" else np.median(values))]
     elif reads == "probability":
         answers = [str(np.average(known.is_positive, weights=weights))]

@@ -3,6 +3,7 @@
 Seeds play the part of readers. Covariances come from a leave-one-group-out jackknife.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -77,7 +78,7 @@ def _deviations(runs: Sequence[Scored]) -> Floats:
         left_out = left_out[:, terms.sizes > 0]
     groups = left_out.shape[1]
     centred: Floats = left_out - left_out.mean(axis=1, keepdims=True)
-    return centred * ((groups - 1) / groups) ** 0.5
+    return centred * math.sqrt((groups - 1) / groups)
 
 
 def _shared(deviations: Floats) -> float:

@@ -122,7 +122,8 @@ def _rows(measures: Operation | Use) -> Iterator[tuple[str, str]]:
 def _cell(value: Rate | Duration | Performance | None) -> str:
     match value:
         case Rate():
-            return f"{value.value:.1%} ({_span(value.interval, '.1%')}), {value.count:,} of {value.n:,}"
+            share = f"{value.value:.1%} ({_span(value.interval, '.1%')})"
+            return f"{share}, {value.count:,} of {value.n:,}"
         case Duration():
             return (
                 f"median {value.median:g}, 95th percentile {value.p95:g}, longest {value.longest:g}"

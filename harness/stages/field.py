@@ -73,7 +73,7 @@ class Expected:
 
 def measure_field(case: Case, plan: Plan | None) -> tuple[FieldEvidence, ...]:
     """It needs no answers, so it can refuse a bad log before a look is spent."""
-    offered = (*case.benchmark.evidence, *case.submission.evidence)
+    offered = case.submission.evidence
     if not (studies := [study for study in offered if isinstance(study, FieldStudy)]):
         reason = "No deployment log was offered."
         case.notes.skip("field", reason, "List one under `evidence`, with `kind: field`.")

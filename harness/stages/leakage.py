@@ -17,7 +17,6 @@ from audit.scoring.scored import Scored
 from audit.scoring.subgroups import score_rows
 from harness.case import Answers, Case
 from harness.datasets import Dataset
-from harness.errors import InputError
 from harness.formats.table import Table
 from harness.stages.overlap import Overlap, Roles
 from harness.stages.scoring import scoring_rule
@@ -121,7 +120,8 @@ def reference_worth(
     overlap: Overlap, rule: Rule, labels: Sequence[str], notes: Notes
 ) -> Worth | None:
     if not overlap.leaked:
-        notes.skip("leakage.worth", "No test row shares a subject or repeats a row.", "")
+        reason = "No test row was found to share a subject or repeat a row."
+        notes.skip("leakage.worth", reason, "Nothing is needed.")
         return None
     links = overlap.repeats.leaks if overlap.repeats else {}
     joined = [np.full(len(labels), -1) if overlap.subjects is None else overlap.subjects]
@@ -133,13 +133,15 @@ def reference_worth(
         scores = reference_scores(
             rule, overlap.inputs, labels, families(links, *joined), overlap.split
         )
-    except LabelError as error:
-        raise InputError(overlap.train.path, f"label: {error}") from None
+    except LabelError:
+        reason = f"The training labels do not suit {rule.metric}."
+        notes.skip("leakage.worth", reason, "Write them as the test labels are written.")
+        return None
     if scores and (worth := _worth([scores[0]], [scores[1]], paired=True)):
         return worth
     notes.skip(
         "leakage.worth",
-        "The leaked rows cannot be set against enough others, and no reference model suits this data.",
+        "Too few rows can be compared, and no reference model suits this data.",
         "Score the model on a split without the leak.",
     )
     return None

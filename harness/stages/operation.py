@@ -56,7 +56,7 @@ class Cases:
 
     @cached_property
     def verified(self) -> Mask:
-        return np.array(self.references, dtype=object) != ""
+        return np.array([reference != "" for reference in self.references])
 
     @cached_property
     def unanswered(self) -> Mask:

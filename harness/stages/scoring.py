@@ -10,7 +10,7 @@ from audit.scoring.intervals import difference, estimate
 from audit.scoring.labels import known_classes, read_labels
 from audit.scoring.metrics import METRICS
 from audit.scoring.predictions import Predictions
-from audit.scoring.result import Comparison, Figure, Score, VarianceSplit
+from audit.scoring.result import Comparison, Figure, Score, Subgroup, VarianceSplit
 from audit.scoring.rule import LabelError, Rule
 from audit.scoring.scored import Scored, constant_score, score
 from audit.scoring.subgroups import MAX_SUBGROUPS, subgroups
@@ -121,13 +121,7 @@ def measure_score(case: Case, answers: Answers, baselines: Mapping[str, Entrant]
         variance=_split(case, runs),
         constant_score=constant.value if constant else None,
         also=_secondary(case, given),
-        subgroups=tuple(
-            part
-            for column in _subgroup_columns(case)
-            for part in subgroups(
-                rule, test.labels, given, test.groups, column, test.table.text(column)
-            )
-        ),
+        subgroups=_subgroups(case, rule, given),
         comparisons=tuple(
             filter(None, (_compare(case, runs, *baseline) for baseline in baselines.items()))
         ),
@@ -219,15 +213,19 @@ def _secondary(case: Case, given: Sequence[Predictions]) -> tuple[Figure, ...]:
     return tuple(figures)
 
 
-def _subgroup_columns(case: Case) -> list[str]:
-    columns = []
+def _subgroups(case: Case, rule: Rule, given: Sequence[Predictions]) -> tuple[Subgroup, ...]:
+    test = case.data.test
+    parts: list[Subgroup] = []
     for column in case.benchmark.subgroups:
-        if len(set(case.data.test.table.text(column))) <= MAX_SUBGROUPS:
-            columns.append(column)
+        if len(set(cells := test.table.text(column))) <= MAX_SUBGROUPS:
+            parts += subgroups(rule, test.labels, given, test.groups, column, cells)
         else:
             reason = f"The column has more than {MAX_SUBGROUPS} different values."
             case.notes.skip(f"score.subgroups.{column}", reason, "Declare a column of bands.")
-    return columns
+    if any(part.interval is None for part in parts):
+        reason = "A subgroup lacks one of the classes, or has too few subjects for an interval."
+        case.notes.skip("score.subgroups", reason, "Add cases to the smallest subgroups.")
+    return tuple(parts)
 
 
 def _compare(case: Case, runs: Sequence[Scored], name: str, rival: Entrant) -> Comparison | None:
