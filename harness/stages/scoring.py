@@ -10,15 +10,16 @@ from audit.scoring.intervals import difference, estimate
 from audit.scoring.labels import known_classes, read_labels
 from audit.scoring.metrics import METRICS
 from audit.scoring.predictions import Predictions
-from audit.scoring.result import Comparison, Figure, Score, Subgroup, VarianceSplit
+from audit.scoring.result import Comparison, Figure, Score, Subgroup
 from audit.scoring.rule import LabelError, Rule
 from audit.scoring.scored import Scored, constant_score, score
 from audit.scoring.subgroups import MAX_SUBGROUPS, subgroups
-from audit.scoring.variance import readers, variance
+from audit.scoring.variance import readers
 from harness.case import Answers, Case, Entrant
 from harness.config.benchmark import Benchmark
 from harness.datasets import Dataset, Splits
 from harness.errors import InputError
+from harness.stages.seeds import split_variance
 
 ENOUGH_GROUPS = 30
 
@@ -28,13 +29,6 @@ _EXPECTED = {
     "quantity": "a finite number",
     "text": "an answer of the kind that the metric compares",
     "score": "a finite score",
-}
-_ADVICE = {
-    "seeds": "Most of the uncertainty comes from the seeds. More seeds would narrow the interval.",
-    "subjects": "Most of the uncertainty comes from the test data. More seeds would hardly help; "
-    "more {units} would.",
-    "both": "Seeds and test data both matter. More seeds would help a little, and more {units} "
-    "would remove what seeds cannot.",
 }
 
 
@@ -118,7 +112,7 @@ def measure_score(case: Case, answers: Answers, baselines: Mapping[str, Entrant]
         standard_error=overall.standard_error,
         bootstrap_interval=bootstrap,
         per_seed=tuple(run.value for run in runs) if len(runs) > 1 else (),
-        variance=_split(case, runs),
+        variance=split_variance(case, runs),
         constant_score=constant.value if constant else None,
         also=_secondary(case, given),
         subgroups=_subgroups(case, rule, given),
@@ -162,33 +156,6 @@ def _note_basis(case: Case, run: Scored, given: Predictions) -> None:
             "The predictions are the submission's own item scores, which nothing checked.",
             "Give the benchmark a `scorer`, or a metric that compares answers with labels.",
         )
-
-
-def _split(case: Case, runs: Sequence[Scored]) -> VarianceSplit | None:
-    varied = len(readers(runs)) > 1 or (case.submission.trains and len(runs) > 1)
-    spread = variance(runs) if varied else None
-    if spread is None or not spread.total:
-        if varied:
-            reason, supply = "There is no variance to split.", "Add items from more subjects."
-        elif case.submission.trains:
-            reason = "The model was trained once, so the interval leaves training out."
-            supply = "List three or more `seeds`."
-        else:
-            reason = "No run retrained the model or differed, so the interval covers only the data."
-            supply = "Set `trains: true` and list three or more `seeds`."
-        case.notes.skip("score.variance", reason, supply)
-        return None
-    seeds = spread.seeds[0][0]
-    share = seeds / spread.total
-    more = "seeds" if share > 0.5 else "both" if share > 0.2 else "subjects"
-    return VarianceSplit(
-        seeds=seeds,
-        data=spread.data,
-        seed_share=share,
-        seed_deviation=(seeds * len(runs)) ** 0.5,
-        more=more,
-        advice=_ADVICE[more].format(units="subjects" if case.data.test.groups else "items"),
-    )
 
 
 def _secondary(case: Case, given: Sequence[Predictions]) -> tuple[Figure, ...]:

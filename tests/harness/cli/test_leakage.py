@@ -64,8 +64,8 @@ def test_sites_devices_and_unavailable_inputs(cli, split):
 
 def test_texts_are_compared_by_the_named_field(cli, split):
     train = [
-        "The ferry leaves the harbour at dawn and reaches the northern island before any gulls wake",
-        "A tailor cuts nine metres of green wool into coats for seven quarrelsome sailors each week",
+        "The ferry leaves the harbour at dawn and reaches the northern island before gulls wake",
+        "A tailor cuts nine metres of green wool into coats for seven quarrelsome sailors weekly",
         *(f"filler {n} about topic {n * 7} in volume {n * 13}" for n in range(30)),
     ]
     test = [train[0], train[1].replace("nine", "twelve"), "Nothing here resembles another text"]

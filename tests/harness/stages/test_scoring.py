@@ -136,7 +136,7 @@ def test_an_input_file_is_recognised_under_another_name(case, tmp_path):
 def test_an_audit_reports_missing_answers_a_one_class_site_and_field_evidence(case, cli, tmp_path):
     further = {"well": {"data": "well.csv", "kind": "generalization"}}
     case({"well": visits(50).assign(ill=0)}, metric="auroc", further=further)
-    given = [*map(str, visits().ill == 1)][:-3] + ["NaN", "maybe"]
+    given = [*map(str, visits().ill[:-3] == 1), "NaN", "maybe"]
     folder = tmp_path / "entry"
     folder.mkdir()
     pd.DataFrame({"id": ROWS[:-1], "prediction": given}).to_csv(folder / "p.csv", index=False)
