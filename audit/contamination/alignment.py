@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from audit.contamination.machine import Bytes, Hashes, Positions, compiled
+from audit.contamination.tokens import ONE
 
 WIDEST = 128
 """How far insertions or deletions may carry an alignment off its diagonal."""
@@ -29,7 +30,7 @@ class Trellis(NamedTuple):
 
 @compiled
 def slack(length: int) -> int:
-    return min(length // 2 + 4, WIDEST)
+    return min(length // 3 + 3, WIDEST)
 
 
 @compiled
@@ -49,22 +50,22 @@ def align(passage: Hashes, text: Hashes, diagonal: int, trellis: Trellis) -> Non
     origin = diagonal - slack(length)
     for k in range(band + 1):
         scores[k] = 0
-    best = row = column = 0
+    # A cell's score, row and column share one number, so that the best is kept without a branch.
+    best = 0
     for i in range(length):
         left = 0
-        for k in range(band):
-            at = origin + i + k
-            both = scores[k] + (2 if 0 <= at < len(text) and text[at] == passage[i] else -1)
-            above = scores[k + 1] - 1
-            score = max(both, above, left - 1, 0)
-            move = _BOTH if score == both else _SKIP_ITEM if score == above else _SKIP_TEXT
-            moves[i, k] = move if score else _STOP
+        first, last = max(0, -origin - i), min(band, len(text) - origin - i)
+        for k in range(np.uint64(first), np.uint64(max(first, last))):
+            both = scores[k] + 3 * (text[np.uint64(origin + i) + k] == passage[i]) - 1
+            above = scores[k + ONE] - 1
+            score = max(both, above, 0, left - 1)
+            moves[i, k] = (score > 0) * (_BOTH + (score != both) * (1 + (score != above)))
             scores[k] = left = score
-            if score > best:
-                best, row, column = score, i, k
-    while row >= 0 and moves[row, column] != _STOP:
+            best = max(best, score << 32 | (length - i) << 10 | np.int64(k))
+    row, column = length - (best >> 10 & 0x3FFFFF), best & 0x3FF
+    while best and row >= 0 and origin + row + column >= 0 and moves[row, column] != _STOP:
         step, at = moves[row, column], origin + row + column
-        if step == _BOTH and 0 <= at < len(text) and text[at] == passage[row]:
+        if step == _BOTH and text[at] == passage[row]:
             pairs[row] = at
         row -= step != _SKIP_TEXT
         column += int(step == _SKIP_ITEM) - int(step == _SKIP_TEXT)

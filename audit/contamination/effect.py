@@ -44,11 +44,11 @@ def measure_effect(
     if controls:
         own = _item_means(found), _item_means(not_found)
         others = [np.array([_item_means(pair[side]) for pair in controls]) for side in (0, 1)]
-        leads = [
+        lead_inside, lead_outside = [
             [_as_scored(own[side] - others[side].mean(axis=0), runs[0])]
             for side, runs in enumerate((found, not_found))
         ]
-        adjusted = difference(*leads, paired=False)
+        adjusted = difference(lead_inside, lead_outside, paired=False)
         adjusted_gap, adjusted_interval = adjusted.difference, adjusted.interval
         shown = _favours(adjusted_interval, sign)
         if sign > 0 and found[0].unit_range:

@@ -24,6 +24,7 @@ Weights = NDArray[np.float64]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_OPTIONS = {"cache": True, "nogil": True, "_nrt": False, "error_model": "numpy"}
 _WORD = ir.IntType(64)
 _VECTOR = ir.VectorType(ir.IntType(8), BLOCK)
 
@@ -33,7 +34,12 @@ def compiled(function: Function) -> Function:
 
     That spares the reference counting of every array at every call, which costs more than the work.
     """
-    return cast(Function, njit(cache=True, nogil=True, _nrt=False, error_model="numpy")(function))
+    return cast(Function, njit(**_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """As `compiled`, for small steps of a hot loop, whose tables are costly to pass."""
+    return cast(Function, njit(**_OPTIONS, forceinline=True)(function))
 
 
 def _operation(define: Callable[..., Any]) -> Callable[..., Any]:
@@ -83,6 +89,21 @@ def copy_block(typing: Any, source: Any, start: Any, target: Any, at: Any) -> An
         return context.get_dummy_value()
 
     return types.void(source, types.int64, target, types.int64), emit
+
+
+@_operation
+def prefetch(typing: Any, array: Any, at: Any) -> Any:
+    """Start bringing `array[at]` into the cache, without waiting for it."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        address = _address(context, builder, array, values[0], values[1], ir.IntType(8))
+        reading_data = [ir.IntType(32)(setting) for setting in (0, 3, 1)]
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *[ir.IntType(32)] * 3])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        builder.call(function, [address, *reading_data])
+        return context.get_dummy_value()
+
+    return types.void(array, types.int64), emit
 
 
 @_operation

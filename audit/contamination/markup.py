@@ -7,7 +7,7 @@ since `a<b` in an item must not swallow what follows.
 import numpy as np
 
 from audit.contamination.alphabet import Alphabet
-from audit.contamination.machine import Bytes, compiled, load_word
+from audit.contamination.machine import Bytes, compiled, inlined, load_word
 
 SPACE, HASH, AMPERSAND = b" #&"
 OPEN, CLOSE, HYPHEN, SLASH, COLON, SEMICOLON = b"()-/:;"
@@ -18,7 +18,7 @@ PROSE_WORDS = 6
 """An attribute with this many words in a row, such as `alt`, may itself hold an item."""
 
 
-@compiled
+@inlined
 def read_character(text: Bytes, at: int, end: int, alphabet: Alphabet) -> tuple[int, int]:
     byte = np.int64(text[at])
     if byte >= 0x80:
@@ -47,7 +47,7 @@ def _is_letter(byte: int) -> bool:
     return 97 <= byte | 32 <= 122
 
 
-@compiled
+@inlined
 def _utf8(text: Bytes, at: int, end: int) -> tuple[int, int]:
     lead = np.int64(text[at])
     length = 2 + (lead >= 0xE0) + (lead >= 0xF0)

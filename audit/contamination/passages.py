@@ -75,7 +75,8 @@ def _lay_out(benchmark: ItemSet, number: int) -> Passages:
 
     def total(values: Flags | Weights) -> Weights:
         running = np.append(0.0, np.cumsum(values))
-        return np.round(running[ends] - running[starts], 6)
+        totals: Weights = np.round(running[ends] - running[starts], 6)
+        return totals
 
     length, own_length = ends - starts, total(own)
     own_worth = np.array(list(map(evidence, total(worth * own), total(worth * ~own))))

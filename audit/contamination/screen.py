@@ -8,10 +8,18 @@ from numpy.typing import NDArray
 from audit.contamination.alignment import Trellis, align, slack
 from audit.contamination.alphabet import Alphabet, alphabet
 from audit.contamination.batch import Batch
-from audit.contamination.machine import Bytes, Hashes, Positions, compiled
+from audit.contamination.machine import Bytes, Hashes, Positions, compiled, inlined, prefetch
 from audit.contamination.passages import Passages
-from audit.contamination.sketches import SHINGLE, Sketches, filter_bits, shingle
-from audit.contamination.tokens import Tokens, read_tokens
+from audit.contamination.sketches import (
+    FEWEST,
+    SHINGLE,
+    Sketches,
+    agree,
+    context,
+    filter_bits,
+    shingle,
+)
+from audit.contamination.tokens import ONE, Tokens, read_tokens
 from audit.contamination.verdicts import NOTHING, PARTIAL, STAMPS, judge, within_reach
 
 STRETCH = np.dtype(
@@ -29,7 +37,9 @@ STRETCH = np.dtype(
 Stretches = NDArray[np.void]
 
 # Per passage. Positions count tokens through all the documents, so nothing is cleared between them.
-_TRAIL = np.dtype([("diagonal", "i8"), ("hits", "i8"), ("until", "i8"), ("needed", "i8")])
+_TRAIL = np.dtype(
+    [("diagonal", "i8"), ("judged", "i8"), ("until", "i8"), ("hits", "i4"), ("needed", "i4")]
+)
 _GAP = 1 << 20
 _NEIGHBOURS = 64
 _OUTDONE_BY = 4
@@ -54,7 +64,7 @@ class Screen:
         self._clock = _GAP
         self._found = np.empty(1024, STRETCH)
         trails = np.zeros(len(passages.grade), _TRAIL)
-        trails["needed"] = sketches.needed
+        trails["needed"] = np.where(np.diff(sketches.bounds) > FEWEST, 2, 1)
         trellis = Trellis.room_for(np.diff(passages.bounds).max(initial=0))
         stamps = np.zeros(STAMPS, np.int64)
         self._room = _Room(Tokens.room_for(0), np.empty(0, np.uint32), trellis, trails, stamps)
@@ -72,7 +82,7 @@ class Screen:
                 found = self._found[:count]
                 if not self._borrowed:
                     _drop_borrowed(found, self._passages.item, self._passages.benchmark)
-                return found[found["verdict"] != NOTHING]
+                return np.compress(found["verdict"] != NOTHING, found)
             self._found = np.empty(4 * count, STRETCH)
 
 
@@ -92,23 +102,26 @@ def _search(
     for document in range(len(bounds) - 1):
         length = read_tokens(text, bounds[document], bounds[document + 1], alphabet, room.tokens, 0)
         tokens = room.tokens.values[:length]
-        for hit in range(_probe(tokens, sketches.filter, sketches.shift, room.hits)):
-            at = int(room.hits[hit])
+        hits = room.hits[: _probe(tokens, sketches, room.hits)]
+        for position in hits:
+            at = int(position)
             hashed = shingle(tokens[at], tokens[at + 1], tokens[at + 2])
-            bucket = np.int64(hashed >> sketches.shift)
-            for entry in range(sketches.buckets[bucket], sketches.buckets[bucket + 1]):
-                if sketches.hashes[entry] != hashed:
+            bucket, around = hashed >> sketches.shift, context(tokens, at, 0, length, ONE)
+            for filed in range(sketches.buckets[bucket], sketches.buckets[bucket + ONE]):
+                entry = sketches.entries[filed]
+                if not (entry.check == np.uint32(hashed)) & agree(entry.context, around):
                     continue
-                number, diagonal = sketches.places[entry, 0], at - sketches.places[entry, 1]
+                number = sketches.owner[entry.position]
+                diagonal = at - (entry.position - passages.bounds[number])
                 trail = room.trails[number]
-                if clock + at < trail.until:
+                if clock + at < trail.until or clock + diagonal == trail.judged:
                     continue
                 passage = passages.tokens[passages.bounds[number] : passages.bounds[number + 1]]
                 on_course = abs(clock + diagonal - trail.diagonal) <= slack(len(passage))
                 trail.diagonal, trail.hits = clock + diagonal, trail.hits * on_course + 1
                 if trail.hits < trail.needed:
                     continue
-                trail.hits = 0
+                trail.hits, trail.judged = 0, clock + diagonal
                 if not within_reach(passages, number, tokens, diagonal, room.stamps, clock + at):
                     continue
                 align(passage, tokens, diagonal, room.trellis)
@@ -126,15 +139,21 @@ def _search(
     return count
 
 
-@compiled
-def _probe(tokens: Hashes, bloom: Hashes, shift: np.uint64, hits: NDArray[np.uint32]) -> int:
+@inlined
+def _probe(tokens: Hashes, sketches: Sketches, hits: NDArray[np.uint32]) -> int:
     """List the shingles that pass the filter, without a branch that could be mispredicted."""
     count = 0
     for at in range(len(tokens) - SHINGLE + 1):
         hashed = shingle(tokens[at], tokens[at + 1], tokens[at + 2])
         bits = filter_bits(hashed)
         hits[np.uint64(count)] = at
-        count += bloom[hashed >> shift] & bits == bits
+        count += sketches.filter[hashed >> sketches.shift] & bits == bits
+    # Asking for all their entries now lets the waits for memory overlap.
+    for position in hits[:count]:
+        hashed = shingle(tokens[position], tokens[position + 1], tokens[position + 2])
+        first = sketches.buckets[hashed >> sketches.shift]
+        prefetch(sketches.entries, first)
+        prefetch(sketches.entries, first + 4)
     return count
 
 

@@ -6,36 +6,41 @@ import numpy as np
 from numpy.typing import NDArray
 
 from audit.contamination.alphabet import pack
-from audit.contamination.machine import Flags, Hashes, Positions, compiled
+from audit.contamination.machine import Flags, Hashes, Positions, compiled, inlined
 from audit.contamination.passages import TERSE, Passages
-from audit.contamination.tokens import GOLDEN, ONE
+from audit.contamination.tokens import EIGHT, GOLDEN, ONE, ZERO
 from audit.contamination.windows import owners, repeats, window_starts
 
 SHINGLE = 3
 """Four tokens hit less often, but two edits can break every such shingle of a short item."""
-SKETCH = 32
-FEWEST = 16
+SKETCH = 24
+FEWEST = 12
 """A sketch with fewer telling shingles is filled up with plain ones."""
 CROWDED = 16
+THINNED = (16, 36, 80)
+"""The lengths from which one shingle in two, in three and in four may enter the sketch."""
 LAST_RESORT = 3
 """The most that a sketch is filled to with crowded shingles, and all that an exact match needs."""
 
 _SECOND, _THIRD = np.array([0xC2B2AE3D27D4EB4F, 0xD6E8FEB86659FD93], np.uint64)
 _LETTERS = np.array([pack(letter) for letter in "abcdefghijklmnopqrstuvwxyz"], np.uint64)
+_LAST_BYTE = np.uint64(56)
+_AROUND = (-4, -3, -2, -1, 3, 4, 5, 6)
+_LOW_BITS = np.uint64(0x7F7F7F7F7F7F7F7F)
+
+ENTRY = np.dtype([("context", "u8"), ("check", "u4"), ("position", "u4")])
+"""A sketched shingle: the tokens around it, the low half of its hash, and its place."""
 
 
 class Sketches(NamedTuple):
     filter: Hashes
     """A Bloom filter whose probe reads one word, chosen by the hash's top bits."""
     shift: np.uint64
-    buckets: NDArray[np.int32]
+    buckets: NDArray[np.uint32]
     """Where the entries with each value of those bits begin."""
-    hashes: Hashes
-    """The entries, in order of hash."""
-    places: NDArray[np.int32]
-    """For each entry, its passage and the shingle's position in it."""
-    needed: Positions
-    """By passage: hits on one diagonal that earn an alignment."""
+    entries: NDArray[np.void]
+    owner: NDArray[np.int32]
+    """The passage that holds each position."""
     members: Hashes
     bounds: Positions
     """The sketch of passage `i` is `members[bounds[i]:bounds[i + 1]]`."""
@@ -43,46 +48,85 @@ class Sketches(NamedTuple):
 
 @compiled
 def shingle(first: np.uint64, second: np.uint64, third: np.uint64) -> np.uint64:
-    return first * GOLDEN + second * _SECOND + third * _THIRD
+    return np.uint64(first * GOLDEN + second * _SECOND + third * _THIRD)
 
 
 @compiled
 def filter_bits(hashed: np.uint64) -> np.uint64:
     low = np.uint64(63)
     bits = ONE << (hashed >> np.uint64(24) & low) | ONE << (hashed >> np.uint64(30) & low)
-    return bits | ONE << (hashed >> np.uint64(36) & low)
+    return np.uint64(bits | ONE << (hashed >> np.uint64(36) & low))
+
+
+@inlined
+def context(tokens: Hashes, at: int, start: int, end: int, outside: np.uint64) -> np.uint64:
+    """A byte for each of the four tokens on either side of the shingle at `at`."""
+    packed = ZERO
+    for step in _AROUND:
+        inside = start <= at + step < end
+        byte = tokens[np.uint64(at + step)] * GOLDEN >> _LAST_BYTE if inside else outside
+        packed = packed << EIGHT | byte
+    return packed
+
+
+@inlined
+def agree(sketched: np.uint64, seen: np.uint64) -> bool:
+    """Whether two neighbours are in place, or one step from it. No context agrees with any.
+
+    Most hits are everyday phrases. This dismisses them without touching the passage, which is
+    seldom in the processor's cache.
+    """
+    equal = ZERO
+    for shifted in (seen, seen << EIGHT | seen >> _LAST_BYTE, seen >> EIGHT | seen << _LAST_BYTE):
+        differing = sketched ^ shifted
+        equal |= ~((differing & _LOW_BITS) + _LOW_BITS | differing | _LOW_BITS)
+    return bool(equal & equal - ONE) or not sketched
 
 
 def shingles(tokens: Hashes) -> Hashes:
-    return shingle.py_func(tokens[:-2], tokens[1:-1], tokens[2:])  # type: ignore[attr-defined, no-any-return]
+    return tokens[:-2] * GOLDEN + tokens[1:-1] * _SECOND + tokens[2:] * _THIRD
 
 
 def sketch(passages: Passages) -> Sketches:
-    count = len(passages.grade)
     owner = owners(passages.bounds)
     starts = _bottom_k(passages, owner)
     members = shingles(passages.tokens)[starts]
-    sizes = np.bincount(owner[starts], minlength=count)
     lettered, lettered_starts = _lettered(passages, owner)
-
     hashes = np.append(members, lettered)
-    order = np.argsort(hashes, kind="stable")
-    hashes, at = hashes[order], np.append(starts, lettered_starts)[order]
-    bits = max(12, (len(hashes) // 4).bit_length())
+    bits = max(13, (len(hashes) // 6).bit_length())
     shift = np.uint64(64 - bits)
-    words = (hashes >> shift).astype(np.int64)
+
+    entries = np.zeros(len(hashes), ENTRY)
+    entries["check"], entries["position"] = hashes, np.append(starts, lettered_starts)
     bloom = np.zeros(1 << bits, np.uint64)
-    np.bitwise_or.at(bloom, words, filter_bits.py_func(hashes))  # type: ignore[attr-defined]
+    _fill(entries[: len(starts)], passages.tokens, passages.bounds, owner, hashes, shift, bloom)
+    sizes = np.bincount((hashes >> shift).astype(np.int64), minlength=len(bloom))
     return Sketches(
         bloom,
         shift,
-        np.append(0, np.cumsum(np.bincount(words, minlength=len(bloom)))).astype(np.int32),
-        hashes,
-        np.column_stack([owner[at], at - passages.bounds[owner[at]]]).astype(np.int32),
-        np.clip(sizes // 8, 1, 3),
+        np.append(0, np.cumsum(sizes)).astype(np.uint32),
+        entries[np.argsort(hashes, kind="stable")],
+        owner.astype(np.int32),
         members,
-        np.append(0, np.cumsum(sizes)),
+        np.searchsorted(owner[starts], np.arange(len(passages.bounds))),
     )
+
+
+@compiled
+def _fill(
+    entries: NDArray[np.void],
+    tokens: Hashes,
+    bounds: Positions,
+    owner: Positions,
+    hashes: Hashes,
+    shift: np.uint64,
+    bloom: Hashes,
+) -> None:
+    for hashed in hashes:
+        bloom[hashed >> shift] |= filter_bits(hashed)
+    for i in range(len(entries)):
+        at = int(entries[i].position)
+        entries[i].context = context(tokens, at, bounds[owner[at]], bounds[owner[at] + 1], ZERO)
 
 
 def _bottom_k(passages: Passages, owner: Positions) -> Positions:
@@ -91,14 +135,29 @@ def _bottom_k(passages: Passages, owner: Positions) -> Positions:
     def within(flags: Flags) -> Positions:
         return flags[starts].astype(np.int64) + flags[starts + 1] + flags[starts + 2]
 
+    def sharers(hashes: Hashes, at: Positions) -> Positions:
+        within_benchmark = hashes[at] * GOLDEN + passages.benchmark[owner[at]].astype(np.uint64)
+        _, kind, counts = np.unique(within_benchmark, return_inverse=True, return_counts=True)
+        return counts[kind]
+
     every = shingles(passages.tokens)
     starts = window_starts(passages.bounds, SHINGLE)
     starts = np.delete(starts, repeats(every[starts], owner[starts]))
-    _, kind, sharers = np.unique(every[starts], return_inverse=True, return_counts=True)
-    telling = within(passages.own & (passages.worth > 0.25)) >= 2
     # Each hit on a crowded shingle, such as `what is the`, wakes many passages for nothing.
-    crowded = (sharers[kind] > CROWDED) | (within(passages.own) == 0)
-    tier = np.where(crowded, 2 + np.log2(sharers[kind]), ~telling).astype(np.uint64)
+    shared_by = sharers(every, starts)
+    crowded = (shared_by > CROWDED) | (within(passages.own) == 0)
+    telling = within(passages.own & (passages.worth > 0.25)) >= 2
+    tier = np.where(crowded, 2 + np.log2(shared_by), ~telling).astype(np.uint64)
+
+    # Of a few neighbours only the one with the rarest words stands, which keeps the cover even.
+    usage = sharers(passages.tokens, np.arange(len(owner))).astype(float)
+    commonness = np.log2(usage[starts] * usage[starts + 1] * usage[starts + 2]) + 8.0 * crowded
+    stride = np.searchsorted(THINNED, np.diff(passages.bounds), "right")[owner[starts]] + 1
+    group = starts - (starts - passages.bounds[owner[starts]]) % stride
+    order = np.argsort(128.0 * group + commonness, kind="stable")
+    kept = order[np.diff(group[order], prepend=-1) > 0]
+    starts, tier = starts[kept], tier[kept]
+
     key = owner[starts].astype(np.uint64) << 38 | tier << 32 | every[starts] >> 32
     order = np.argsort(key, kind="stable")
     starts, tier = starts[order], tier[order]
@@ -113,7 +172,7 @@ def _lettered(passages: Passages, owner: Positions) -> tuple[Hashes, Positions]:
     tokens = passages.tokens
     seams = np.flatnonzero(passages.seam)
     place = np.arange(len(seams)) - np.searchsorted(seams, passages.bounds[owner[seams]]) - 1
-    short = np.diff(passages.bounds)[owner[seams]] < SKETCH
+    short = np.diff(passages.bounds)[owner[seams]] < THINNED[1]
     kept = short & (place >= 0) & (place < len(_LETTERS))
     at = seams[kept]
     triples = np.column_stack([tokens[at - 1], _LETTERS[place[kept]], tokens[at]])

@@ -39,7 +39,7 @@ class Tally:
 
     def would_keep(self, item: int, verdict: int, strength: float) -> bool:
         """Whether a match that comes after all those so far is among the best."""
-        best = self.best.get(item, ())
+        best = self.best.get(item, [])
         return len(best) < KEPT or (verdict, -strength) < best[-1].rank[:2]
 
     def keep(self, item: int, sightings: Iterable[Sighting]) -> None:

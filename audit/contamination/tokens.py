@@ -18,6 +18,7 @@ from audit.contamination.machine import (
     Positions,
     bytes_within,
     compiled,
+    inlined,
     load_word,
     lowest_bit,
 )
@@ -28,6 +29,8 @@ GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 # Setting this bit lowers an ASCII capital, and leaves a digit as it is.
 _LOWER = np.uint64(0x2020202020202020)
 _FIRST_BYTES = np.array([(1 << 8 * min(n, 8)) - 1 for n in range(BLOCK)], np.uint64)
+_NEXT_BYTES = np.append(np.zeros(8, np.uint64), _FIRST_BYTES)
+_IS_LONG = np.where(_NEXT_BYTES > 0, ~ZERO, ZERO)
 
 
 class Tokens(NamedTuple):
@@ -84,8 +87,12 @@ def read_tokens(text: Bytes, at: int, end: int, alphabet: Alphabet, out: Tokens,
                 first, last = lowest_bit(starts), lowest_bit(ends)
                 length = last - first
                 token = (load_word(text, at + first) | _LOWER) & _FIRST_BYTES[np.uint64(length)]
-                if length > 8:
-                    for done in range(8, length, 8):
+                # One word in six is longer than eight bytes, which is too many to branch on.
+                more = load_word(text, at + first + 8) | _LOWER
+                longer = scramble(token) + (more & _NEXT_BYTES[np.uint64(length)])
+                token ^= (token ^ longer) & _IS_LONG[np.uint64(length)]
+                if length > 16:
+                    for done in range(16, length, 8):
                         more = load_word(text, at + first + done) | _LOWER
                         token = scramble(token) + (more & _FIRST_BYTES[np.uint64(length - done)])
                 slot = np.uint64(count)
@@ -101,7 +108,7 @@ def read_tokens(text: Bytes, at: int, end: int, alphabet: Alphabet, out: Tokens,
     return count
 
 
-@compiled
+@inlined
 def _read_token(
     text: Bytes, at: int, end: int, alphabet: Alphabet, out: Tokens, count: int
 ) -> tuple[int, int]:

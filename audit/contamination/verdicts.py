@@ -3,7 +3,7 @@
 import numpy as np
 
 from audit.contamination.alignment import slack
-from audit.contamination.machine import Hashes, Positions, compiled
+from audit.contamination.machine import Hashes, Positions, compiled, inlined
 from audit.contamination.passages import (
     DISTINCT,
     ENOUGH,
@@ -82,7 +82,7 @@ def judge(passages: Passages, number: int, pairs: Positions) -> tuple[int, float
     return verdict, overlap * passages.share[number], matched, first, last
 
 
-@compiled
+@inlined
 def within_reach(
     passages: Passages, number: int, text: Hashes, diagonal: int, stamps: Positions, stamp: int
 ) -> bool:
@@ -93,17 +93,21 @@ def within_reach(
     start, end = passages.bounds[number], passages.bounds[number + 1]
     length = end - start
     reach = slack(length)
-    for at in range(max(0, diagonal - reach), min(len(text), diagonal + length + reach)):
-        stamps[text[at] * GOLDEN >> _STAMP_SHIFT] = stamp
+    for token in text[max(0, diagonal - reach) : diagonal + length + reach]:
+        stamps[token * GOLDEN >> _STAMP_SHIFT] = stamp
     present = own_present = run = longest = 0
-    for at in range(start, end):
+    own_worth = 0.0
+    for at in range(np.uint64(start), np.uint64(end)):
         near = stamps[passages.tokens[at] * GOLDEN >> _STAMP_SHIFT] == stamp
         present += near
         own_present += near & passages.own[at]
+        own_worth += (near & passages.own[at]) * passages.worth[at]
         run = (run + 1) * near
         longest = max(longest, run)
-    if present >= MOST * length:
-        return True
     own = passages.own_length[number]
-    enough = own_present >= MOST * own or longest >= max(SHORTEST, LONG_RUN_SHARE * own)
+    if present >= MOST * length and own_present >= HALF * own:
+        return True
+    shortest = SHORTEST if passages.share[number] == 1 else LONG
+    most_of_own = own_present >= MOST * own and own_worth >= ENOUGH
+    enough = most_of_own or longest >= max(shortest, LONG_RUN_SHARE * own)
     return bool(enough and passages.grade[number] == DISTINCT)

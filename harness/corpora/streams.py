@@ -54,7 +54,9 @@ def open_stream(piece: Piece) -> Iterator[io.BufferedReader]:
             if piece.start:
                 file.seek(piece.start)
             source = file if piece.start else xopen(file, "rb", threads=0)
-        stream = io.BufferedReader(_Stream(source, piece.end and piece.size), _CHUNK)
+        stream: io.BufferedReader = io.BufferedReader(
+            _Stream(source, piece.end and piece.size), _CHUNK
+        )
         head = b"" if piece.start else stream.peek()
         if piece.shard.compressed and not piece.shard.size and not head:
             raise UnreadableError("The file is truncated.")

@@ -32,8 +32,8 @@ def effect_on_score(
             (scored(runs, found), scored(runs, not_found))
             for runs in _controls(scanned, own, entrants)
         ]
-        subsets = (scored(own, rows) for rows in (found, not_found, rest))
-        if effect := measure_effect(*subsets, controls=controls):
+        inside, outside, remaining = (scored(own, rows) for rows in (found, not_found, rest))
+        if effect := measure_effect(inside, outside, remaining, controls):
             if not effect.controls:
                 case.notes.skip(
                     "contamination.effect.adjusted_gap",
