@@ -35,12 +35,14 @@ def score(report: Report) -> str | None:
     return _scores(report, rows)
 
 
-def seeds(report: Report) -> str | None:
-    if report.score is None or not report.score.per_seed:
+def reruns(report: Report) -> str | None:
+    """Against the claim, without the sampling interval, which plays no part in reproduction."""
+    if report.score is None:
         return None
     scale, claim = scale_of(report), report.submission.claim
     runs = zip(report.submission.seeds, report.score.per_seed[:MOST_ROWS], strict=False)
     rows = [_row(scale, f"Seed {seed}", value, None) for seed, value in runs]
+    rows.append(_row(scale, "Mean" if rows else score_origin(report), report.score.value, None))
     for piece in report.claims.reproduction.evidence:
         if piece.spread:
             rows.append(Row("One more seed", scale.span(piece.spread), None, piece.spread))
@@ -99,8 +101,9 @@ def overlap(leakage: Leakage) -> str:
     counts = {
         "Test rows that repeat a training row": leakage.duplicates,
         "Test rows that nearly repeat one": leakage.near_duplicates,
-        "Test rows leaked in any way": leakage.leaked_rows,
     }
+    if leakage.shared_groups is not None:
+        counts["Leaked, by repeat or by subject"] = leakage.leaked_rows
     rows = [(name, n or 0, "not checked" if n is None else count(n)) for name, n in counts.items()]
     return bar_chart(rows, leakage.test_rows, f"Overlap among {leakage.test_rows} test rows")
 
@@ -128,8 +131,8 @@ def adjustment(report: Report) -> str | None:
             reuse.estimate_range,
             "adjusted",
         ),
-        Row("Bound, if no look steered the next", _or(scale, bound), bound, mark="bound"),
-        Row("Worst case, however they did", _or(scale, worst), worst, mark="bound"),
+        Row("Selection bound", _or(scale, bound), bound, mark="bound"),
+        Row("Worst case", _or(scale, worst), worst, mark="bound"),
     ]
     return _scores(report, rows)
 

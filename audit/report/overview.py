@@ -13,6 +13,15 @@ from audit.scoring.metrics import METRICS
 
 WORDS = tomllib.loads(files("audit.report").joinpath("wording.toml").read_text("utf-8"))
 
+_MAJOR = (
+    "claims.replication",
+    "claims.generalization",
+    "contamination.found",
+    "leakage.shared_groups",
+    "reuse.declared",
+    "score.interval",
+)
+
 
 @dataclass(frozen=True)
 class Gap:
@@ -28,9 +37,9 @@ class Gap:
         return str(WORDS["sections"].get(self.key.partition(".")[0], "manifest"))
 
     @property
-    def whole(self) -> bool:
-        """A whole check, and not one figure of it."""
-        return "." not in self.key
+    def major(self) -> bool:
+        """Whether it belongs on the first screen, as every whole check does."""
+        return "." not in self.key or self.key in _MAJOR
 
     @property
     def title(self) -> str:
@@ -46,12 +55,8 @@ def gaps(report: Report) -> list[Gap]:
     return found + [
         Gap(key, "This audit did not get as far as this check.")
         for key in ("score", "contamination", "leakage", "reuse", "saturation")
-        if getattr(report, key) is None and key not in explained and not _limited(report, key)
+        if getattr(report, key) is None and key not in explained
     ]
-
-
-def _limited(report: Report, key: str) -> bool:
-    return key == "score" and "score.interval" in report.withheld and report.reuse is not None
 
 
 def scale_of(report: Report) -> Scale:
@@ -74,14 +79,16 @@ def claim_sentence(report: Report) -> str:
     if claim.score is not None:
         parts.append(f"to score {claim.score_text or claim.score} {metric}")
     if claim.at_least is not None:
-        side = "at least" if benchmark.higher_is_better else "at most"
-        parts.append(f"to score {side} {claim.at_least:g}" + f" {metric}" * (not parts))
+        line = f"{claim.at_least:g}"
+        parts.append(
+            f"to stay at {line} or better" if parts else f"to score {line} {metric} or better"
+        )
     if claim.beats:
         parts.append(f"to beat {claim.beats}")
     if not parts:
-        return f"{submission.name} was evaluated on {benchmark.name}, and claims no score."
+        return f"“{submission.name}” was evaluated on {benchmark.name}, and claims no score."
     parts[0] += f" on {benchmark.name}"
-    return f"{submission.name} claims {', and '.join(parts)}."
+    return f"“{submission.name}” claims {', and '.join(parts)}."
 
 
 def score_origin(report: Report) -> str:

@@ -22,13 +22,15 @@ def _environment(finalize: Callable[[object], str] | None, autoescape: bool) -> 
         autoescape=autoescape,
         finalize=finalize,
         undefined=StrictUndefined,
-        trim_blocks=True,
+        # In a page, the line break after a tag is often the space between two sentences.
+        trim_blocks=not autoescape,
         lstrip_blocks=True,
         keep_trailing_newline=True,
         auto_reload=False,
     )
     environment.filters.update(
         count=scale.count,
+        times=lambda n: {1: "once", 2: "twice"}.get(n) or scale.count(n, "time"),
         share=scale.share,
         measure=scale.measure,
         p_value=scale.p_value,

@@ -37,6 +37,11 @@ def looks_chart(reuse: Reuse) -> str | None:
         numbers = [look.number for look, _ in scored]
         axes.step(numbers, list(best), where="post", color=INK, lw=1, label="Best so far", zorder=1)
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
+        if reuse.interval:
+            # Shows how much of any climb is within the noise.
+            axes.axhspan(
+                *reuse.interval, color=ACCENT, alpha=0.1, lw=0, label="This score's interval"
+            )
         axes.set(xlabel="Look at the test set", ylabel="Score")
         axes.grid(axis="y")
         score_axis(axes.yaxis, percent=False)

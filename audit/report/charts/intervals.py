@@ -15,7 +15,7 @@ _MARKS: dict[Mark, dict[str, Any]] = {
     "measured": {"marker": "o", "color": ACCENT},
     "claimed": {"marker": "D", "color": INK, "markerfacecolor": "white"},
     "adjusted": {"marker": "s", "color": ACCENT},
-    "bound": {"marker": ">", "color": INK},
+    "bound": {"marker": "^", "color": INK},
     "reference": {"marker": "o", "color": MUTED, "markerfacecolor": "white"},
     "failed": {"marker": "X", "color": ALERT},
 }

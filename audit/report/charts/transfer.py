@@ -28,4 +28,4 @@ def transfer_chart(transfer: Transfer, audited: str) -> str:
         legend_above(axes)
 
     told = f"{transfer.fell} of {len(transfer.scores)} submissions do worse on {transfer.name}."
-    return chart(draw, told, height=340, top=50)
+    return chart(draw, told, height=300, top=50)

@@ -199,12 +199,12 @@ def test_fourteen_thousand_items_stay_under_five_megabytes(hostile):
 @pytest.mark.parametrize(
     ("claim", "sentence"),
     [
-        ({}, "trees was evaluated on heart, and claims no score."),
-        ({"beats": "logistic"}, "trees claims to beat logistic on heart."),
-        ({"at_least": 0.7}, "trees claims to score at least 0.7 accuracy on heart."),
+        ({}, "“trees” was evaluated on heart, and claims no score."),
+        ({"beats": "logistic"}, "“trees” claims to beat logistic on heart."),
+        ({"at_least": 0.7}, "“trees” claims to score 0.7 accuracy or better on heart."),
         (
             {"score": 0.8, "score_text": "0.80", "beats": "logistic"},
-            "trees claims to score 0.80 accuracy on heart, and to beat logistic.",
+            "“trees” claims to score 0.80 accuracy on heart, and to beat logistic.",
         ),
     ],
 )
