@@ -41,8 +41,8 @@ def from_results(
     if results.item_scores is None:
         chosen = Measured.proportion(scores[best], results.n_items or 1, results.higher_is_better)
     else:
-        table = results.item_scores[order]
-        pool = Pool.of_items(table, results.group_codes, results.higher_is_better)
+        groups = results.group_codes if results.groups else None
+        pool = Pool.of_items(results.item_scores[order], groups, results.higher_is_better)
         chosen = pool.measured(best)
     looks = Looks.fixed(max(consultations or 0, len(scores)))
     entries = [results.entries[row] for row in order]
@@ -62,7 +62,7 @@ def from_results(
         ),
     )
     cause = None if chosen.size else "metric"
-    cause = "labels" if public else "grouped" if results.group_codes is not None else cause
+    cause = "labels" if public else "grouped" if pool and pool.n_groups < pool.n else cause
     return _finished(reuse, notes, cause, binary=pool is None or pool.binary)
 
 

@@ -1,38 +1,29 @@
 """What the ledger adds up to, for one data set."""
 
+import json
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from audit.reuse.result import Revealed
 from harness.ledger.budget import RATIONED
+from harness.ledger.entry import Entry
 from harness.ledger.items import Lineage
 from harness.ledger.store import Ledger
 
 
 @dataclass(frozen=True)
 class Disclosure:
-    """All the looks that were answered in one way."""
+    """Looks that were answered in one way."""
 
     revealed: Revealed
     digits: int | None
     seeds: int
     looks: int
     figures: int
-
-
-class Taken(NamedTuple):
-    """An entry that added looks. A tuple, since a history may hold 100,000."""
-
-    time: str
-    team: str
-    candidate: str
-    source: str
-    looks: int
-    shown: float | None
-    feedback: str | None
-    items: str
-    key: str | None
 
 
 @dataclass(frozen=True)
@@ -43,8 +34,9 @@ class Tally:
     """Those of them that spent a budget."""
     declared: dict[str, int]
     """The most looks outside the ledger that each team has declared."""
-    lossy: frozenset[str]
+    lossy: set[str]
     """Teams with a history that is known to drop looks."""
+    told: list[Disclosure]
 
     def consultations(self, team: str) -> int:
         return self.recorded[team] + self.declared.get(team, 0)
@@ -58,17 +50,31 @@ class Tally:
         return self.recorded.total() + sum(self.declared.values())
 
 
+@dataclass(frozen=True)
+class Taken:
+    """The entries that added looks, in the order of the looks. Columns, since there may be many."""
+
+    numbers: NDArray[np.int64]
+    looks: NDArray[np.int64]
+    scores: NDArray[np.float64]
+    """NaN where the score was not shown."""
+    own: NDArray[np.bool_]
+
+
 def tally(ledger: Ledger, lineage: Lineage) -> Tally:
-    rows = ledger.query(
-        f"""SELECT team, sum(looks), sum(looks * (source IN {RATIONED})), max(lossy) FROM entries
-        WHERE kind = 'look' AND {lineage.clause} GROUP BY team"""
-    )
-    return Tally(
-        recorded=Counter({team: looks for team, looks, _, _ in rows}),
-        rationed=Counter({team: spent for team, _, spent, _ in rows}),
-        declared=declared(ledger, lineage),
-        lossy=frozenset(team for team, _, _, lossy in rows if lossy),
-    )
+    counts = Tally(Counter(), Counter(), declared(ledger, lineage), set(), [])
+    # Grouped in the order of the index, so that nothing is sorted and no entry is read.
+    for team, source, lossy, *told in ledger.query(
+        f"""SELECT team, source, max(lossy), revealed, digits, seeds, sum(looks), sum(figures)
+        FROM entries WHERE kind = 'look' AND {lineage.clause}
+        GROUP BY items, team, source, revealed, digits, seeds"""
+    ):
+        counts.told.append(disclosure := Disclosure(*told))
+        counts.recorded[team] += disclosure.looks
+        counts.rationed[team] += disclosure.looks if source in RATIONED else 0
+        if lossy:
+            counts.lossy.add(team)
+    return counts
 
 
 def declared(ledger: Ledger, lineage: Lineage) -> dict[str, int]:
@@ -81,23 +87,31 @@ def declared(ledger: Ledger, lineage: Lineage) -> dict[str, int]:
     )
 
 
-def disclosures(ledger: Ledger, lineage: Lineage, team: str, digest: str) -> list[Disclosure]:
-    """What anyone was told, leaving aside the answer to this team's look at these predictions."""
+def repeats(ledger: Ledger, lineage: Lineage, team: str, key: str) -> list[Entry]:
+    """The team's entries for the same predictions."""
+    # The plus signs keep SQLite on the index of keys.
+    return ledger.entries(f"key = ? AND +team = ? AND +{lineage.clause}", key, team)
+
+
+def taken(ledger: Ledger, lineage: Lineage, team: str, until: int) -> Taken:
     rows = ledger.query(
-        f"""SELECT revealed, digits, seeds, sum(looks), sum(figures) FROM entries
-        WHERE kind = 'look' AND {lineage.clause}
-        AND NOT (team = ? AND key IS ? AND revealed IN ('ladder', 'score'))
-        GROUP BY revealed, digits, seeds""",
+        f"""SELECT number, looks, iif(feedback IS 'ladder', NULL, score), team = ?, julianday(time)
+        FROM entries WHERE kind = 'look' AND {lineage.clause} AND looks > 0 AND +number <= ?""",
         team,
-        digest,
+        until,
     )
-    return [Disclosure(*row) for row in rows]
+    table = np.array(rows, dtype=float).reshape(-1, 5)
+    # Imports make the order of the looks differ from that of the chain.
+    numbers, looks, scores, own, _ = table[np.lexsort((table[:, 0], table[:, 4]))].T
+    return Taken(numbers.astype(np.int64), looks.astype(np.int64), scores, own.astype(bool))
 
 
-def history(ledger: Ledger, lineage: Lineage) -> list[Taken]:
-    """In the order in which the looks were taken, which imports make differ from the chain's."""
-    rows = ledger.query(
-        f"""SELECT time, team, candidate, source, looks, score, feedback, items, key FROM entries
-        WHERE kind = 'look' AND {lineage.clause} AND looks > 0 ORDER BY time, number"""
-    )
-    return list(map(Taken._make, rows))
+def audited(ledger: Ledger, lineage: Lineage) -> list[Entry]:
+    """The looks whose predictions were stored."""
+    return ledger.entries(f"kind = 'look' AND {lineage.clause} AND source = 'audit' AND looks > 0")
+
+
+def numbered(ledger: Ledger, numbers: Iterable[int]) -> dict[int, Entry]:
+    wanted = json.dumps([int(number) for number in numbers])
+    found = ledger.entries("number IN (SELECT value FROM json_each(?))", wanted)
+    return {entry.number: entry for entry in found}

@@ -12,6 +12,7 @@ from harness.config.document import describe
 from harness.errors import InputError
 from harness.formats.limits import open_text, peek
 from harness.ledger.entry import GENESIS, Entry
+from harness.ledger.items import Version
 from harness.ledger.outside import Recorded
 from harness.ledger.store import Ledger
 
@@ -69,6 +70,8 @@ def _read_export(path: Path) -> list[Entry]:
                 Header.model_validate_json(line)
                 continue
             entry = Entry.model_validate_json(line)
+            if entry.kind == "items":
+                Version.model_validate(entry.detail)
         except ValidationError as error:
             raise InputError(path, f"line {number}: {describe(error)}") from None
         previous = entries[-1].hash if entries else GENESIS

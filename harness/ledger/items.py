@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from pydantic import Field
+
 from audit.values import Value
 from harness.config.project import Project
 from harness.datasets import Dataset, Splits
@@ -30,7 +32,7 @@ class Version(Value):
     anonymous: bool
     """The inputs cannot tell the items apart, so ids and names have to."""
     digest: str
-    sample: tuple[str, ...]
+    sample: tuple[str, ...] = Field(min_length=1)
     """The smallest keys, which are a random sample of them."""
 
     @property

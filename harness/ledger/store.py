@@ -25,7 +25,10 @@ _SCHEMA = (
         candidate TEXT, source TEXT, revealed TEXT, feedback TEXT, looks INTEGER, figures INTEGER,
         digits INTEGER, seeds INTEGER, score REAL, lossy INTEGER, key TEXT, detail TEXT, hash TEXT
     )""",
-    "CREATE INDEX entries_by_team ON entries (kind, items, team, source, time)",
+    """CREATE INDEX entries_by_team ON entries (
+        kind, items, team, source, revealed, digits, seeds, looks, figures, lossy, time, feedback,
+        score
+    )""",
     "CREATE INDEX entries_by_key ON entries (key)",
     *(
         f"""CREATE TRIGGER entries_no_{change.lower()} BEFORE {change} ON entries

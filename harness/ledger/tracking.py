@@ -24,7 +24,7 @@ import numpy as np
 from audit.scoring.metrics import METRICS
 from harness.config.project import Project
 from harness.ledger.budget import live_holds, refusal
-from harness.ledger.counts import tally
+from harness.ledger.counts import repeats, tally
 from harness.ledger.entry import Entry
 from harness.ledger.items import short_hash
 from harness.ledger.outside import fits, recording
@@ -98,12 +98,7 @@ class Tracker:
             key=key,
         )
         with open_ledger(self._project) as ledger, ledger.writing():
-            repeat = key and ledger.query(
-                f"SELECT 1 FROM entries WHERE key = ? AND +team = ? AND +{self._lineage.clause}",
-                key,
-                self.team,
-            )
-            if not repeat:
+            if not (key and repeats(ledger, self._lineage, self.team, key)):
                 held = live_holds(ledger, self.benchmark, self.team)
                 if reason := refusal(ledger, self._lineage, self.team, benchmark.budget, held):
                     raise BudgetExceededError(reason)

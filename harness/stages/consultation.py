@@ -10,7 +10,7 @@ from harness.config.project import Project
 from harness.datasets import Splits
 from harness.ledger import answers as stored
 from harness.ledger import budget
-from harness.ledger.counts import declared, tally
+from harness.ledger.counts import Tally, declared, repeats, tally
 from harness.ledger.entry import MAX_COUNT, Entry, timestamp
 from harness.ledger.items import Keys, Lineage, split_keys, trace
 from harness.ledger.reserve import opening, set_aside
@@ -31,6 +31,10 @@ class Receipt:
     chain: ChainHead
     consultations: Mapping[str, int]
     """The team's looks at each data set that was answered, this one included."""
+    counts: Tally
+    """Everyone's looks at the test set, at the moment that this one was recorded."""
+    told: tuple[Entry, ...]
+    """The team's entries for these predictions."""
     digest: str
     """Of the predictions for the test set."""
     answers: Answers
@@ -76,21 +80,21 @@ class Look:
                 drafts[name] = draft.model_copy(update={"time": now, "detail": detail})
             for name, lineage in lineages.items():
                 lineage.enrol(ledger)
-                if _is_news(ledger, lineage, drafts[name]):
+                if _is_news(drafts[name], repeats(ledger, lineage, case.team, packed[name].digest)):
                     ledger.append([drafts[name]])
             self._declare(lineages["test"])
             addresses = {
                 name: stored.store(ledger, lineages[name], packed[name]) for name in packed
             }
             stored.file_entrant(ledger, case.team, case.submission, now, addresses)
+            counts = {name: tally(ledger, lineage) for name, lineage in lineages.items()}
             return Receipt(
                 shown=drafts["test"].score,
                 new=bool(drafts["test"].looks),
                 chain=ledger.head(),
-                consultations={
-                    name: tally(ledger, lineage).consultations(case.team)
-                    for name, lineage in lineages.items()
-                },
+                consultations={name: counts[name].consultations(case.team) for name in counts},
+                counts=counts["test"],
+                told=tuple(repeats(ledger, lineages["test"], case.team, packed["test"].digest)),
                 digest=packed["test"].digest,
                 answers=answers,
                 test=lineages["test"],
@@ -158,13 +162,7 @@ def _refusal(case: Case, ledger: Ledger, lineage: Lineage) -> str | None:
     return budget.refusal(ledger, lineage, case.team, case.benchmark.budget, held)
 
 
-def _is_news(ledger: Ledger, lineage: Lineage, draft: Entry) -> bool:
+def _is_news(draft: Entry, earlier: list[Entry]) -> bool:
     """A repeat is written down only if it has a new name or gave more away."""
-    return bool(draft.figures) or not ledger.query(
-        f"""SELECT 1 FROM entries INDEXED BY entries_by_key WHERE key = ? AND {lineage.clause}
-        AND team = ? AND candidate = ? AND revealed = ?""",
-        draft.key,
-        draft.team,
-        draft.candidate,
-        draft.revealed,
-    )
+    known = {(entry.candidate, entry.revealed) for entry in earlier}
+    return bool(draft.figures or draft.looks) or (draft.candidate, draft.revealed) not in known

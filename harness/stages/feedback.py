@@ -9,6 +9,7 @@ from audit.scoring.scored import Scored
 from harness.case import Case
 from harness.datasets import Dataset
 from harness.ledger.answers import Packed, Runs, reader
+from harness.ledger.counts import repeats
 from harness.ledger.entry import Entry
 from harness.ledger.items import Keys, Lineage
 from harness.ledger.store import Ledger
@@ -30,11 +31,7 @@ def answer(
     }
     if dataset.name == "reserve" or (dataset.name != "test" and benchmark.feedback != "full"):
         return Entry(**look)
-    earlier = ledger.entries(
-        f"key = ? AND +team = ? AND revealed != 'nothing' AND +{lineage.clause}",
-        packed.digest,
-        case.team,
-    )
+    earlier = [e for e in repeats(ledger, lineage, case.team, packed.digest) if e.feedback]
     scored = score_runs(case, dataset, runs)
     shown = fmean(run.value for run in scored) if all(run.defined for run in scored) else None
     figures = _figures(case, dataset, len(runs)) if benchmark.feedback == "full" else 1
@@ -70,15 +67,15 @@ def _unbeaten(
         AND feedback = 'ladder' AND figures > 0""",
         case.team,
     )
-    if not steps or steps[-1].score is None or steps[-1].key is None:
+    step = steps[-1] if steps else None
+    if step is None or step.score is None:
         return None
-    step = steps[-1]
+    holder = None
     # Once items are added or dropped, the old predictions no longer pair with the new.
-    held = step.items == lineage.today.name and reader(ledger, lineage, keys)(
-        (step.items, steps[-1].key)
-    )
-    holder = score_runs(case, keys.dataset, held) if held else None
-    return None if climbs(scored, steps[-1].score, holder) else step
+    if step.key and step.items == lineage.today.name:
+        held = reader(ledger, lineage, keys)((step.items, step.key))
+        holder = score_runs(case, keys.dataset, held or ())
+    return None if climbs(scored, step.score, holder) else step
 
 
 def _figures(case: Case, dataset: Dataset, seeds: int) -> int:

@@ -1,0 +1,53 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from perf.coverage_reuse import boosted
+
+
+@pytest.mark.parametrize("score", ["0.85", "85%"])
+def test_a_score_and_a_count(cli, score):
+    answer = cli("reuse", "--score", score, "--n", 200, "--consultations", 20, "--json").json
+    assert (answer["reported"], answer["consultations"]) == (0.85, 20)
+    assert answer["selection_bound"] == pytest.approx(0.767013, abs=1e-6)
+    assert answer["worst_case_bound"] < answer["selection_bound"] < answer["estimate"] < 0.85
+
+
+def test_an_error_metric_is_bounded_from_above(cli):
+    options = ["--standard-error", 0.1, "--lower-is-better", "--consultations", 5]
+    assert "at most 3.433" in cli("reuse", "--score", 3.2, *options).stdout
+
+
+def test_a_boosted_table_is_called_adaptive(cli):
+    table = pd.DataFrame(boosted(np.random.default_rng(0), 1000, 60).astype(int)).stack()
+    table.rename_axis(["submission", "item"]).rename("score").to_csv("results.csv")
+    answer = cli("reuse", "results.csv", "--json").json
+    assert [finding["code"] for finding in answer["findings"]] == ["adaptive-reuse"]
+    assert answer["worst_case_bound"] < 0.5 < answer["selection_bound"]
+    public = cli("reuse", "results.csv", "--public", "--json").json
+    assert (public["worst_case_bound"], public["quote"]) == (None, "none")
+
+
+def test_real_boards_are_adjusted_and_not_accused(cli, data):
+    swebench = cli("reuse", data / "boards/swebench_verified.csv.gz", "--json").json
+    assert (swebench["reported"], swebench["consultations"]) == (0.788, 123)
+    assert swebench["worst_case_bound"] < swebench["selection_bound"] < swebench["estimate"] < 0.788
+    assert (swebench["basis"], swebench["adaptivity"]["status"]) == ("items", "no_evidence")
+    options = ["--score-column", "exact_match", "--n", 10570, "--json"]
+    squad = cli("reuse", data / "boards/squad_v1.csv", *options).json
+    assert squad["basis"] == "scores" and squad["estimate"] < squad["reported"] < 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "give either RESULTS"),
+        (["--score", "0.8", "--n", 10], "--consultations"),
+        (["--score", "0.8", "--consultations", 2], "--n"),
+        (["--score", "85", "--n", 10, "--consultations", 2], "Write 0.85 or 85%"),
+        (["--score", "nan", "--n", 10, "--consultations", 2], "not a number"),
+    ],
+)
+def test_bad_arguments_name_the_fix(cli, arguments, message):
+    refused = cli("reuse", *arguments)
+    assert refused.status == 2 and message in refused.stderr
