@@ -8,10 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from audit.scoring.answers import Codes, Floats, numbers
+from audit.scoring.answers import Codes, Floats, canonical, numbers
 
 # These mark a gap only among numbers. Among words, `NA` or `None` may be a real value.
-_GAPS = frozenset({"", "?", "-", ".", "na", "n/a", "#n/a", "nan", "none", "null"})
+GAPS = frozenset({"", "?", "-", ".", "na", "n/a", "#n/a", "nan", "none", "null"})
+_STRAY = 0.05
+_FEW_LEVELS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,23 +23,31 @@ class Column:
     names: tuple[str, ...]
     """The text behind each code."""
     values: Floats | None
-    """The cells as numbers, if they all are."""
+    """The cells as numbers, where that is what the column holds."""
 
 
 def read_column(cells: Sequence[object]) -> Column:
     codes, spellings = pd.factorize(np.array([_text(cell) for cell in cells], dtype=object))
-    filled = np.array([text.casefold() not in _GAPS for text in spellings], dtype=bool)
-    # Trying a few first spares parsing a whole column of prose.
-    numeric = filled.any() and all(
-        not np.isnan(numbers(spellings[filled][:count])).any() for count in (5, None)
-    )
-    values = np.where(filled, numbers(spellings), np.nan) if numeric else None
+    values = _measurements(spellings, np.bincount(codes))
     # Long ids differ in digits that a float does not hold.
     if values is not None and np.nanmax(np.abs(values)) < 2**53:
         merged, distinct = pd.factorize(values)
         return Column(merged[codes], tuple(map(str, distinct)), values[codes])
-    merged, distinct = pd.factorize(np.where(spellings == "", None, spellings))
+    texts = np.array([canonical(text) or None for text in spellings], dtype=object)
+    merged, distinct = pd.factorize(texts)
     return Column(merged[codes], tuple(distinct), None)
+
+
+def _measurements(spellings: Sequence[str], counts: Codes) -> Floats | None:
+    """Each spelling's value, unless the column is text. A stray `error` among numbers is a gap."""
+    # Trying a few first spares parsing a whole column of prose.
+    if np.isnan(numbers(spellings[:50])).all():
+        return None
+    values = numbers(spellings)
+    parsed = ~np.isnan(values)
+    stray = ~parsed & np.array([text.casefold() not in GAPS for text in spellings])
+    allowed = _STRAY * counts[parsed].sum() if parsed.sum() > _FEW_LEVELS else 0
+    return values if counts[stray].sum() <= allowed else None
 
 
 def _text(cell: object) -> str:

@@ -145,8 +145,8 @@ def _proportion(run: Scored, spread: Variance | None) -> Estimate:
 
 
 def _with_one_more(value: float, interval: Interval, groups: int) -> Interval:
-    """Near 0 or 1, a sample can miss the rare hard subject altogether: allow for one."""
-    (low, high), one = interval, (2 * value - 1) ** 4 / groups
+    """Near 0 or 1, a sample can miss the rare hard subject. Allow for one, half of it wrong."""
+    (low, high), one = interval, (2 * value - 1) ** 4 / (2 * groups)
     if value > 0.5:
         return max(value - math.hypot(value - low, one), 0), high
     return low, min(value + math.hypot(high - value, one), 1)

@@ -10,7 +10,8 @@ import pandas as pd
 from audit.field.result import FieldEvidence, Operation, Stratum, Use
 from audit.field.wording import CANNOT_ESTABLISH, SHOWS
 from audit.findings import Notes
-from audit.scoring.labels import known_classes
+from audit.scoring.answers import extract
+from audit.scoring.labels import known_classes, read_labels
 from audit.scoring.metrics import METRICS
 from audit.scoring.rule import LabelError, Rule
 from audit.scoring.subgroups import rows_by_value
@@ -20,7 +21,7 @@ from harness.config.field import FieldStudy, Rollout
 from harness.config.plan import Plan
 from harness.datasets import Dataset
 from harness.errors import InputError
-from harness.stages.deployment import DeploymentLog, read_deployment
+from harness.stages.deployment import DeploymentLog, read_deployment, refuse_rows
 from harness.stages.operation import Cases
 from harness.stages.scoring import scoring_rule
 from harness.stages.trials import compare_arms, judge_rollout, treated_cases
@@ -133,6 +134,11 @@ def _cases(log: DeploymentLog, study: FieldStudy, expected: Expected, notes: Not
     if not rule.classes and METRICS[rule.metric].reads in ("class", "probability"):
         classes = known_classes(rule.label_pattern, tuple(filter(None, cases.references)))
         cases = replace(cases, rule=replace(rule, classes=classes))
+    elif rule.classes and "reference" in log.columns:
+        known = read_labels(replace(rule, label_pattern=None), rule.classes)
+        codes = known.encode(extract(rule.label_pattern, cases.references))
+        problem = "is not one of the benchmark's classes. Correct it or leave it empty."
+        refuse_rows(log.table, log.header("reference"), cases.verified & (codes < 0), problem)
     if cases.unanswered.all() and any(log.answers.values):
         raise InputError(
             study.log,

@@ -12,8 +12,8 @@ from audit.claims.result import Shift
 from audit.field.rates import duration, rate
 from audit.field.result import Operation, Performance, Use
 from audit.scoring.agreement import Agreement, agreement
-from audit.scoring.answers import Floats, Mask, each_distinct, is_blank, numbers
-from audit.scoring.columns import read_column
+from audit.scoring.answers import Floats, Mask, each_distinct, numbers
+from audit.scoring.columns import GAPS, read_column
 from audit.scoring.intervals import estimate
 from audit.scoring.metrics import METRICS
 from audit.scoring.rule import Rule
@@ -26,7 +26,7 @@ from harness.stages.deployment import YES_NO, DeploymentLog
 
 _MODES_SHOWN = 10
 _SHIFTS_SHOWN = 20
-_NO_FAILURE = {"", "0", "0.0", "none", "ok", *(word for word, yes in YES_NO.items() if not yes)}
+_NO_FAILURE = {*GAPS, "0", "0.0", "ok", *(word for word, yes in YES_NO.items() if not yes)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,12 +47,9 @@ class Cases:
     def references(self) -> list[str]:
         if "reference" not in self.log.columns:
             return [""] * len(self.log)
-        gaps = () if self.rule.classes else ("na", "n/a")
-        return each_distinct(
-            lambda cell: "" if is_blank(cell) or cell.casefold() in gaps else cell,
-            self.log.cells("reference"),
-            "",
-        )
+        gaps = GAPS - {name.casefold() for name in self.rule.classes}
+        cells = self.log.cells("reference")
+        return each_distinct(lambda cell: "" if cell.casefold() in gaps else cell, cells, "")
 
     @cached_property
     def verified(self) -> Mask:
@@ -61,13 +58,12 @@ class Cases:
     @cached_property
     def unanswered(self) -> Mask:
         """Cases with no answer, or with one that the metric cannot use, such as `timeout`."""
-        answers = self.log.answers
-        blank = np.array([value is None for value in answers.values])
-        # Whether an answer is usable does not depend on the case's own label.
-        label = next(filter(None, self.references), None)
-        if label is None:
-            return blank
-        return unusable(self.rule, (label,) * len(blank), answers)
+        answers, rule = self.log.answers, replace(self.rule, label_pattern=None)
+        if METRICS[rule.metric].reads == "class" and not rule.classes and rule.threshold is None:
+            gaps = GAPS - {reference.casefold() for reference in self.references} | {""}
+            return np.array([(value or "").casefold() in gaps for value in answers.values])
+        # Whether an answer is usable does not depend on the label, so any will do.
+        return unusable(rule, (rule.classes[:1] or ("0",)) * len(self.log), answers)
 
     @cached_property
     def errors(self) -> Floats:

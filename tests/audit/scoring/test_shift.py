@@ -26,6 +26,11 @@ def test_shifts_come_largest_first():
     assert found[-1].size == pytest.approx(0.5, abs=0.15)
 
 
+def test_a_stray_word_does_not_hide_a_shift_in_numbers():
+    ages = [*cohort(1).age[1:] + 9, "error"]
+    assert [shift.column for shift in shifts(cohort(0), cohort(1).assign(age=ages))] == ["age"]
+
+
 def test_a_cholesterol_of_zero_is_missing(data):
     sites = dict(list(pd.read_csv(data / "clinical/heart_4sites.csv", dtype=str).groupby("site")))
     found = shifts(sites["cleveland"], sites["switzerland"])
