@@ -11,7 +11,7 @@ from audit.scoring.predictions import Predictions
 from audit.scoring.rule import Rule
 from harness.datasets import Dataset
 from harness.errors import InputError
-from harness.formats.cells import listed
+from harness.formats.cells import cell_text, listed
 from harness.formats.logs import lm_eval
 from harness.formats.logs.folder import read_logs
 from harness.formats.logs.log import EvalLog, LogChoice, LogItem
@@ -111,8 +111,11 @@ def _by_text(log: EvalLog, dataset: Dataset, column: str) -> Joined:
 
 
 def _options_in(item: LogItem, dataset: Dataset, row: int) -> int:
-    cells = " ".join(map(str, dataset.table.frame.iloc[row][list(dataset.input_columns)]))
-    return sum(option in cells for option in item.options)
+    """How well a row's cells match the item's options: best of all, in their order."""
+    cells = dataset.table.frame.iloc[row][list(dataset.input_columns)]
+    parts = [cell_text(p) for cell in cells for p in (cell if isinstance(cell, list) else [cell])]
+    in_order = "\0".join(["", *item.options, ""]) in "\0".join(["", *parts, ""])
+    return in_order + sum(option in " ".join(parts) for option in item.options)
 
 
 def _in_the_labels_terms(joined: Joined, labels: Sequence[str]) -> tuple[str | None, ...]:

@@ -8,6 +8,8 @@ from harness.formats.logs.log import EvalLog, LogItem
 from harness.formats.passages import Passages, spaced
 
 _SHORTEST_TELLING_TEXT = 10
+_OPTION_LABEL = 10
+"""Characters that a template may put before an option."""
 
 
 def check_headline(log: EvalLog, notes: Notes) -> None:
@@ -42,28 +44,39 @@ def check_prompts(log: EvalLog, notes: Notes) -> None:
 
 
 def _shown_as_examples(items: tuple[LogItem, ...]) -> list[str]:
-    telling = [item for item in items if len(item.text) >= _SHORTEST_TELLING_TEXT]
-    # A template may put its own words between an item's fields, so each line is sought alone.
-    lines = [[spaced(line) for line in item.text.splitlines()] for item in telling]
-    passages = Passages([max(item.text.splitlines(), key=len) for item in telling])
+    telling = [item for item in items if len(item.text.strip()) >= _SHORTEST_TELLING_TEXT]
+    passages = Passages([max(_lines(item), key=len) for item in telling])
     found: dict[str, None] = {}
     within: dict[str, list[int]] = {}
     for asked in items:
         examples = _before_the_question(asked)
         if examples not in within:
             within[examples] = passages.within(examples)
-        spelt = spaced(examples) if within[examples] else ""
-        for at in within[examples]:
-            item = telling[at]
-            # A stock question, or one that a template repeats, is no leak without its answer.
-            needs_answer = item.options or item.text == asked.text
-            after = spelt.partition(max(lines[at], key=len))[2]
-            answered = bool(item.target) and spaced(item.target) in after
-            if all(line in spelt for line in lines[at]) and (answered or not needs_answer):
+        for item in (telling[at] for at in within[examples]):
+            if item.id not in found and _is_example(item, spaced(examples), asked):
                 found[item.id] = None
     return list(found)
 
 
+def _lines(item: LogItem) -> list[str]:
+    """A template may put its own words between an item's fields, so each line is sought alone."""
+    return [line.strip() for line in item.text.splitlines() if line.strip()]
+
+
 def _before_the_question(item: LogItem) -> str:
-    starts = [item.prompt.rfind(line) for line in item.text.splitlines() if line.strip()]
-    return item.prompt[: min((start for start in starts if start >= 0), default=None)]
+    """Nothing, where the question cannot be found: it would be taken for an example."""
+    starts = [item.prompt.rfind(line) for line in _lines(item)]
+    return item.prompt[: min((start for start in starts if start >= 0), default=0)]
+
+
+def _is_example(item: LogItem, examples: str, asked: LogItem) -> bool:
+    lines = [spaced(line) for line in _lines(item)]
+    if not all(line in examples for line in lines):
+        return False
+    if not item.options and item.text != asked.text:
+        return True
+    # A stock question, or one that a template repeats, is no leak without its answer.
+    after = examples.partition(lines[-1][:-1])[2]
+    if item.options:
+        after = after[: sum(len(spaced(option)) + _OPTION_LABEL for option in item.options)]
+    return bool(item.target.strip()) and spaced(item.target) in after

@@ -72,7 +72,7 @@ def _long(table: Table, roles: Roles, columns: Columns, notes: Notes) -> Results
         given = ~np.isnan(values)
         times = np.bincount(slots[given], minlength=cells.size)
         sums = np.bincount(slots[given], values[given], cells.size)
-        cells.flat[:] = divide(sums, times.astype(float))
+        cells.flat[:] = divide(sums.astype(float), times.astype(float))
     del times, values
     _refuse_split_names(table, names, cells)
     entries = read_entries(table, roles, first_rows(who, len(names)), who)

@@ -112,3 +112,17 @@ def test_an_audit_flags_its_own_copy_and_its_own_unequal_claim(cli, tmp_path):
     watched = {"near-identical", "unequal-terms"}
     assert watched <= {finding["code"] for finding in copy["findings"]}
     assert watched.isdisjoint(finding["code"] for finding in own["findings"])
+
+
+def test_an_audit_scores_a_log_by_the_benchmarks_own_metric(cli, tmp_path, data):
+    log = data / "logs/inspect/data_arc_qwen.json"
+    samples = json.loads(log.read_text())["samples"]
+    rows = [{"q": sample["input"], "y": sample["target"]} for sample in reversed(samples)]
+    rows.append({"q": "Which question was never asked?", "y": "A"})
+    configure(tmp_path, [], metric="accuracy", test="test.json")
+    (tmp_path / "test.json").write_text(json.dumps(rows))
+    (tmp_path / "qwen").mkdir()
+    (tmp_path / "qwen/log.json").write_bytes(log.read_bytes())
+    report = audit(cli, tmp_path, "qwen", [], predictions="log.json")
+    assert (report["score"]["value"], report["score"]["n"]) == (0.25, 4)
+    assert "incomplete-run" in {finding["code"] for finding in report["findings"]}

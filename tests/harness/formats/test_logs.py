@@ -131,6 +131,16 @@ def test_only_test_items_in_the_examples_are_a_leak(tmp_path):
     assert found["few-shot-leak"].detail == "Items: '2'."
 
 
+def test_a_question_that_the_template_trims_is_not_its_own_example(tmp_path):
+    path = write_samples(tmp_path)
+    rows = [json.loads(line) for line in path.read_text().splitlines()]
+    for row in rows:
+        row["doc"]["question"] = f"  {row['doc']['question']} "
+        row["arguments"][0][0] += f" (a) {row['target']} (b) 7"
+    path.write_text("\n".join(map(json.dumps, rows)))
+    assert not read(path)[1]
+
+
 def inspect_log(values, reducer="mean"):
     run = {"task": "t", "model": "m", "dataset": {"samples": 1, "sample_ids": [1]}}
     samples = [
