@@ -19,6 +19,9 @@ from scipy import special
 from audit.findings import Notes
 from audit.saturation.assess import assess
 from audit.saturation.results import Entry, Results
+from audit.scoring.predictions import Predictions
+from audit.scoring.rule import Rule
+from audit.scoring.scored import score
 
 # Name, true scores, items, the share of an item's difficulty that all submissions feel, group size.
 DESIGNS = [
@@ -78,6 +81,22 @@ def coverage(replicates):
         print(f"{name:36}{items:>6}{covered:>9.1%}{size:>15.1f}{saturated:>11.1%}")
 
 
+def auroc_coverage(replicates, submissions=10, items=200):
+    """Equal submissions, so each must be allowed every rank."""
+    generator, labels = np.random.default_rng(0), np.arange(items) % 2
+    texts, entries = tuple(map(str, labels)), tuple(Entry(str(at)) for at in range(submissions))
+    covered = []
+    for _ in range(replicates):
+        risks = 1.7 * labels + generator.normal(size=items)
+        risks = risks + generator.normal(size=(submissions, items))
+        runs = [score(Rule("auroc"), texts, Predictions(tuple(map(str, row)))) for row in risks]
+        scores = np.array([run.value for run in runs])
+        results = Results(entries, scores, items, runs=tuple((run,) for run in runs))
+        ranges = {standing.rank_range for standing in assess(results, Notes()).standings}
+        covered.append(ranges == {(1, submissions)})
+    print(f"{f'{submissions} equal, AUROC 0.80':36}{items:>6}{np.mean(covered):>9.1%}")
+
+
 def write_large_boards(folder, submissions=1000, items=14_000):
     truth = np.linspace(0.3, 0.9, submissions)
     cells = simulate(truth, items, 0.5, 1, np.random.default_rng(0)).astype(int)
@@ -124,3 +143,4 @@ if __name__ == "__main__":
         speed(options.results)
     else:
         coverage(options.replicates)
+        auroc_coverage(options.replicates)
