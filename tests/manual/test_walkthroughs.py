@@ -1,0 +1,113 @@
+import json
+import shutil
+import subprocess
+from xml.etree import ElementTree
+
+import pytest
+import yaml
+
+SNOOP = """
+import glob, os
+assert not os.environ.get("PASSPHRASE") and not glob.glob("/*/private") + glob.glob("private*")
+assert "label" not in open(os.environ["BENCHVET_INPUT"] + "/test.csv").readline()
+"""
+
+
+def report(folder):
+    return json.loads((folder / "report.json").read_text())
+
+
+def test_an_author_audits_logs(follow, tmp_path, data):
+    (tmp_path / "logs").mkdir()
+    with (data / "items/gsm8k_test.jsonl").open() as lines:
+        items = [json.loads(next(lines)) for _ in range(100)]
+    samples = (
+        {"doc_id": n, "doc": item, "target": item["answer"], "filtered_resps": ["1"]}
+        | {"doc_hash": str(n), "filter": "none", "metrics": ["acc"], "acc": float(n < 60)}
+        for n, item in enumerate(items)
+    )
+    chats = ({"messages": [{"role": "user", "content": item["question"]}]} for item in items[:20])
+    for name, rows in {
+        "logs/samples_gsm8k_2026-01-01T00-00-00.0.jsonl": samples,
+        "sft.jsonl": chats,
+    }.items():
+        (tmp_path / name).write_text("".join(json.dumps(row) + "\n" for row in rows))
+    # Its first twenty items leaked and are all solved, which is an error finding.
+    with pytest.raises(AssertionError, match="error: contaminated"):
+        follow("walkthrough-author.md", "From evaluation logs")
+    found = report(tmp_path / "audit-of-logs")
+    assert (found["score"]["value"], found["reuse"]["consultations"]) == (0.6, 12)
+    assert found["contamination"]["found"] == 20
+
+
+def test_an_author_audits_a_model(follow, tmp_path):
+    follow("walkthrough-author.md", "From scikit-learn")
+    found = report(tmp_path / "audit-of-tree")
+    assert found["claims"]["reproduction"]["status"] == "supported"
+    assert {"unpinned-dependencies", "not-isolated"} <= {f["code"] for f in found["findings"]}
+    assert found["reuse"]["consultations"] == 5
+
+
+def test_a_maintainer_vets_a_pull_request_and_a_reviewer_verifies_it(
+    follow, shell, root, tmp_path, engine
+):
+    page, secret = "walkthrough-maintainer.md", {"PASSPHRASE": "only for this test"}
+    shell("git init -q --bare -b main origin; git clone -q origin home; mkdir home/private bin")
+    home, job = tmp_path / "home", tmp_path / "job"
+    for name, start in {"test": 0, "train": 1000}.items():
+        rows = (f"{start + n},{n * 37 % 101},{int(n % 3 == 0)}\n" for n in range(120))
+        (home / f"private/{name}.csv").write_text("id,pulse,label\n" + "".join(rows))
+    shell("git switch -qc main; git config push.default current", home)
+    follow(page, "Describe the benchmark", home)
+    follow(page, "Seal what is private", home, **secret)
+    assert "private/" not in shell("git ls-files; git branch -qu origin/main", home)
+
+    shell("git clone -q origin fork; cp -r fork/submissions/example fork/submissions/guest")
+    code = tmp_path / "fork/submissions/guest/predict.py"
+    code.write_text(SNOOP + code.read_text())
+    commit = shell(
+        "echo broken > benchmarks.yaml; git add .; git commit -qm Submit; "
+        "git push -q origin HEAD:refs/pull/1/head; git rev-parse HEAD",
+        tmp_path / "fork",
+    )
+
+    (tmp_path / "bin/gh").write_text(f'#!/bin/sh\ncp "$5" {tmp_path}/comment.md\n')
+    shell("chmod +x bin/gh; touch job.env; git clone -q origin job")
+    steps = yaml.safe_load((root / "docs/examples/vet.yml").read_text())["jobs"]["audit"]["steps"]
+    event = {"AUTHOR": "guest", "COMMIT": commit.strip(), "NUMBER": "1", **secret}
+    runner = {"RUNNER_TEMP": str(tmp_path), "GITHUB_ENV": str(tmp_path / "job.env")}
+    for step in steps:
+        if "run" in step and step["name"] != "Install benchvet":
+            shell('. "$GITHUB_ENV"\n' + step["run"], job, **event, **runner)
+
+    assert report(job / "report")["submission"]["team"] == "guest"
+    assert report(job / "report")["score"]["value"] == pytest.approx(2 / 3)
+    assert "Reproduction" in (tmp_path / "comment.md").read_text()
+    assert ElementTree.parse(job / "report/junit.xml").findall(".//testcase")
+    follow(page, "Publish the board", home, **secret)
+    assert "guest" in (home / "ledger.jsonl").read_text()
+    assert "guest" in (home / "site/index.html").read_text()
+
+    desk = tmp_path / "desk"
+    shutil.copytree(code.parent, desk / "submission")
+    shell("cp ../home/board.pub ../job/report/report.html .; cp report.html earlier.html", desk)
+    assert "submission.yaml" in follow(
+        "walkthrough-reviewer.md", "Check that it is unchanged", desk
+    )
+    follow("walkthrough-reviewer.md", "Go further", desk)
+    shell("sed -i s/guest/other/ report.html; benchvet verify report.html --key board.pub", desk, 1)
+
+
+def test_the_workflow_passes_actionlint(root):
+    if not shutil.which("actionlint"):
+        pytest.skip("actionlint is not installed")
+    done = subprocess.run(["actionlint", root / "docs/examples/vet.yml"], capture_output=True)
+    assert done.returncode == 0, done.stdout.decode()
+
+
+@pytest.mark.parametrize(
+    ("heading", "made"), [("Audit a result", "audit/report.md"), ("Count your looks", ".benchvet")]
+)
+def test_the_python_examples_run(follow, tmp_path, heading, made):
+    follow("python.md", heading)
+    assert (tmp_path / made).exists()
