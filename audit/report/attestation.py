@@ -42,9 +42,9 @@ class Statement(_Wire):
     )
     predicate: dict[str, Any]
 
-    def covers(self, content: bytes) -> bool:
+    def covers(self, name: str, content: bytes) -> bool:
         digest = hashlib.sha256(content).hexdigest()
-        return any(subject.digest.get("sha256") == digest for subject in self.subject)
+        return any(s.name == name and s.digest.get("sha256") == digest for s in self.subject)
 
 
 class Signature(_Wire):

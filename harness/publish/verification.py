@@ -95,7 +95,7 @@ def _check(path: Path, keys: Sequence[Ed25519PublicKey]) -> tuple[CheckedFile, _
     try:
         signed = _attestation(path, content)
         if signed:
-            attested, envelope = signed
+            subject, attested, envelope = signed
             statement = envelope.statement()
             stated = _Stated.model_validate(statement.predicate)
     except ValueError:
@@ -108,19 +108,19 @@ def _check(path: Path, keys: Sequence[Ed25519PublicKey]) -> tuple[CheckedFile, _
     signer = next((key_id(key) for key in keys if envelope.signed_by(key)), None)
     named = envelope.signatures[0].keyid
     status: Status = "verified" if signer else "wrong_key" if keys else "untrusted"
-    if not statement.covers(attested) or (not signer and named in map(key_id, keys)):
+    if not statement.covers(subject, attested) or (not signer and named in map(key_id, keys)):
         status = "altered"
     return CheckedFile(name=path.name, status=status, key_id=signer or named), stated
 
 
-def _attestation(path: Path, content: bytes) -> tuple[bytes, Envelope] | None:
-    """A page's own, or else the one in its folder."""
-    if content.lstrip()[:1] != b"{" and (own := enclosed(content)):
-        return own
+def _attestation(path: Path, content: bytes) -> tuple[str, bytes, Envelope] | None:
+    """The subject's name and bytes, with the folder's envelope or else the page's own."""
     beside = path.with_name(ATTESTATION)
     if beside.is_file() and path.name in RENDERINGS:
-        return content, Envelope.model_validate_json(read_file(beside))
-    return None
+        return path.name, content, Envelope.model_validate_json(read_file(beside))
+    # A report's JSON may quote anything, an attestation's opening words included.
+    own = None if content.startswith(b"{") else enclosed(content)
+    return own and (PAGE, *own)
 
 
 def _compare(listed: Sequence[InputFile], at_hand: Sequence[Path]) -> Iterator[CheckedInput]:

@@ -156,7 +156,9 @@ def test_the_model_card_indexes_the_measured_score_and_marks_gaps():
     card = documents.model_card(bare(submission=claiming(score=0.9), score=scoring(0.8)))
     [model] = yaml.safe_load(card.split("---\n")[1])["model-index"]
     assert model["name"] == "trees"
-    assert model["results"][0]["metrics"] == [{"type": "accuracy", "name": "accuracy", "value": 0.8}]
+    assert model["results"][0]["metrics"] == [
+        {"type": "accuracy", "name": "accuracy", "value": 0.8}
+    ]
     assert "**Intended use:** *Not provided*" in card
 
 
@@ -189,7 +191,9 @@ def test_threads_render_the_same_bytes():
 
 def test_fourteen_thousand_items_stay_under_five_megabytes(hostile):
     items = tuple(
-        ItemVerdict(id=f"high_school_government_and_politics/{n}", verdict="edited", overlap=n / 14001)
+        ItemVerdict(
+            id=f"high_school_government_and_politics/{n}", verdict="edited", overlap=n / 14001
+        )
         for n in range(14_000)
     )
     report = bare(contamination=hostile.contamination.model_copy(update={"items": items}))
