@@ -18,7 +18,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from audit.contamination.batch import Batch
 from audit.contamination.search import Search
 from harness.corpora.items import ItemFields, read_benchmarks
 from harness.corpora.shards import list_shards
@@ -55,7 +54,6 @@ def parse_only(corpus: Path) -> set[int]:
 
 def benchvet(items: Path, fields: tuple[str, ...] = ("text",), workers: int = 1) -> Scanner:
     search = Search(read_benchmarks([items], ItemFields(fields), None))
-    search.scan([Batch.of_text([search.items[0].text])])
 
     def scan(corpus: Path) -> set[int]:
         # An empty cache, so that the cost of hashing and storing is counted.
@@ -160,6 +158,7 @@ def compare_peers(small: Path) -> float:
         except ImportError:
             print(f"{peer.__name__} is not installed, and is left out.")
     scanners = {"benchvet": benchvet(small / "items.jsonl"), **peers}
+    scanners["benchvet"](small / "corpus")  # Loads the compiled code.
     results = race(scanners, small / "corpus", 1, time.process_time)
     for name, (speed, found) in results.items():
         print(f"{name:12}{speed:7.1f} MB/CPU-s  {recall(small, found)}")

@@ -23,9 +23,16 @@ _BY_RULE = (
     range(0x1E900, 0x1E960),
 )
 # Thai and Lao, Myanmar, Khmer, and kana: no spaces, and several characters to a word.
-_SPELLED = ((0x0E00, 0x0EFF), (0x1000, 0x109F), (0x1780, 0x17FF), (0x3040, 0x30FF))
+_SPELLED = {*range(0xE00, 0xF00), *range(0x1000, 0x10A0), *range(0x1780, 0x1800)}
+_SPELLED |= {*range(0x3040, 0x3100)}
 # Marks that writers add or omit. Those of Indic scripts are vowels, and stay.
-_ACCENTS = ((0x0300, 0x08FF), (0x1AB0, 0x20FF), (0xFE00, 0xFE2F), *_SPELLED)
+_UNACCENTED: dict[int, str | None] = {
+    point: None
+    for point in chain(range(0x300, 0x900), range(0x1AB0, 0x2100), range(0xFE00, 0xFE30), _SPELLED)
+    if unicodedata.category(chr(point)) == "Mn"
+}
+# The dotless i has the same capital as i, so a change of case would otherwise change the word.
+_UNACCENTED[ord("ı")] = "i"
 
 # LaTeX that sets type or stands for punctuation. Others, such as \sin, are words.
 _LATEX = """
@@ -85,7 +92,7 @@ def alphabet() -> Alphabet:
 
 def widths(tokens: Hashes) -> Weights:
     """How much of a word each token is: less than one in scripts without spaces."""
-    spelled = [pack(chr(point)) for low, high in _SPELLED for point in range(low, high + 1)]
+    spelled = [pack(chr(point)) for point in _SPELLED]
     alone = alphabet().folded[alphabet().kinds == ALONE]
     return np.select(
         [np.isin(tokens, np.array(spelled, np.uint64)), np.isin(tokens, alone)], [0.3, 0.6], 1.0
@@ -96,19 +103,9 @@ def _fold(character: str) -> tuple[int, int]:
     plain = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", character).casefold())
     if plain.isdecimal():
         return LETTER, pack(str(int(plain)))
-    # The dotless i has the same capital as i, so a change of case would otherwise change the word.
-    plain = "".join(part for part in plain.replace("ı", "i") if not _is_accent(part))
-    if not plain:
+    if not (plain := plain.translate(_UNACCENTED)):
         return SILENT, 0
-    one_word = all(unicodedata.category(part)[0] in "LMN" for part in plain)
+    one_word = len(plain) == 1 or plain.isalnum() or unicodedata.category(plain[-1])[0] == "M"
     point = ord(plain[0])
-    unspaced = _inside(point, _SPELLED) or 0x3000 <= point < 0xA000 or point >= 0x20000
+    unspaced = point in _SPELLED or 0x3000 <= point < 0xA000 or point >= 0x20000
     return LETTER if one_word and not unspaced else ALONE, pack(plain)
-
-
-def _is_accent(character: str) -> bool:
-    return unicodedata.category(character) == "Mn" and _inside(ord(character), _ACCENTS)
-
-
-def _inside(point: int, blocks: tuple[tuple[int, int], ...]) -> bool:
-    return any(low <= point <= high for low, high in blocks)

@@ -12,20 +12,23 @@ from numpy.typing import NDArray
 
 from audit.contamination.batch import Batch
 from audit.contamination.items import ItemSet
-from audit.contamination.machine import Hashes, Positions
+from audit.contamination.machine import Hashes, Positions, Weights
 from audit.contamination.passages import DISTINCT, Passages
 from audit.contamination.screen import STRETCH, Stretches
 from audit.contamination.tokens import tokenise
 from audit.contamination.verdicts import PARAPHRASE
 from audit.contamination.windows import owners
 
-SIMILAR = 0.85
-PROPOSED = 0.2
+SIMILAR = 0.86
+SIMILAR_WITH_NUMBERS = 0.78
+"""Where a stretch holds all of an item's numbers. Rewording keeps them, and a sibling does not."""
+PROPOSED = 0.22
 """The TF-IDF cosine from which a stretch is worth embedding."""
 TRIES = 2
 """Stretches embedded for one item in one document."""
 
 _SENTENCE_END = re.compile(r"[.!?]\s+|。|！|？|\n+".encode())
+_NUMBER = re.compile(r"\d+")
 _LONGEST = 4000
 _AT_ONCE = 2000
 
@@ -47,13 +50,16 @@ class Paraphrases:
         self._whole = np.flatnonzero((passages.share == 1) & (passages.grade == DISTINCT))
         texts = [items[item].text for item in passages.item[self._whole]]
         self._vectors = embed(texts)
+        self._numbers = [set(_NUMBER.findall(text)) for text in texts]
         self._sizes = np.percentile([len(text.encode()) for text in texts] or [0], [15, 50, 85])
         own = np.isin(owners(passages.bounds), self._whole) & passages.own & (passages.worth > 0.25)
         self._words, word = np.unique(passages.tokens[own], return_inverse=True)
         row = np.searchsorted(self._whole, owners(passages.bounds)[own])
         holds = _incidence(row, word, (len(texts), len(self._words)))
         self._rarity = np.log((len(texts) + 1) / holds.sum(axis=0))
-        self._profiles = _unit_rows(holds * self._rarity).T.tocsr()
+        self._profiles = _unit_rows(holds * self._rarity, 0).T.tocsr()
+        self._familiar = np.unique(passages.tokens)
+        self._foreign_weight = np.log(len(texts) + 1) ** 2 / 2
 
     def search(self, batch: Batch, aligned: Stretches) -> Stretches:
         """Paraphrases in the batch, with the cosine as `overlap`."""
@@ -73,10 +79,15 @@ class Paraphrases:
                 for (document, start, end), item, cosine in zip(
                     spans[span], row, cosines, strict=True
                 )
-                if cosine >= SIMILAR
+                if cosine >= self._needed(item, batch.decode(start, end))
             ],
             STRETCH,
         )
+
+    def _needed(self, row: int, text: str) -> float:
+        numbers = self._numbers[row]
+        kept = len(numbers) > 1 and numbers.issubset(_NUMBER.findall(text))
+        return SIMILAR_WITH_NUMBERS if kept else SIMILAR
 
     def _spans(self, batch: Batch) -> Iterator[tuple[int, int, int]]:
         """Lines, and runs of sentences about as long as an item: document, start and end."""
@@ -98,13 +109,17 @@ class Paraphrases:
         known = np.isin(tokens.values, self._words)
         words, at = np.searchsorted(self._words, tokens.values[known]), tokens.starts[known]
         edges = np.searchsorted(at, spans[:, 1:])
+        # Words that no item uses match nothing, but they make a span less like any item.
+        strangers = tokens.starts[~np.isin(tokens.values, self._familiar)]
+        foreign = np.diff(np.searchsorted(strangers, spans[:, 1:]))[:, 0] * self._foreign_weight
         pairs = [np.empty((0, 3))]
         for done in range(0, len(spans), _AT_ONCE):
             first, last = edges[done : done + _AT_ONCE].T
             bounds = np.append(0, np.cumsum(last - first))
             inside = np.repeat(first - bounds[:-1], last - first) + np.arange(bounds[-1])
             holds = _incidence(owners(bounds), words[inside], (len(first), len(self._words)))
-            alike = (_unit_rows(holds * self._rarity) @ self._profiles).tocoo()
+            weights = _unit_rows(holds * self._rarity, foreign[done : done + _AT_ONCE])
+            alike = (weights @ self._profiles).tocoo()
             kept = np.column_stack([alike.row + done, alike.col, alike.data])
             pairs.append(kept[alike.data >= PROPOSED])
         span, row, cosine = np.concatenate(pairs).T
@@ -127,6 +142,6 @@ def _incidence(rows: Positions, columns: Positions, shape: tuple[int, int]) -> A
     return sparse.csr_array((np.ones(len(rows), bool), (rows, columns)), shape)
 
 
-def _unit_rows(matrix: Any) -> Any:
-    norms = np.sqrt((matrix * matrix).sum(axis=1))
+def _unit_rows(matrix: Any, unlisted: Weights | float) -> Any:
+    norms = np.sqrt((matrix * matrix).sum(axis=1) + unlisted)
     return (matrix / np.maximum(norms, 1e-9)[:, None]).tocsr()

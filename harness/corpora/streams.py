@@ -26,7 +26,12 @@ class _Stream(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         with breaking_off():
-            size: int = self._source.readinto1(memoryview(buffer)[: self._left])
+            # `readinto1` would lose what is buffered if the read that follows it fails.
+            chunk = self._source.read1(
+                len(buffer) if self._left is None else min(len(buffer), self._left)
+            )
+        size = len(chunk)
+        buffer[:size] = chunk
         if self._left is not None:
             self._left -= size
         return size
