@@ -34,7 +34,8 @@ class Gap:
 
     @property
     def section(self) -> str:
-        return str(WORDS["sections"].get(self.key.partition(".")[0], "manifest"))
+        sections: dict[str, str] = WORDS["sections"]
+        return sections.get(self.key) or sections.get(self.key.partition(".")[0], "manifest")
 
     @property
     def major(self) -> bool:
@@ -102,8 +103,10 @@ def score_origin(report: Report) -> str:
 def headline_scores(report: Report) -> list[Row]:
     """Claimed, obtained and adjusted. The worst case is so wide that only adaptation earns it."""
     scale, claim, score = scale_of(report), report.submission.claim, report.score
-    stated = "none" if claim.score is None else claim.score_text or scale.score(claim.score)
-    rows = [Row("Claimed", stated, claim.score, mark="claimed")]
+    stated, value = "none", claim.at_least if claim.score is None else claim.score
+    if value is not None:
+        stated = f"{value:g} or better" if claim.score is None else claim.score_text or f"{value:g}"
+    rows = [Row("Claimed", stated, value, mark="claimed")]
     if score is None:
         return [*rows, Row(score_origin(report), "no score")]
     rows.append(Row(score_origin(report), scale.score(score.value), score.value, score.interval))
@@ -123,6 +126,13 @@ def headline_scores(report: Report) -> list[Row]:
         rest = report.contamination.effect.without_found
         name = "Without the items in its training text"
         rows.append(Row(name, scale.score(rest.value), rest.value, rest.interval, "adjusted"))
+    constant = score.constant_score
+    if (
+        constant is not None
+        and (constant - score.value) * (1 if score.higher_is_better else -1) >= 0
+    ):
+        name = "One answer to all does as well"
+        rows.append(Row(name, scale.score(constant), constant, mark="reference"))
     return rows
 
 
@@ -151,7 +161,7 @@ def text_scanned(report: Report) -> str:
 def audited_by(report: Report) -> str:
     auditor = report.auditor
     if auditor.self_audit:
-        return f"Self-audit: the authors ({auditor.name or report.submission.team}) ran it."
+        return "Self-audit: its own authors ran it."
     if auditor.name is None:
         return "The auditor gave no name, so this may be a self-audit."
     return f"Audited by {auditor.name}, on their own word."

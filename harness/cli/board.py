@@ -79,9 +79,8 @@ def board(
         return
     if made.saturation:
         say(f"{made.saturation.verdict.title}. {made.saturation.verdict.summary}")
-    say(
-        f"Wrote {out / INDEX}: {count(len(made.entries), 'submission')}, {count(len(reports), 'report')}."
-    )
+    entries, pages = count(len(made.entries), "submission"), count(len(reports), "report")
+    say(f"Wrote {out / INDEX}: {entries}, {pages}.")
 
 
 def _project_of(source: str, config: Path | None) -> "Project | None":

@@ -4,7 +4,9 @@ import io
 import threading
 import warnings
 from collections.abc import Callable
+from itertools import accumulate
 from typing import Any
+from unicodedata import east_asian_width
 from xml.etree import ElementTree
 
 from matplotlib import style
@@ -76,9 +78,11 @@ def chart(
 
 
 def label(text: str, width: int) -> str:
-    """Someone's text on one line of at most `width` characters."""
+    """Someone's text on one line, as wide as `width` ordinary letters at most."""
     line = " ".join(printable(text).split())
-    return line if len(line) <= width else line[: width - 1] + "…"
+    widths = (2 if east_asian_width(c) in "WF" else 1.2 if c.isupper() else 1 for c in line)
+    fitting = sum(used <= width for used in accumulate(widths))
+    return line if fitting == len(line) else line[: max(fitting - 1, 0)] + "…"
 
 
 def score_axis(axis: Any, percent: bool) -> None:

@@ -71,6 +71,8 @@ def record_chart(
         ticks = dates.AutoDateLocator(minticks=3, maxticks=6)  # type: ignore[no-untyped-call]
         axes.xaxis.set_major_locator(ticks)
         axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(ticks))  # type: ignore[no-untyped-call]
+        if trend.first_date[:10] == trend.last_date[:10]:
+            axes.set(xticks=[], xlabel=f"In the course of {trend.first_date[:10]}")
         axes.grid(axis="y")
         score_axis(axes.yaxis, scale.percent)
         legend_above(axes)
