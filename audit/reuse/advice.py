@@ -50,7 +50,7 @@ def advised(reuse: Reuse) -> Reuse:
     """Fill in `quote` and `advice`."""
     status = reuse.adaptivity.status if reuse.adaptivity else "not_tested"
     side = "at least" if reuse.higher_is_better else "at most"
-    looks = f"{'at least ' * reuse.is_floor}{reuse.consultations:,} looks"
+    looks = f"{reuse.consultations:,}{' or more' * reuse.is_floor} looks"
     history = (
         f"Across {looks}, no candidate was seen to follow earlier scores, though mild adaptation "
         "leaves no trace."

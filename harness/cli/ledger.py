@@ -22,7 +22,6 @@ from harness.cli.terminal import (
 from harness.errors import InputError
 
 if TYPE_CHECKING:
-    from harness.config.project import Project
     from harness.ledger.outside import Recorded
 
 commands = typer.Typer()
@@ -52,9 +51,10 @@ def show(
     as_json: AsJson = False,
 ) -> None:
     """Who has consulted each data set, and what they were told."""
+    from harness.config.project import Project
     from harness.ledger.summary import summarise
 
-    summary = summarise(_any_project(config), benchmark, team, last)
+    summary = summarise(Project.open(config), benchmark, team, last)
     if as_json:
         return show_json(summary)
     for data in summary.data:
@@ -177,11 +177,11 @@ def import_(
     from harness.ledger.outside import chosen_benchmark, import_history
     from harness.ledger.store import open_ledger
 
+    project = Project.open(config)
     if is_export(path):
-        with open_ledger(_any_project(config)) as opened:
+        with open_ledger(project) as opened:
             recorded = fast_forward(opened, path)
     else:
-        project = Project.open(config)
         name, history = chosen_benchmark(project, benchmark), read_history(path, metric, experiment)
         recorded = import_history(
             project, name, path, history, split=split, team=team or None, percent=percent
@@ -195,10 +195,11 @@ def export(
     config: ConfigFile = None,
 ) -> None:
     """Write the ledger as JSON Lines. It holds nothing that was withheld."""
+    from harness.config.project import Project
     from harness.ledger.exchange import export_lines
     from harness.ledger.store import open_ledger
 
-    with open_ledger(_any_project(config)) as opened:
+    with open_ledger(Project.open(config)) as opened:
         text = "".join(f"{line}\n" for line in export_lines(opened))
     if out is None:
         sys.stdout.write(text)
@@ -216,10 +217,11 @@ def verify(
     as_json: AsJson = False,
 ) -> None:
     """Find edited or removed entries. Exit status 1 if there are any."""
+    from harness.config.project import Project
     from harness.ledger import verification
     from harness.ledger.store import open_ledger
 
-    with open_ledger(_any_project(config)) as opened:
+    with open_ledger(Project.open(config)) as opened:
         result = verification.verify(opened, reports or [])
     if as_json:
         show_json(result)
@@ -231,16 +233,6 @@ def verify(
         for problem in result.problems:
             say(problem, colour="red")
     raise typer.Exit(0 if result.intact else 1)
-
-
-def _any_project(config: Path | None) -> Project:
-    """Audits of logs keep a ledger in the working folder, with no benchmarks file."""
-    from harness.config.benchmark import Benchmarks
-    from harness.config.project import FILE_NAME, Project
-
-    if config is None and not Path(FILE_NAME).exists() and Path(".benchvet").is_dir():
-        return Project(Path(FILE_NAME).absolute(), Benchmarks.model_construct(benchmarks={}))
-    return Project.open(config)
 
 
 def _count(number: int, noun: str) -> str:

@@ -52,7 +52,7 @@ def read_history(path: Path, metric: str | None = None, experiment: str | None =
     if peek(path).startswith("SQLite format 3"):
         return _mlflow_store(path, metric, experiment)
     table = read_table(path)
-    if table.find("publicScore") and table.find("fileName"):
+    if _joined(table, "publicScore") and _joined(table, "fileName"):
         return _kaggle(table, metric)
     if table.find("run_id") and any(str(name).startswith("metrics.") for name in table.frame):
         return _mlflow_export(table, metric, experiment)
@@ -61,14 +61,25 @@ def read_history(path: Path, metric: str | None = None, experiment: str | None =
     return _plain(table, metric)
 
 
+def _joined(table: Table, name: str) -> str | None:
+    """The header that means `name`, whether or not its words are run together."""
+    return table.find(name) or table.find(re.sub("(?<=[a-z])(?=[A-Z])", " ", name))
+
+
 def _kaggle(table: Table, metric: str | None) -> History:
-    names, times = table.text("fileName"), _times(table, "date")
+    column = table.column(metric or _joined(table, "publicScore") or "")
+    rows = zip(
+        _texts(table, _joined(table, "fileName")),
+        _scores(table, column),
+        _times(table, "date"),
+        strict=True,
+    )
     # A submission that failed has no score, and showed nothing.
     sightings = [
-        Sighting(name, score, time, (name, time and time.replace(microsecond=0), metric))
-        for name, score, time in zip(
-            names, _scores(table, metric or "publicScore"), times, strict=True
+        Sighting(
+            name or "unnamed", score, time, (name, time and int(time.timestamp()), _rough(score))
         )
+        for name, score, time in rows
         if score is not None
     ]
     cut = "Kaggle lists 20 submissions a page. Import the other pages too."
@@ -181,8 +192,15 @@ def _plain(table: Table, metric: str | None) -> History:
     column = table.column(metric) if metric else table.find("score")
     if column is None and (others or name is None):
         column = _choose(table.path, others, None)
+    names = _texts(table, name)
+    if any(names) and None in names:
+        raise InputError(
+            table.path,
+            f"data row {names.index(None) + 1} has no {name}. Name it, or remove it if it is no "
+            "look, as a total is not.",
+        )
     rows = zip(
-        _texts(table, name),
+        names,
         _scores(table, column) if column else [None] * len(table),
         _times(table, time),
         _texts(table, "team"),

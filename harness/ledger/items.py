@@ -112,7 +112,7 @@ class Lineage:
             ledger.append([Entry(kind="items", items=name, detail=detail)])
 
 
-def recorded_versions(ledger: Ledger) -> list[Version]:
+def _recorded_versions(ledger: Ledger) -> list[Version]:
     return [Version.model_validate(entry.detail) for entry in ledger.entries("kind = 'items'")]
 
 
@@ -127,7 +127,7 @@ def trace(
     """Find the data set's earlier versions. `splits` names all of the benchmark's."""
     today = keys.describe(benchmark, splits)
     related = []
-    for old in recorded_versions(ledger):
+    for old in _recorded_versions(ledger):
         if not _comparable(old, today, project):
             continue
         present = set(keys.under(old))
@@ -153,7 +153,7 @@ def trace_split(
 
 
 def _comparable(old: Version, today: Version, project: Project) -> bool:
-    renamed = project.path.is_file() and old.benchmark not in project.config.benchmarks
+    renamed = old.benchmark not in project.config.benchmarks
     same_benchmark = old.benchmark == today.benchmark or renamed
     if same_benchmark and today.split in old.beside:
         return False

@@ -7,7 +7,7 @@ from audit.values import Value
 from harness.config.project import Project
 from harness.ledger.counts import tally
 from harness.ledger.entry import Entry
-from harness.ledger.items import Lineage, recorded_versions, split_keys, trace
+from harness.ledger.items import Lineage, split_keys, trace
 from harness.ledger.outside import sealed_splits
 from harness.ledger.store import Ledger, open_ledger
 
@@ -65,12 +65,6 @@ def summarise(project: Project, name: str | None, team: str | None, last: int) -
 def _lineages(
     ledger: Ledger, project: Project, name: str | None
 ) -> Iterator[tuple[str, Lineage, int | None]]:
-    if not project.config.benchmarks:
-        # Audits of logs leave a ledger with no benchmarks file, so there is only what it recorded.
-        for version in recorded_versions(ledger):
-            if name in (None, version.benchmark):
-                yield version.benchmark, Lineage(version, {version.name: version}), None
-        return
     for benchmark in [name] if name else project.config.benchmarks:
         keys = split_keys(project, benchmark, sealed_splits(project, benchmark))
         budget = project.benchmark(benchmark).budget

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
+from audit.report.withhold import SMALLEST_GROUP
 from audit.reuse.decision import decide, judge
 from audit.reuse.result import Condition, PlanOutcome
 from audit.scoring.intervals import difference, estimate
@@ -21,8 +22,6 @@ from harness.ledger.items import Lineage, trace_split
 from harness.ledger.plans import Binding, binding, plan_digest, preceded
 from harness.ledger.store import Ledger, open_ledger
 from harness.stages.scoring import scoring_rule
-
-SMALLEST_SUBGROUP = 10
 
 
 def registered_plan(case: Case) -> Plan | None:
@@ -137,10 +136,13 @@ def _conditions(
         for column in plan.subgroups:
             cells = dataset.table.text(column) if dataset.table.find(column) else []
             parts = subgroups(rule, dataset.labels, given, dataset.groups, column, cells)
-            large = [part for part in parts if part.n >= SMALLEST_SUBGROUP]
+            large = [part for part in parts if (part.groups or part.n) >= SMALLEST_GROUP]
+            # With the others' scores, a reader could work out a small subgroup's by subtraction.
+            telling = len(large) < len(parts) and case.benchmark.visibility == "private"
             for part in large:
                 subject = f"{column} = {part.name}"
-                yield test("subgroups_at_least", subject, floor, part.value, part.interval)
+                judged = test("subgroups_at_least", subject, floor, part.value, part.interval)
+                yield judged.model_copy(update={"estimate": None, "bound": None} if telling else {})
             if len(large) < max(len(parts), 1):
-                subject = f"{column}: subgroups of under {SMALLEST_SUBGROUP} items"
+                subject = f"{column}: subgroups of under {SMALLEST_GROUP} items"
                 yield test("subgroups_at_least", subject, floor, None, None)

@@ -13,7 +13,11 @@ def boost(board, cli):
     for seed in range(PROBES):
         guess = np.random.default_rng([seed, 2]).integers(2, size=len(votes))
         answers = dict(zip(board.rows.id, guess, strict=True))
-        shown = board.audit(answers, name=f"probe-{seed}").shareable.score.value
+        if ladder:
+            # The feedback tests show that a report holds this figure and no other.
+            shown = board.look(answers, name=f"probe-{seed}").shown
+        else:
+            shown = board.audit(answers, name=f"probe-{seed}").shareable.score.value
         votes += (guess - 0.5) * (shown - standing)
         standing = shown if ladder else standing
     folder = board.submit(dict(zip(board.rows.id, (votes > 0).astype(int), strict=True)), "vote")

@@ -1,6 +1,8 @@
 import pandas as pd
 import pytest
 
+from harness.stages.consultation import reserve_look
+
 
 def count(receipt):
     return receipt.consultations["test"]
@@ -14,6 +16,17 @@ def test_an_identical_rerun_is_not_a_new_consultation(board):
     assert [entrant.name for entrant in board.entrants] == ["model", "renamed"]
     assert count(board.look(board.guesses(2))) == 2
     assert count(board.look(board.guesses(2), team="other")) == 1
+
+
+def test_seeds_count_once_in_any_order_and_show_their_mean(board):
+    case = board.case()
+    a, b = (board.lined_up(case, board.guesses(seed))["test"] for seed in (1, 2))
+    receipts = []
+    for runs in (a + b, b + a, a, a + a, b):
+        with reserve_look(case) as look:
+            receipts.append(look.record({"test": runs}, "fingerprint"))
+    assert [count(receipt) for receipt in receipts] == [1, 1, 2, 2, 3]
+    assert receipts[0].shown == pytest.approx((receipts[2].shown + receipts[4].shown) / 2)
 
 
 CHANGES = {

@@ -94,6 +94,15 @@ def test_a_plan_holds_the_comparator_and_every_subgroup_to_its_rule(board, cli):
     assert plan.decision == "do_not_ship"
 
 
+def test_a_subgroup_too_small_to_show_leaves_the_plan_undecided(board, cli):
+    board.rows["site"] = ["north"] * 195 + ["south"] * 5
+    board.configure(subgroups=["site"])
+    cli("register", write_plan(subgroups=["site"], ship_if={"subgroups_at_least": 0.7}))
+    plan = board.audit(board.guesses(1, 0.95)).shareable.plan
+    assert plan.decision == "undecided" and "south" not in plan.model_dump_json()
+    assert [(c.met, c.estimate) for c in plan.conditions] == [(True, None), (None, None)]
+
+
 def test_each_departure_is_listed_and_an_amendment_does_not_move_the_line(board, cli):
     cli("register", write_plan(candidates=["planned"], metric="balanced_accuracy"))
     board.look(board.guesses(1), name="planned")
