@@ -7,12 +7,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from audit.findings import Notes
-from audit.report.run import Failure, Timing
+from audit.report.run import Failure, RunRecord, Timing
 from audit.scoring.answers import number
 from audit.scoring.predictions import Predictions
+from harness.case import Answers
 from harness.errors import InputError
 from harness.formats.predictions import align
 from harness.formats.table import read_table
+from harness.runners.blinding import asked_sets, part_reserve
 from harness.runners.interface import Fault
 from harness.runners.preparation import Preparation
 
@@ -46,6 +48,45 @@ class Runs:
         detail = "\n".join(self.log.strip().splitlines()[-20:])[-2000:]
         self.prepared.case.notes.flag(fault.code, fault.reason + where, detail=detail or None)
         return Failure(code=fault.code, reason=fault.reason, data=data, seed=seed)
+
+
+def answer_all(runs: Runs, record: RunRecord) -> tuple[Answers, RunRecord]:
+    """Every data set with every seed, and the test set once more with the first."""
+    case = runs.prepared.case
+    seeds, names = case.submission.seeds, list(asked_sets(case.data))
+    plan = [(name, seed, False) for name in names for seed in seeds]
+    plan.insert(len(seeds), ("test", seeds[0], True))
+    case.progress.step("Running the submission", len(plan))
+    given: dict[tuple[str, int, bool], Predictions] = {}
+    failures: dict[str, Failure] = {}
+    for name, seed, repeat in plan:
+        if failures.keys().isdisjoint(("test", name)):
+            outcome = runs.answer(name, seed, repeat=repeat)
+            if isinstance(outcome, Failure):
+                failures[name] = outcome
+            else:
+                given[name, seed, repeat] = outcome
+        case.progress.advance(1)
+    facts = {
+        "failure": failures.get("test"),
+        "further_failures": tuple(found for name, found in failures.items() if name != "test"),
+        "build_seconds": runs.prepared.build_seconds,
+        "timings": tuple(runs.timings),
+        "log": runs.log,
+    }
+    if "test" in failures:
+        return {}, record.model_copy(update=facts)
+    by_seed = [
+        part_reserve(case.data, {n: given[n, seed, False] for n in names if n not in failures})
+        for seed in seeds
+    ]
+    again = part_reserve(case.data, {"test": given["test", seeds[0], True]})["test"]
+    if changed := count_differences(by_seed[0]["test"], again):
+        seen = f"A second run with seed {seeds[0]} changed {changed:,} test predictions."
+        case.notes.flag("nondeterministic", seen)
+    facts |= {"repeat_identical": not changed, "repeat_differences": changed}
+    answers = {name: tuple(one[name] for one in by_seed) for name in by_seed[0]}
+    return answers, record.model_copy(update=facts)
 
 
 def read_output(path: Path, ids: Sequence[str], notes: Notes) -> Predictions:

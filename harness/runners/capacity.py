@@ -38,7 +38,7 @@ def enforced_limits(
 ) -> dict[str, float | None]:
     """The limits that a container sees in its own cgroup. Some engines accept and ignore them."""
     with engine.container(
-        image, ["/bin/sh", "-c", _READ_CGROUP], caps(engine, limits, gpus)
+        image, ["/bin/sh", "-c", _READ_CGROUP], caps(engine, limits, gpus), network_disabled=True
     ) as container:
         ending = engine.supervise(container, 120)
     if ending.status != 0:

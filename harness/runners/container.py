@@ -45,16 +45,14 @@ class ContainerRunner:
     def build(self, recipe: Recipe, lock: Lock) -> str:
         if recipe.dockerfile:
             network = self._policy.build_network
-            return build_dockerfile(self._images, recipe, lock, self._base, network)
-        base = self._images.obtain(lock.base_images[0])
-        if not lock.packages:
-            return base
-        return self._images.with_wheels(base, lock, self._wheels, recipe.limits)
+            image = build_dockerfile(self._images, recipe, lock, self._base, network)
+        else:
+            image = self._images.obtain(lock.base_images[0])
+        if lock.packages:
+            image = self._images.with_wheels(image, lock, self._wheels, recipe.limits)
+        return self._laid_out(image, recipe.limits, plain=lock.python is not None)
 
     def run(self, environment: str, job: Job, into: Path) -> Ending:
-        if environment not in self._layouts:
-            layout = inspect_layout(self._engine, self._workspace, environment, job.limits)
-            self._layouts[environment] = layout
         sandbox = Sandbox(self._engine, self._workspace, self._trusted_image, self._policy.gpus)
         return sandbox.run(environment, self._layouts[environment], job, into)
 
@@ -77,13 +75,14 @@ class ContainerRunner:
 
     def save(self, environment: str, lock: Lock, folder: Path) -> None:
         images = {"run": environment, "keeper": self._trusted_image}
-        (folder / "images.json").write_text(json.dumps(images))
+        (folder / "images.json").write_text(json.dumps(images | {"python": lock.python}))
         for number, image in enumerate(dict.fromkeys(images.values())):
             with (folder / f"image-{number}.tar").open("wb") as saved:
                 saved.writelines(self._engine.api.get_image(image))
 
     def load(self, folder: Path, limits: Limits) -> str:
         images = json.loads((folder / "images.json").read_bytes())
+        plain = images.pop("python") is not None
         if not all(map(self._images.find, images.values())):
             for path in sorted(folder.glob("image-*.tar")):
                 with path.open("rb") as saved:
@@ -93,7 +92,12 @@ class ContainerRunner:
             for role in ("keeper", "run")
         )
         self._trusted_image = keeper
-        return run
+        return self._laid_out(run, limits, plain=plain)
+
+    def _laid_out(self, image: str, limits: Limits, *, plain: bool) -> str:
+        layout = inspect_layout(self._engine, self._workspace, image, limits, plain=plain)
+        self._layouts[image] = layout
+        return image
 
     @cached_property
     def _benchmarks_base(self) -> BaseImage:

@@ -1,5 +1,6 @@
 """The connection to a container engine, and the containers and volumes that an audit owns."""
 
+import math
 import re
 import secrets
 import socket
@@ -93,7 +94,8 @@ class Engine:
     @contextmanager
     def memory_volume(self, size: int, files: int) -> Iterator[str]:
         name = f"benchvet-{secrets.token_hex(8)}"
-        options = f"size={size},nr_inodes={files},mode=0777,nosuid,nodev"
+        # Podman takes `size` for a disk quota, so the size is given in pages.
+        options = f"nr_blocks={math.ceil(size / 4096)},nr_inodes={files},mode=0777,nosuid,nodev"
         self.api.create_volume(
             name,
             driver_opts={"type": "tmpfs", "device": "tmpfs", "o": options},
@@ -127,6 +129,7 @@ class Engine:
             labels={OWNER: self._owner},
             healthcheck={"test": ["NONE"]},
             use_config_proxy=False,
+            stop_timeout=1,
             host_config=self.api.create_host_config(**confined | (host or {})),
             **{"user": f"{NOBODY}:{NOBODY}"} | config,
         )["Id"]
@@ -166,7 +169,9 @@ class Engine:
 
     def _is_leftover(self, owner: str) -> bool:
         host, _, lease = owner.partition(":")
-        return owner == self._owner or (host == socket.gethostname() and is_abandoned(Path(lease)))
+        # An image can carry this label too, so the path may be anyone's choice.
+        ours = host == socket.gethostname() and lease.endswith(".lease")
+        return owner == self._owner or (ours and is_abandoned(Path(lease)))
 
 
 def _hang_up(stream: Any) -> None:

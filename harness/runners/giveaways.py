@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from audit.scoring.answers import canonical, extract
 from harness.config.benchmark import Benchmark
 from harness.datasets import Dataset
-from harness.runners.leaks import beyond_chance
+from harness.runners.answer_key import beyond_chance
 
 CODES_PER_CLASS = 4
 
@@ -19,18 +19,19 @@ def giveaways(benchmark: Benchmark, dataset: Dataset) -> Iterator[tuple[str, str
     """Each such column, with how it gives the label away."""
     pattern = benchmark.extract.label
     labels = [canonical(label or "") for label in extract(pattern, dataset.labels)]
+    classes = len(set(labels))
     # A run sees these two only as opaque names.
     blinded = (benchmark.group, benchmark.files and benchmark.files.column)
     visible = set(dataset.input_columns) - {dataset.table.find(name) for name in blinded if name}
-    for name in sorted(visible):
+    # A task with one input is a function of that input by design.
+    for name in sorted(visible) if len(visible) > 1 else ():
         codes, texts = dataset.table.codes(name)
+        if len(texts) > CODES_PER_CLASS * classes and not pattern and "" not in texts:
+            continue
         extracted = extract(pattern, tuple(texts))
         distinct = [canonical(part or text) for part, text in zip(extracted, texts, strict=True)]
-        cells = [distinct[code] for code in codes]
+        cells = [distinct[code] for code in codes.tolist()]
         copied = [row for row, cell in enumerate(cells) if cell == labels[row]]
-        # A task with one input is a function of that input by design.
-        if len(visible) == 1:
-            continue
         if beyond_chance(copied, len(labels), labels):
             yield name, "is a copy of the label"
         elif _determines(cells, labels):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from audit.report.run import Manifest
 from harness.case import Case
+from harness.config.benchmark import Benchmark
 from harness.config.submission import FILE_NAME
 from harness.errors import InputError
 from harness.runners.assets import Assets, gather_assets
@@ -30,7 +31,7 @@ class Blinded:
 
 
 class Preparation:
-    """Each step is taken once, when it is first needed. Any but the first may raise a Fault."""
+    """Each step is taken once, when it is first needed. Any of them may raise a Fault."""
 
     def __init__(self, case: Case, runner: Runner, workspace: Workspace) -> None:
         self.case, self.runner, self.workspace = case, runner, workspace
@@ -153,9 +154,16 @@ def staged_name(path: Path | None, folder: Path, code: Staged) -> str | None:
     return name
 
 
+def _tests(benchmark: Benchmark) -> set[Path]:
+    return {benchmark.test.path, *(further.data.path for further in benchmark.further.values())}
+
+
 def _exclusions(case: Case) -> Exclusions:
     benchmark = case.benchmark
-    held_out = [benchmark.test.path, *(further.data.path for further in benchmark.further.values())]
+    # Another benchmark's test set is held out too, unless it is this one's training set.
+    held_out = {path for other in case.project.config.benchmarks.values() for path in _tests(other)}
+    held_out -= {benchmark.train.path} if benchmark.train else set()
+    held_out |= _tests(benchmark)
     paths = dict.fromkeys(held_out, HELD_OUT)
     paths |= dict.fromkeys(case.submission.predictions.values(), "submitted predictions")
     if benchmark.files:

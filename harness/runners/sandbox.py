@@ -16,7 +16,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from docker.errors import NotFound
-from docker.types import DeviceRequest, Mount, Ulimit
+from docker.types import DeviceRequest, Mount
 
 from harness.config.rebuild import MIB, Limits, size_text
 from harness.runners.engine import NOBODY, Engine, engine_failure
@@ -28,6 +28,7 @@ WORK, INPUT, OUTPUT, ASSETS = (
     f"/benchvet/{name}" for name in ("work", "input", "output", "assets")
 )
 _KEEP = ["/bin/sh", "-c", "trap exit TERM; read _"]
+_IDLE = {"stdin_open": True, "detach": True, "network_disabled": True}
 _PERMISSION_BITS = 0o777 | 0b1101 << 20  # As Go's file modes lay them out.
 
 
@@ -35,11 +36,11 @@ _PERMISSION_BITS = 0o777 | 0b1101 << 20  # As Go's file modes lay them out.
 class Layout:
     """What an image means for a run in it."""
 
-    has_shell: bool
-    workdir: str
-    own_files: Path | None
-    """A tar of what a Dockerfile left in its WORKDIR, which is laid over the staged code."""
     volumes: tuple[str, ...]
+    has_shell: bool = True
+    workdir: str = WORK
+    own_files: Path | None = None
+    """A tar of what a Dockerfile left in its WORKDIR, which is laid over the staged code."""
 
 
 def caps(engine: Engine, limits: Limits, gpus: str | None) -> dict[str, Any]:
@@ -49,19 +50,24 @@ def caps(engine: Engine, limits: Limits, gpus: str | None) -> dict[str, Any]:
         "nano_cpus": int(min(limits.cpus, engine.info["NCPU"]) * 1e9),
         "pids_limit": limits.processes,
         "shm_size": limits.memory // 2,
-        "ulimits": [Ulimit(name="core", soft=0, hard=0)],
         "device_requests": [_gpu_request(gpus)] if gpus else None,
     }
 
 
-def inspect_layout(engine: Engine, workspace: Workspace, image: str, limits: Limits) -> Layout:
+def inspect_layout(
+    engine: Engine, workspace: Workspace, image: str, limits: Limits, *, plain: bool
+) -> Layout:
+    """A `plain` image is known to have a shell, and holds none of the submission's files."""
     config = engine.api.inspect_image(image)["Config"] or {}
     workdir = str(PurePosixPath("/", config.get("WorkingDir") or ""))
+    volumes = tuple(config.get("Volumes") or ())
+    if plain:
+        return Layout(volumes)
     with engine.container(image, ["none"]) as unstarted:
         with _fetched(engine, workspace, unstarted, "/bin/sh", 0) as (shell, _):
             has_shell = shell is not None
         if workdir in ("/", "/tmp", "/benchvet"):
-            return Layout(has_shell, WORK, None, tuple(config.get("Volumes") or ()))
+            return Layout(volumes, has_shell)
         own_files = workspace.folder() / "own.tar"
         with (
             _fetched(engine, workspace, unstarted, f"{workdir}/.", limits.code) as (found, packed),
@@ -74,7 +80,7 @@ def inspect_layout(engine: Engine, workspace: Workspace, image: str, limits: Lim
                     for member in tar:
                         content = tar.extractfile(member) if member.isreg() else None
                         repacked.addfile(_owned(member), content)
-    return Layout(has_shell, workdir, own_files, tuple(config.get("Volumes") or ()))
+    return Layout(volumes, has_shell, workdir, own_files)
 
 
 @dataclass(frozen=True)
@@ -93,9 +99,7 @@ class Sandbox:
             work = stack.enter_context(engine.memory_volume(room, 10 * MAX_FILES))
             output = stack.enter_context(engine.memory_volume(limits.output + MIB, 10_000))
             held = {"mounts": [_volume(WORK, work), _volume(OUTPUT, output)]}
-            keeper = stack.enter_context(
-                engine.container(self.keeper_image, _KEEP, held, stdin_open=True, detach=True)
-            )
+            keeper = stack.enter_context(engine.container(self.keeper_image, _KEEP, held, **_IDLE))
             engine.api.start(keeper)
             self._fill(keeper, job.code, layout)
             mounts = [_volume(layout.workdir, work), _volume(OUTPUT, output)]
@@ -151,7 +155,9 @@ def _fetched(
     except NotFound:
         yield None, None
         return
-    regular = not described["mode"] & ~_PERMISSION_BITS and not described.get("linkTarget")
+    # Docker describes a link itself. Podman describes its target, and always names that.
+    linked = (described.get("linkTarget") or path) != path
+    regular = not linked and not described["mode"] & ~_PERMISSION_BITS
     with tempfile.TemporaryFile(dir=workspace.scratch) as packed:
         for chunk in chunks:
             room -= packed.write(chunk)

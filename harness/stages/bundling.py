@@ -10,10 +10,11 @@ from audit.scoring.predictions import Predictions
 from audit.values import Value
 from harness.case import Case
 from harness.config.submission import FILE_NAME
-from harness.errors import InputError
+from harness.errors import HarnessError, InputError
 from harness.runners.blinding import asked_sets
 from harness.runners.bundle import INDEX, Bundle, BundledData
 from harness.runners.fingerprint import describe_case
+from harness.runners.interface import Fault
 from harness.runners.preparation import Preparation
 from harness.stages.label_leaks import flag_giveaways
 from harness.stages.rerun import Obtained, open_bench, own_scorer, run_prepared
@@ -48,7 +49,12 @@ def export_bundle(case: Case, runner: RunnerName, path: Path) -> Exported:
         if not obtained.answers or any(finding.fails for finding in findings):
             return exported
         case.progress.step("Writing the bundle")
-        _write(prepared, obtained, path)
+        try:
+            _write(prepared, obtained, path)
+        except Fault as fault:
+            raise HarnessError(
+                f"the audited environment no longer builds. {fault.reason}"
+            ) from None
     written = {"path": str(path), "size": path.stat().st_size, "holds_labels": _shows_labels(case)}
     return exported.model_copy(update=written)
 

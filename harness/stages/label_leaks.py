@@ -4,9 +4,10 @@ from audit.findings import Notes
 from harness.config.benchmark import Benchmark
 from harness.config.rebuild import size_text
 from harness.datasets import Dataset
+from harness.runners.answer_key import AnswerKey
 from harness.runners.blinding import asked_sets
 from harness.runners.giveaways import giveaways
-from harness.runners.leaks import FILE_BYTES, TOTAL_BYTES, AnswerKey, Search, search_files
+from harness.runners.leaks import FILE_BYTES, TOTAL_BYTES, Search, search_files
 from harness.runners.preparation import Preparation
 
 

@@ -12,7 +12,7 @@ from harness.config.submission import FILE_NAME
 from harness.errors import InputError
 from harness.formats.limits import require_file
 from harness.formats.predictions import read_predictions
-from harness.runners.answering import Runs, count_differences
+from harness.runners.answering import Runs, answer_all, count_differences
 from harness.runners.blinding import asked_sets, part_reserve
 from harness.runners.choice import open_runner
 from harness.runners.fingerprint import describe_case, extended, fingerprint
@@ -117,13 +117,13 @@ def run_prepared(
         if reuse and (earlier := recall(prepared.workspace, manifest)):
             reused = earlier.record.model_copy(update={"reused": True})
             return Obtained(earlier.answers, {}, reused, earlier.manifest)
-        environment = build(prepared)
+        environment = _build(prepared)
     except Fault as fault:
         failed = {"failure": runs.failed(fault), "log": runs.log}
         return Obtained({}, {}, record.model_copy(update=failed), manifest)
     if record.isolated:
         manifest = extended(manifest, {}, image=environment)
-    answers, record = _answer_all(runs, record)
+    answers, record = answer_all(runs, record)
     if scorer:
         case.progress.step("Running the benchmark's scorer")
         answers = {
@@ -135,7 +135,7 @@ def run_prepared(
     return Obtained(answers, {}, record, manifest)
 
 
-def build(prepared: Preparation) -> str:
+def _build(prepared: Preparation) -> str:
     case = prepared.case
     if loose := prepared.lock.unpinned:
         locked = {package.name: package.version for package in prepared.lock.packages}
@@ -169,45 +169,6 @@ def _builds_online(case: Case) -> bool:
     return case.submission.dockerfile is not None and case.benchmark.containers.build_network
 
 
-def _answer_all(runs: Runs, record: RunRecord) -> tuple[Answers, RunRecord]:
-    """Every data set with every seed, and the test set once more with the first."""
-    case = runs.prepared.case
-    seeds, names = case.submission.seeds, list(asked_sets(case.data))
-    plan = [(name, seed, False) for name in names for seed in seeds]
-    plan.insert(len(seeds), ("test", seeds[0], True))
-    case.progress.step("Running the submission", len(plan))
-    given: dict[tuple[str, int, bool], Predictions] = {}
-    failures: dict[str, Failure] = {}
-    for name, seed, repeat in plan:
-        if failures.keys().isdisjoint(("test", name)):
-            outcome = runs.answer(name, seed, repeat=repeat)
-            if isinstance(outcome, Failure):
-                failures[name] = outcome
-            else:
-                given[name, seed, repeat] = outcome
-        case.progress.advance(1)
-    facts = {
-        "failure": failures.get("test"),
-        "further_failures": tuple(found for name, found in failures.items() if name != "test"),
-        "build_seconds": runs.prepared.build_seconds,
-        "timings": tuple(runs.timings),
-        "log": runs.log,
-    }
-    if "test" in failures:
-        return {}, record.model_copy(update=facts)
-    by_seed = [
-        part_reserve(case.data, {n: given[n, seed, False] for n in names if n not in failures})
-        for seed in seeds
-    ]
-    again = part_reserve(case.data, {"test": given["test", seeds[0], True]})["test"]
-    if changed := count_differences(by_seed[0]["test"], again):
-        seen = f"A second run with seed {seeds[0]} changed {_share(changed, case)}."
-        case.notes.flag("nondeterministic", seen)
-    facts |= {"repeat_identical": not changed, "repeat_differences": changed}
-    answers = {name: tuple(one[name] for one in by_seed) for name in by_seed[0]}
-    return answers, record.model_copy(update=facts)
-
-
 def _against_earlier(prepared: Preparation, now: Earlier) -> RunRecord:
     first = remember(prepared.workspace, now)
     if first is None:
@@ -235,7 +196,8 @@ def _against_authors(case: Case, obtained: Obtained) -> Obtained:
         for run in obtained.answers["test"]
     )
     if changed:
-        case.notes.flag("predictions-differ", f"The rerun differs in {_share(changed, case)}.")
+        seen = f"The rerun differs in {changed:,} of {len(case.data.test):,} predictions."
+        case.notes.flag("predictions-differ", seen)
     record = obtained.record.model_copy(update={"differences_from_submitted": changed})
     return replace(obtained, record=record)
 
@@ -252,7 +214,3 @@ def _as_sent(
     answers = {} if failure else {name: (one,) for name, one in submitted.items()}
     record = RunRecord(rerun=False, failure=failure)
     return Obtained(answers, submitted, record, extended(manifest, {"predictions": sent}))
-
-
-def _share(changed: int, case: Case) -> str:
-    return f"{changed:,} of {len(case.data.test):,} predictions"

@@ -4,6 +4,7 @@ import csv
 import json
 import shutil
 import tarfile
+from importlib.metadata import version
 
 import pytest
 
@@ -102,7 +103,7 @@ def test_replay_notices_other_predictions_and_runs_locally_only_when_told(bench,
 
 
 def test_leaked_labels_are_not_exported(bench, cli):
-    bench.submit(files={"most.csv": (bench.root / "test.csv").read_text()[:-200]})
+    bench.submit(files={"most.csv": "\n".join((bench.root / "test.csv").read_text().split()[:70])})
     exported = cli("export", "entry", "--json", *LOCAL)
     assert (exported.status, codes(exported.json)) == (1, {"label-leak"})
     assert not (bench.root / "bundle.tar").exists()
@@ -143,3 +144,33 @@ def test_diff_names_what_changed_around_the_code(bench, cli, change, aspect):
         report["manifest"][key] = (report["manifest"][key] or {}) | value
     bench.write({"b.json": json.dumps(report)})
     assert cli("diff", "a", "b.json", "--json").json["differs"] == [aspect]
+
+
+FOREST = """
+from sklearn.ensemble import RandomForestClassifier
+def features(rows):
+    return [[float(row[name]) for name in ("age", "dose", "weight", "pulse")] for row in rows]
+train = list(csv.DictReader(open(inputs + "/train.csv")))
+forest = RandomForestClassifier(15, random_state=seed)
+answers = forest.fit(features(train), [row["label"] for row in train]).predict(features(rows))
+"""
+
+
+def test_an_honest_random_forest_reproduces_over_three_seeds(engine, bench, cli):
+    test = list(csv.DictReader((bench.root / "test.csv").read_text().split()))
+    at_home = [{"csv": csv, "inputs": ".", "rows": test, "seed": seed} for seed in range(3)]
+    for names in at_home:
+        exec(FOREST, names)
+    scores = [(names["answers"] == [row["label"] for row in test]).mean() for names in at_home]
+    pairs = zip(test, at_home[1]["answers"], strict=True)
+    files = {
+        "p.csv": "id,prediction\n" + "".join(f"{row['id']},{given}\n" for row, given in pairs),
+        "r.txt": f"scikit-learn=={version('scikit-learn')}",
+    }
+    keys = {"trains": True, "seeds": [0, 1, 2], "requirements": "r.txt", "predictions": "p.csv"}
+    bench.submit("answers[position]", FOREST, files, claim=f"{sum(scores) / 3:.3f}", **keys)
+    report = cli("audit", "entry", "--json").json
+    assert len(set(scores)) > 1
+    assert report["claims"]["reproduction"]["status"] == "supported"
+    assert report["run"]["differences_from_submitted"] == 0
+    assert report["run"]["isolated"] and report["run"]["repeat_identical"]

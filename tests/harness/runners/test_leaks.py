@@ -8,8 +8,9 @@ import pytest
 
 from harness.config.benchmark import Benchmark
 from harness.datasets import load_splits
+from harness.runners.answer_key import AnswerKey, beyond_chance
 from harness.runners.giveaways import giveaways
-from harness.runners.leaks import AnswerKey, beyond_chance, search_files
+from harness.runners.leaks import search_files
 
 INPUTS = ("age", "dose", "weight", "pulse", "height")
 

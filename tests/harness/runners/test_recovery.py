@@ -1,10 +1,13 @@
 """Interruptions, and engines and users other than the usual ones."""
 
+import io
 import os
+import re
 import shutil
 import signal
 import subprocess
 import sys
+import tarfile
 import tempfile
 import time
 from contextlib import contextmanager, suppress
@@ -18,6 +21,7 @@ from harness.runners.engine import connect
 from harness.runners.interface import Fault
 
 LINGER = "import time; time.sleep(600)"
+PROGRAMS = ("sh", "cat", "id", "ln", "mkdir", "sed", "sleep", "yes")
 
 
 def wait_for(condition):
@@ -76,19 +80,23 @@ def test_a_local_run_dies_with_its_harness(bench):
         wait_for(lambda: os.read(held.fileno(), 1) == b"")
 
 
-class OwnEngine:
-    """A second engine, which a test may stop. It holds the same base image."""
+def tiny_image():
+    """A root folder with a shell and a few programs of this machine's, which loads at once."""
+    programs = {f"bin/{name}": shutil.which(name) for name in PROGRAMS}
+    linked = subprocess.run(["ldd", *programs.values()], capture_output=True, text=True).stdout
+    libraries = {path[1:]: path for path in re.findall(r"(/\S+) \(", linked)}
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w", dereference=True) as tar:
+        for name, path in (programs | libraries).items():
+            tar.add(path, name)
+    return packed.getvalue()
 
-    def __init__(self, home, command, monkeypatch):
-        self._command, saved = command, home / "base.tar"
-        with connect() as api, saved.open("wb") as file:
-            image = api.inspect_image(os.environ["BENCHVET_BASE_IMAGE"])["Id"]
-            file.writelines(api.get_image(image))
-        monkeypatch.setenv("DOCKER_HOST", f"unix://{home}/socket")
-        monkeypatch.setenv("BENCHVET_BASE_IMAGE", image)
-        self.start()
-        with connect() as api, saved.open("rb") as file:
-            list(api.load_image(file))
+
+class OwnEngine:
+    """A second engine, which a test may stop."""
+
+    def __init__(self, command):
+        self._command = command
 
     def start(self):
         self._process = subprocess.Popen(self._command, stderr=subprocess.DEVNULL)
@@ -108,6 +116,11 @@ class OwnEngine:
 def own_engine(engine, monkeypatch):
     home, started = Path(tempfile.mkdtemp(prefix="bv-")), []  # Socket paths must be short.
     home.chmod(0o755)
+    # Podman's own defaults are above what a nested machine may grant.
+    (home / "conf").write_text(
+        '[containers]\ndefault_ulimits = ["nofile=1024:1024", "nproc=1024:1024"]'
+    )
+    monkeypatch.setenv("CONTAINERS_CONF", str(home / "conf"))
     commands = {
         "dockerd": f"-H unix://{home}/socket --data-root {home}/data --exec-root {home}/exec "
         f"--pidfile {home}/pid --group 4242 --shutdown-timeout 1 --bridge=none --iptables=false "
@@ -119,7 +132,12 @@ def own_engine(engine, monkeypatch):
     def start(program):
         if os.getuid() or not shutil.which(program):
             pytest.skip(f"needs root and {program}")
-        started.append(OwnEngine(home, [program, *commands[program].split()], monkeypatch))
+        monkeypatch.setenv("DOCKER_HOST", f"unix://{home}/socket")
+        started.append(OwnEngine([program, *commands[program].split()]))
+        started[0].start()
+        with connect() as api:
+            api.import_image_from_data(tiny_image(), changes=["ENV PATH=/bin"])
+            monkeypatch.setenv("BENCHVET_BASE_IMAGE", api.images()[0]["Id"])
         return started[0]
 
     yield start
@@ -134,14 +152,15 @@ def own_engine(engine, monkeypatch):
 def test_an_engine_that_restarts_is_our_fault_and_costs_no_look(own_engine, bench, owned, cli):
     daemon = own_engine("dockerd")
     bench.configure(budget=1)
-    bench.submit(before=LINGER)
+    bench.submit(run="sleep 600; echo predict")
     with lingering(bench) as audit:
         wait_for(lambda: is_running(owned))
         daemon.stop()
         assert audit.wait() == 3
         assert "engine" in audit.stderr.read()
     daemon.start()
-    bench.submit()
+    answer = "1s/,.*/,prediction/; 1!s/,.*/,1/"
+    bench.submit(run=f"sed '{answer}' $BENCHVET_INPUT/test.csv > $BENCHVET_OUTPUT/predictions.csv")
     assert cli("audit", "entry", "--json").json["reuse"]["consultations"] == 1
     assert owned() == []
 
@@ -178,7 +197,7 @@ def test_podmans_socket(own_engine, open_rig, owned):
     with open_rig("docker") as rig:
         assert rig.runner.hardware().engine.startswith("Podman")
         assert all(limit.confirmed for limit in rig.runner.limits(Limits(cpus=1)))
-        written, ending = rig.run("cat note > $OUT; id -u; touch note", {"note": "hello"})
+        written, ending = rig.run("cat note > $OUT; id -u; : > note", {"note": "hello"})
         assert (written, ending.log) == ("hello", "65534\n")
         for command, code in (("ln -s /etc/passwd $OUT", "invalid-output"), ("yes", "timeout")):
             with pytest.raises(Fault) as raised:
