@@ -40,7 +40,9 @@ def _boosting(merits: Floats, covariance: Floats, groups: int) -> Adaptivity | N
     probes = _probes(merits[:-1], covariance[:-1, :-1])
     scores, count = merits[probes], len(probes)
     among = covariance[np.ix_(probes, probes)]
-    if count < MIN_LOOKS or merits[-1] <= np.quantile(scores, 0.9) or among.trace() < 1e-18:
+    if count < MIN_LOOKS or merits[-1] <= np.quantile(scores, 0.9) or np.ptp(scores) < 1e-12:
+        return None
+    if among.trace() < 1e-18:
         return None
     steadied, kept = _shrunk(among, groups)
     precision = np.linalg.inv(steadied)
@@ -61,7 +63,7 @@ def _boosting(merits: Floats, covariance: Floats, groups: int) -> Adaptivity | N
     # Ranks, so that descent from one lucky parent is not enough.
     tracking = np.corrcoef(_ranks(weights), _ranks(scores))[0, 1]
     p_value = float(special.ndtr(-np.arctanh(min(tracking, 0.999)) * np.sqrt((count - 3) / 1.06)))
-    if p_value >= LEVEL:
+    if not p_value < LEVEL:
         return None
     return Adaptivity(
         status="adaptive",

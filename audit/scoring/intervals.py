@@ -55,7 +55,10 @@ def estimate(runs: Sequence[Scored]) -> Estimate:
     if spread is None:
         return Estimate(value=value)
     error = math.sqrt(spread.total)
-    half = t_quantile(spread.freedom) * error
+    # Squared errors have heavy tails, so their variance is less certain than its freedom says.
+    half = (
+        t_quantile(max(spread.freedom / 2, 1) if run.metric == "rmse" else spread.freedom) * error
+    )
     bounded = all(run.unit_range for run in runs)
     interval: Interval | None = (value - half, value + half)
     if bounded and not (error and 0 < value < 1):
@@ -73,7 +76,10 @@ def estimate(runs: Sequence[Scored]) -> Estimate:
         if size * min(value, 1 - value) < _SYMMETRIC:
             interval = binomial_interval(value, size)
     if bounded and interval:
-        interval = _with_one_more(value, interval, spread.groups)
+        ranked = not isinstance(run.statistic, Ratios)
+        interval = _with_one_more(
+            value, interval, run.statistic.support if ranked else spread.groups
+        )
     return Estimate(value=value, interval=interval, standard_error=error)
 
 
@@ -144,7 +150,7 @@ def _proportion(run: Scored, spread: Variance | None) -> Estimate:
     return Estimate(value=run.value, interval=interval, standard_error=error)
 
 
-def _with_one_more(value: float, interval: Interval, groups: int) -> Interval:
+def _with_one_more(value: float, interval: Interval, groups: float) -> Interval:
     """Near 0 or 1, a sample can miss the rare hard subject. Allow for one, half of it wrong."""
     (low, high), one = interval, (2 * value - 1) ** 4 / (2 * groups)
     if value > 0.5:

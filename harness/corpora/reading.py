@@ -21,7 +21,8 @@ def read_piece(
 ) -> Iterator[Batch]:
     """Raises MissingFieldError if the first records have none of the fields."""
     try:
-        yield from _READERS["text" if as_text else piece.shard.format](piece, fields, account)
+        reader = _read_text if as_text else _READERS[piece.shard.format]
+        yield from reader(piece, fields, account)
     except UnreadableError as error:
         account.lose(str(error))
 
@@ -48,6 +49,13 @@ def _read_text(piece: Piece, fields: Sequence[str], account: Account) -> Iterato
             yield Batch.of([text.encode()], [0], offset)
             carried = text[-MAX_ITEM_CHARACTERS:]
             offset += len(text) - len(carried)
+
+
+def _read_unnamed(piece: Piece, fields: Sequence[str], account: Account) -> Iterator[Batch]:
+    """`part-00000.gz` is often JSON Lines, whose escapes would hide text. `LICENSE` is not."""
+    with open_stream(piece) as stream:
+        reader = read_json if stream.peek().startswith(b'{"') else _read_text
+    return reader(piece, fields, account)
 
 
 def _read_wet(piece: Piece, fields: Sequence[str], account: Account) -> Iterator[Batch]:
@@ -78,4 +86,5 @@ _READERS: dict[Format, Callable[[Piece, Sequence[str], Account], Iterator[Batch]
     "csv": read_csv,
     "wet": _read_wet,
     "text": _read_text,
+    "unnamed": _read_unnamed,
 }

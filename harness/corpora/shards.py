@@ -2,7 +2,6 @@
 
 import glob
 import io
-import mimetypes
 import os
 import re
 from collections.abc import Iterator
@@ -12,7 +11,7 @@ from typing import Any, Literal
 
 from harness.errors import HarnessError, InputError
 
-Format = Literal["jsonl", "json", "parquet", "arrow", "csv", "wet", "text"]
+Format = Literal["jsonl", "json", "parquet", "arrow", "csv", "wet", "text", "unnamed"]
 
 COMPRESSED = {".gz", ".gzip", ".zst", ".zstd", ".bz2", ".xz"}
 _FORMATS: dict[str, Format] = {
@@ -26,8 +25,14 @@ _FORMATS: dict[str, Format] = {
     ".csv": "csv",
     ".tsv": "csv",
     ".wet": "wet",
+    "": "unnamed",
 }
-_COMPILED = {".pyc", ".nbc", ".nbi", ".so", ".o", ".a", ".dll", ".exe", ".class", ".wasm"}
+_NOT_TEXT = re.compile(
+    r"\..*|.*\.(png|jpe?g|gif|webp|ico|bmp|tiff?|mp[34]|wav|flac|ogg|webm|woff2?|[ot]tf"
+    r"|pyc|nb[ci]|so|o|a|dll|exe|class|wasm)",
+    re.IGNORECASE,
+)
+"""Hidden files, media and compiled code."""
 _BUFFER = 1 << 18
 
 
@@ -78,21 +83,10 @@ def list_shards(pattern: str, *, within: Path | None = None, base: Path | None =
     shards = sorted(filter(None, listed), key=lambda shard: shard.location)
     if not shards:
         raise InputError(pattern, "no text files are there. Give a file, folder, glob or URL.")
-    tables = sum(shard.size for shard in shards if shard.format in ("json", "csv"))
-    if 2 * tables < sum(shard.size for shard in shards) or not _mostly_tables(shards):
+    tables = [shard.size for shard in shards if shard.format in ("json", "csv")]
+    if 2 * sum(tables) < sum(shard.size for shard in shards) or 4 * len(tables) <= len(shards):
         shards = [replace(shard, incidental=shard.format in ("json", "csv")) for shard in shards]
     return Listing(tuple(shards), len(listed) - len(shards))
-
-
-def _mostly_tables(shards: list[Shard]) -> bool:
-    return 4 * sum(shard.format in ("json", "csv") for shard in shards) >= len(shards)
-
-
-def _passed_over(name: str) -> bool:
-    suffix = PurePosixPath(name).suffix.lower()
-    kind = mimetypes.types_map.get(suffix, "")
-    media = kind.startswith(("image/", "audio/", "video/", "font/")) and not kind.endswith("xml")
-    return name.startswith(".") or suffix in _COMPILED or (media and suffix != ".ts")
 
 
 def _local(pattern: str, within: Path | None, base: Path | None) -> Iterator[Shard | None]:
@@ -108,7 +102,7 @@ def _local(pattern: str, within: Path | None, base: Path | None) -> Iterator[Sha
     visited: set[Path] = set()
     for match in matches:
         for file in _walk(match, visited):
-            if file is None or (file != path and _passed_over(file.name)):
+            if file is None or (file != path and _NOT_TEXT.fullmatch(file.name)):
                 yield None
                 continue
             inside = base is not None and file.is_relative_to(base)
@@ -180,4 +174,4 @@ def _remote(url: str) -> Iterator[Shard | None]:
         shard = Shard(
             location + rest, location.partition("?")[0], about.get("size") or 0, about.get("ETag")
         )
-        yield None if name != path and _passed_over(PurePosixPath(name).name) else shard
+        yield None if name != path and _NOT_TEXT.fullmatch(PurePosixPath(name).name) else shard

@@ -1,6 +1,7 @@
 """A shard's bytes after decompression, with one error for every way of breaking off."""
 
 import codecs
+import gzip
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,24 +18,40 @@ _CHUNK = 1 << 17
 class _Stream(io.RawIOBase):
     """Gives all that can be decoded before it fails, and stops at the end of the piece."""
 
-    def __init__(self, source: Any, left: int | None) -> None:
-        self._source = source
-        self._left = left
+    def __init__(self, file: io.BufferedReader, piece: Piece) -> None:
+        self._file = file
+        self._given = 0
+        self._size = piece.end and piece.size
+        if piece.start:
+            file.seek(piece.start)
+        self._quick_gzip = not piece.start and file.peek().startswith(b"\x1f\x8b")
+        source: Any = file if piece.start else xopen(file, "rb", threads=0)
+        # A second buffer around a decoder would lose its content when the decoder fails.
+        wrapped = source is not file and isinstance(source, io.BufferedReader)
+        self._source = source.detach() if wrapped else source
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
+        wanted = len(buffer) if self._size is None else min(len(buffer), self._size - self._given)
         with breaking_off():
-            # `readinto1` would lose what is buffered if the read that follows it fails.
-            chunk = self._source.read1(
-                len(buffer) if self._left is None else min(len(buffer), self._left)
-            )
-        size = len(chunk)
-        buffer[:size] = chunk
-        if self._left is not None:
-            self._left -= size
-        return size
+            chunk = self._read(wanted)
+        buffer[: len(chunk)] = chunk
+        self._given += len(chunk)
+        return len(chunk)
+
+    def _read(self, wanted: int) -> bytes:
+        try:
+            return bytes(self._source.read1(wanted))
+        except EOFError:
+            if not self._quick_gzip:
+                raise
+        # The quick decoder drops the last stretch before a truncation. The standard one does not.
+        self._file.seek(0)
+        self._source, self._quick_gzip = gzip.GzipFile(fileobj=self._file), False
+        self._source.seek(self._given)
+        return self._read(wanted)
 
 
 @contextmanager
@@ -56,12 +73,7 @@ def open_stream(piece: Piece) -> Iterator[io.BufferedReader]:
         file = piece.shard.open()
     with file:
         with breaking_off():
-            if piece.start:
-                file.seek(piece.start)
-            source = file if piece.start else xopen(file, "rb", threads=0)
-        stream: io.BufferedReader = io.BufferedReader(
-            _Stream(source, piece.end and piece.size), _CHUNK
-        )
+            stream: io.BufferedReader = io.BufferedReader(_Stream(file, piece), _CHUNK)
         head = b"" if piece.start else stream.peek()
         if piece.shard.compressed and not piece.shard.size and not head:
             raise UnreadableError("The file is truncated.")

@@ -66,7 +66,9 @@ def _run(search: Search, task: Task) -> Done:
 def _read(search: Search, task: Task) -> Reading:
     shard, account = task.piece.shard, Account()
     try:
-        return Reading(account, search.scan(read_piece(task.piece, task.fields, account)))
+        tally = search.scan(read_piece(task.piece, task.fields, account))
+        if account.documents or not (shard.incidental and account.unread):
+            return Reading(account, tally)
     except MissingFieldError as missing:
         if not shard.incidental:
             raise no_such_field(shard.name, task.fields, missing.present) from None

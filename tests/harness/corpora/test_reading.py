@@ -58,6 +58,7 @@ WRITERS = {
     "a.jsonl.bz2": in_two(bz2.compress),
     "a.jsonl.xz": in_two(lzma.compress),
     "lines.json.gz": in_two(gzip.compress),
+    "part-00000.gz": in_two(gzip.compress),
     "array.json": lambda texts: frame(texts).to_json(orient="records", indent=2).encode(),
     "strings.json": lambda texts: json.dumps(texts).encode(),
     "a.parquet": lambda texts: frame(texts).to_parquet(row_group_size=4),
@@ -168,6 +169,7 @@ def test_a_source_folder(library, scan):
     library.write("src/notes.txt.gz", gzip.compress(library.items[1].encode()))
     library.write("src/index.ts", f"// {library.items[2]}")
     library.write("src/package.json", json.dumps({"name": library.items[3]}, ensure_ascii=False))
+    library.write("src/tsconfig.json", "{\n  // JSON with comments\n}")
     library.write("src/logo.png", b"\x89PNG\0")
     library.write("src/.git/HEAD", library.items[4])
     (library.folder / "src/deep/loop").symlink_to("..")
