@@ -33,6 +33,8 @@ class Trial:
     shared_rows: int = 0
     rows: int = 0
     synthetic: bool = False
+    leaked: bool = False
+    """The model could reach held-out answers."""
 
 
 def judge_further(trial: Trial, stated: Stated, margin: float | None) -> Evidence:
@@ -168,6 +170,8 @@ def _caveats(trial: Trial, tests: Sequence[Test]) -> list[str]:
     ]
     if trial.shared_rows and trial.shared_rows >= OVERLAP_ALLOWED * trial.rows:
         caveats.append(reason("overlap", shared=trial.shared_rows, n=trial.rows))
+    if trial.leaked:
+        caveats.append(reason("leaked"))
     if trial.synthetic:
         caveats.append(reason("synthetic"))
     return caveats

@@ -1,6 +1,7 @@
 """The effect of an intervention, analysed by the unit that was allocated to it."""
 
 import math
+from typing import Literal
 
 import numpy as np
 from scipy import special
@@ -72,6 +73,12 @@ def effect(
         randomised=randomised,
         causal=randomised and followed and unit is not None,
     )
+
+
+def is_benefit(found: Effect, better: Literal["higher", "lower"] | None) -> bool:
+    if not (found.causal and found.interval and better):
+        return False
+    return found.interval[0] > 0 if better == "higher" else found.interval[1] < 0
 
 
 def _filled(

@@ -127,6 +127,8 @@ class Effect(Value):
     randomised: bool
     """As declared. A log cannot show it."""
     causal: bool
+    benefit: Literal["operational", "clinical"] | None = None
+    """Set only for a causal effect whose whole interval lies on the side declared better."""
     statement: str = ""
 
 

@@ -96,10 +96,10 @@ def _next_study(report: Report) -> str:
 
 
 def _improvement(report: Report) -> tuple[Improvement, str]:
-    benefits = [study.effect for study in report.field if study.effect and study.effect.benefit]
-    if benefits:
-        level: Improvement = "clinical" if any(e.causal for e in benefits) else "operational"
-        return level, _say("improvement", level)
+    benefits = {study.effect.benefit for study in report.field if study.effect}
+    for level in ("clinical", "operational"):
+        if level in benefits:
+            return level, _say("improvement", level)
 
     claims = report.claims
     if claims.reproduction.status == "withheld":

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import TypeVar
 
 from audit.scoring.intervals import estimate
 from audit.scoring.predictions import Predictions
@@ -10,7 +9,6 @@ from audit.scoring.result import Subgroup
 from audit.scoring.rule import Rule
 from audit.scoring.scored import Scored, score
 
-T = TypeVar("T")
 MAX_SUBGROUPS = 200
 
 
@@ -22,19 +20,9 @@ def score_rows(
     rows: Sequence[int],
 ) -> list[Scored]:
     """Each run's score on the rows at these positions."""
-
-    def taken(column: Sequence[T]) -> tuple[T, ...]:
-        return tuple(column[row] for row in rows)
-
-    parts = (
-        Predictions(
-            taken(run.values),
-            run.probabilities and taken(run.probabilities),
-            run.item_scores and taken(run.item_scores),
-        )
-        for run in runs
-    )
-    return [score(rule, taken(labels), part, groups and taken(groups)) for part in parts]
+    own_labels = tuple(labels[row] for row in rows)
+    own_groups = groups and tuple(groups[row] for row in rows)
+    return [score(rule, own_labels, run.take(rows), own_groups) for run in runs]
 
 
 def rows_by_value(cells: Sequence[str]) -> dict[str, list[int]]:

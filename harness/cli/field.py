@@ -1,7 +1,7 @@
 """`benchvet field` and `benchvet agreement`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -70,6 +70,12 @@ def field(
     randomised: Annotated[
         bool, typer.Option("--randomised", "--randomized", help="Arms were assigned at random.")
     ] = False,
+    better: Annotated[
+        Literal["higher", "lower"] | None, typer.Option(help="Which way the outcome is good.")
+    ] = None,
+    clinical: Annotated[
+        bool, typer.Option("--clinical", help="The outcome is one that patients experience.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Judge a deployment log: silent operation, live use, a rollout or a comparative study."""
@@ -88,6 +94,8 @@ def field(
         tolerable_error=tolerable_error,
         control=control,
         randomised=randomised,
+        better=better,
+        clinical=clinical,
     )
     expected = expected_by_benchmark(Project.open(config), benchmark, team) if benchmark else None
     report = report_field(

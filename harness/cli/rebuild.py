@@ -64,7 +64,7 @@ def check(
             say(f"It answered {result.n - result.missing:,} of {result.n:,} {rows}{score}.")
         show_notes(result.findings, ())
         for finding in result.findings:
-            if finding.detail and not result.run:
+            if finding.detail and not result.run and finding.code != "invalid-output":
                 say(finding.detail)
         verdict = "is ready for an audit" if result.passed else "would fail an audit"
         say(f"{result.submission} {verdict}. No consultation was spent.", bold=True)

@@ -50,7 +50,7 @@ def scan(
     task: Annotated[str | None, _option("NAME", "The task, where a log holds several.")] = None,
     corpus_field: Annotated[
         list[str] | None,
-        _option("F", "A record's text, such as meta.body or messages.", show_default="text"),
+        _option("F", "A record's text: meta.body, messages, or * for all.", show_default="text"),
     ] = None,
     rules: Annotated[
         bool, typer.Option("--rules", help="Also apply the GPT-3, GPT-4, PaLM and Llama 3 rules.")
@@ -77,7 +77,7 @@ def scan(
     as_json: AsJson = False,
 ) -> None:
     """Look for a benchmark's items in training text."""
-    from harness.corpora.cache import user_cache
+    from harness.config.project import user_cache
     from harness.corpora.items import ItemFields, read_benchmarks
     from harness.corpora.scan import scan_corpora
     from harness.corpora.sweep import Resources

@@ -87,3 +87,7 @@ class FieldStudy(Section):
     """The arm without the intervention."""
     randomised: bool = False
     """Units were assigned to arms at random."""
+    better: Literal["higher", "lower"] | None = None
+    """Which way the outcome is good. Without it, no difference is called a benefit."""
+    clinical: bool = False
+    """The outcome is one that patients experience, unlike time or workload."""

@@ -1,7 +1,6 @@
 """Finished pieces, by what was looked for and what the piece held, never by its name."""
 
 import hashlib
-import os
 import secrets
 import sqlite3
 import unicodedata
@@ -25,10 +24,6 @@ _SCHEMA = """
         key BLOB, digest BLOB, reading BLOB NOT NULL, PRIMARY KEY (key, digest)
     );
 """
-
-
-def user_cache() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "benchvet"
 
 
 class Cache:

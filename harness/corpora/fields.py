@@ -6,6 +6,8 @@ from typing import Any
 
 # These say who speaks, and would part a question from its answer.
 _SPEAKER = ("role", "from", "type")
+EVERY = "*"
+"""The field that stands for the whole record."""
 
 
 class MissingFieldError(Exception):
@@ -22,6 +24,8 @@ def steps(field: str) -> list[str]:
 
 def values_at(record: Any, field: str) -> list[Any]:
     """What the field holds, which is nothing if the record lacks it."""
+    if field == EVERY:
+        return [record]
     if isinstance(record, dict) and field in record:
         return [record[field]]
     return list(_follow(record, steps(field)))

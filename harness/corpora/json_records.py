@@ -12,7 +12,7 @@ import msgspec
 from audit.contamination.batch import Batch
 from harness.corpora.account import BATCH, TOO_LARGE, Account, Document, UnreadableError
 from harness.corpora.escapes import unescape
-from harness.corpora.fields import MissingFieldError, field_names, record_text
+from harness.corpora.fields import EVERY, MissingFieldError, field_names, record_text
 from harness.corpora.pieces import MAX_RECORD, Piece
 from harness.corpora.streams import open_stream
 
@@ -44,7 +44,7 @@ def _lines(
     for lines in _blocks(stream, account):
         batch = None
         # The quick way serves where each line has one plain string.
-        if len(fields) == 1:
+        if len(fields) == 1 and EVERY not in fields:
             with suppress(*_UNPARSED):
                 numbers = range(account.records, account.records + len(lines))
                 batch = unescape(Batch.of([decode(line).text for line in lines], numbers))

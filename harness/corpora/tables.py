@@ -10,7 +10,7 @@ import numpy as np
 from audit.contamination.batch import Batch
 from audit.contamination.machine import PADDING
 from harness.corpora.account import BATCH, TOO_LARGE, Account, Document, UnreadableError
-from harness.corpora.fields import MissingFieldError, field_names, record_text, steps
+from harness.corpora.fields import EVERY, MissingFieldError, field_names, record_text, steps
 from harness.corpora.pieces import MAX_RECORD, Piece
 from harness.corpora.streams import breaking_off, open_stream
 
@@ -45,7 +45,7 @@ def _row_batches(piece: Piece, fields: Sequence[str], account: Account) -> Itera
             source = (pa.ipc.open_file if is_file else pa.ipc.open_stream)(file)
             account.present = source.schema.names
         wanted = {name for field in fields for name in (field, steps(field)[0])}
-        columns = [name for name in account.present if name in wanted]
+        columns = [name for name in account.present if name in wanted or EVERY in fields]
         if not columns:
             yield None
         elif piece.shard.format == "parquet":
@@ -115,9 +115,12 @@ def _csv_rows(text: io.TextIOBase, fields: Sequence[str], account: Account) -> I
     columns = {
         field: names.index(field.casefold()) for field in fields if field.casefold() in names
     }
+    if EVERY in fields:
+        columns[EVERY] = 0
     if not columns:
         raise MissingFieldError(account.present)
     account.fields.update(columns)
+    read = range(len(names)) if EVERY in fields else list(columns.values())
     rows = csv.reader(lines(), delimiter=delimiter, strict=True)
     while True:
         raw.clear()
@@ -140,4 +143,4 @@ def _csv_rows(text: io.TextIOBase, fields: Sequence[str], account: Account) -> I
             cause = f"The row has {len(cells)} cells, and the header {len(names)}."
             yield account.salvage("".join(raw).encode(), cause)
         else:
-            yield account.document("\n".join(cells[column] for column in columns.values()))
+            yield account.document("\n".join(cells[column] for column in read))

@@ -40,11 +40,8 @@ def align(table: Table, ids: Sequence[str], notes: Notes) -> Predictions:
     counts = Counter(given)
     if unknown := [key for key in counts if key not in known]:
         _refuse_another_numbering(table.path, set(counts), known)
-        notes.skip(
-            "score.unknown_ids",
-            f"{len(unknown):,} ids in the predictions name no item, and were not scored.",
-            "Use the benchmark's own ids, and leave other rows out.",
-        )
+        seen = f"{len(unknown):,} ids in the predictions name no item."
+        notes.flag("unknown-ids", seen, detail=f"Ids: {listed(unknown)}.")
     if repeated := [key for key, times in counts.items() if times > 1 and key in known]:
         notes.flag(
             "duplicate-ids",

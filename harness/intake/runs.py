@@ -49,7 +49,11 @@ def read_runs(path: Path, terms: Terms, notes: Notes) -> tuple[Run, list[Run]]:
     for check in (check_headline, check_extent, check_prompts):
         check(audited.log, notes)
     items = set(audited.log.ids)
-    return audited, [run for run in runs if run is not audited and set(run.log.ids) == items]
+    others = [run for run in runs if run is not audited and set(run.log.ids) == items]
+    if apart := len(runs) - 1 - len(others):
+        reason = f"{apart:,} other runs cover different items, and are not counted as looks."
+        notes.skip("reuse.other_runs", reason, "Include them in --consultations.")
+    return audited, others
 
 
 def _table_runs(path: Path, choice: LogChoice, notes: Notes) -> list[Run]:

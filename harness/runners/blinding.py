@@ -46,10 +46,7 @@ def part_reserve(splits: Splits, answers: Mapping[str, Predictions]) -> dict[str
     whole = answers["test"]
 
     def part(dataset: Dataset) -> Predictions:
-        def pick(column: Any) -> Any:
-            return column and tuple(column[position[item]] for item in dataset.ids)
-
-        return Predictions(pick(whole.values), pick(whole.probabilities), pick(whole.item_scores))
+        return whole.take([position[item] for item in dataset.ids])
 
     return {**answers, "test": part(splits.test), "reserve": part(splits.reserve)}
 

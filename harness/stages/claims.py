@@ -6,13 +6,14 @@ from dataclasses import replace
 from audit.claims.claimed import Claimed
 from audit.claims.reproduction import Attempt, Standard, judge_reproduction
 from audit.claims.result import Claims, Stated, Verdict
-from audit.claims.summary import judge_claims
+from audit.claims.summary import judge_claims, unjudged
 from audit.claims.wording import reason
 from audit.scoring.metrics import METRICS
 from harness.case import Case, Entrant
 from harness.config.fields import suggestion
 from harness.config.submission import FILE_NAME
 from harness.errors import InputError
+from harness.stages.consultation import Receipt
 from harness.stages.evidence import further_evidence, offered_evidence
 from harness.stages.rerun import Obtained
 from harness.stages.scoring import score_runs
@@ -56,17 +57,20 @@ def margin(case: Case) -> float | None:
 
 def judge(
     case: Case,
-    obtained: Obtained,
-    looks: Mapping[str, int],
+    run: Obtained | None,
+    receipt: Receipt | None,
     rivals: Mapping[str, Entrant],
     reimplementations: Mapping[str, Entrant],
 ) -> Claims:
-    claim, answers = stated(case), obtained.answers
+    if run is None or not (receipt or run.record.failure):
+        return unjudged("not_assessed", reason("refused"))
+    answers, looks = (receipt.answers, receipt.consultations) if receipt else ({}, {})
+    claim = stated(case)
     evidence = [
         *further_evidence(case, claim, margin(case), answers, rivals, looks),
         *offered_evidence(case, claim, margin(case), answers, reimplementations),
     ]
-    claims = judge_claims(_reproduction(case, obtained), evidence)
+    claims = judge_claims(_reproduction(case, replace(run, answers=answers)), evidence)
     for kind, supply in (
         ("replication", "newly collected data on the same question"),
         ("generalization", "data from another setting"),

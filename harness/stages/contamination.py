@@ -23,6 +23,8 @@ def measure_contamination(
     case: Case, answers: Answers, entrants: Sequence[Entrant]
 ) -> Contamination | None:
     if not case.benchmark.text:
+        if case.submission.trained_on is None:
+            _note_provenance(case, ())
         case.notes.skip(
             "contamination",
             "The benchmark names no text to look for, so no corpus was scanned.",

@@ -32,6 +32,7 @@ def further_evidence(
 ) -> Iterator[Evidence]:
     on_test = score_runs(case, case.data.test, answers.get("test", ()))
     comparator = rivals.get(claim.beats or "")
+    standing = {finding.code for finding in case.notes.findings} - set(case.benchmark.waive)
     for name, further in case.benchmark.further.items():
         dataset = case.data.further.get(name)
         if dataset is None or not answers.get(name):
@@ -54,6 +55,7 @@ def further_evidence(
             shared_rows=_shared(case, dataset),
             rows=len(dataset),
             synthetic=further.synthetic,
+            leaked="label-leak" in standing,
         )
         context = {
             "changed": further.changed,

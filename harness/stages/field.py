@@ -103,6 +103,9 @@ def judge_log(study: FieldStudy, expected: Expected, notes: Notes) -> list[Field
         if found.interval is None:
             reason = "An arm has under two units with an outcome, or the units do not vary."
             notes.skip("field.effect.interval", reason, "Add units.")
+        if found.causal and study.better is None:
+            reason = "The study does not say which way its outcome is good."
+            notes.skip("field.effect.benefit", reason, "Set `better` to higher or lower.")
         return [FieldEvidence(**about, intervention=mix, cases=len(log), effect=found)]
     try:
         cases = _cases(log, study, expected, notes)

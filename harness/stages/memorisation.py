@@ -1,7 +1,6 @@
 """What the items found in a submission's training data did to its score."""
 
 from collections.abc import Sequence
-from dataclasses import fields
 
 from audit.contamination.effect import Runs, measure_effect
 from audit.contamination.result import Effect
@@ -17,7 +16,7 @@ def effect_on_score(
     case: Case, scanned: Scanned, answers: Answers, entrants: Sequence[Entrant]
 ) -> Effect | None:
     def scored(runs: Sequence[Predictions], rows: Sequence[int]) -> Runs:
-        return score_runs(case, case.data.test.take(rows), [_take(run, rows) for run in runs])
+        return score_runs(case, case.data.test.take(rows), [run.take(rows) for run in runs])
 
     found, not_found, own = scanned.found, scanned.not_found, answers.get("test")
     if not found:
@@ -67,8 +66,3 @@ def _controls(
         elif not any(corpus.is_among(trained_on) for corpus in scanned.tainted):
             declared[runs[0].digest] = runs
     return list((declared or silent).values())[-MOST_CONTROLS:]
-
-
-def _take(run: Predictions, rows: Sequence[int]) -> Predictions:
-    columns = (getattr(run, column.name) for column in fields(run))
-    return Predictions(*(column and tuple(column[row] for row in rows) for column in columns))

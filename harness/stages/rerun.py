@@ -92,7 +92,10 @@ def read_submitted(case: Case) -> tuple[dict[str, Predictions], Failure | None]:
                 )
         except InputError as error:
             reason = f"The submitted {path.name} could not be read as predictions."
-            case.notes.flag("invalid-output", reason, detail=f"{path.name}: {error.problem}")
+            cause = f"{path.name}: {error.problem}"
+            case.notes.flag("invalid-output", reason, detail=cause)
+            # A private benchmark's report withholds the detail, which may quote the file.
+            case.progress.tell(cause)
             if name == "test":
                 failure = Failure(code="invalid-output", reason=reason, data=name)
     return part_reserve(case.data, read), failure

@@ -131,7 +131,7 @@ def _without_disputed(
     rows = [row for row, key in enumerate(test.ids) if key not in disputed]
     if len(rows) == len(test):
         return []
-    kept = [[_take(run, rows) for run in seeds] for seeds in answers]
+    kept = [[run.take(rows) for run in seeds] for seeds in answers]
     scores = _rescore(rule, test.take(rows), kept) if rows else np.array([np.nan])
     if np.isnan(scores).any():
         reason = "The metric has no value without the disputed items."
@@ -165,11 +165,3 @@ def _score(rule: Rule, data: Dataset, seeds: Sequence[Predictions]) -> tuple[Sco
 
 def _rescore(rule: Rule, data: Dataset, answers: _Seeds) -> Floats:
     return np.array([fmean(run.value for run in _score(rule, data, seeds)) for seeds in answers])
-
-
-def _take(run: Predictions, rows: Sequence[int]) -> Predictions:
-    return Predictions(
-        tuple(run.values[row] for row in rows),
-        run.probabilities and tuple(run.probabilities[row] for row in rows),
-        run.item_scores and tuple(run.item_scores[row] for row in rows),
-    )

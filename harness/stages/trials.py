@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from audit.field.comparative import DesignError, effect
+from audit.field.comparative import DesignError, effect, is_benefit
 from audit.field.result import Effect, RolloutStage
 from audit.field.rollout import strictest, watch
 from audit.field.wording import effect_statement, stage_reason
@@ -72,7 +72,9 @@ def compare_arms(log: DeploymentLog, study: FieldStudy, treated: Mask) -> Effect
         )
     except DesignError as error:
         raise InputError(log.table.path, str(error)) from None
-    return found.model_copy(update={"statement": effect_statement(found)})
+    kind = "clinical" if study.clinical else "operational"
+    benefit = kind if is_benefit(found, study.better) else None
+    return found.model_copy(update={"statement": effect_statement(found), "benefit": benefit})
 
 
 def _key(name: str) -> str:

@@ -72,11 +72,7 @@ def _join(log: EvalLog, dataset: Dataset, notes: Notes) -> Joined:
     if not _matched(joined):
         raise InputError(log.path, f"none of its items is in {dataset.table.path.name}.")
     if (others := len(log.items) - _matched(joined)) > 0:
-        notes.skip(
-            "score.unknown_ids",
-            f"{others:,} items in the log match none of the benchmark's, and were not scored.",
-            "Run the evaluation on the benchmark's own items.",
-        )
+        notes.flag("unknown-ids", f"{others:,} items in the log match none of the benchmark's.")
     return joined
 
 

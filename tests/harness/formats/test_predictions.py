@@ -36,7 +36,7 @@ def test_several_tries_are_no_answer(aligned):
 def test_unknown_ids_are_reported(aligned):
     found, notes = aligned("id,prediction\n0,a\n1,b\n2,c\nextra,d\n")
     assert found.values == ("a", "b", "c")
-    assert [skipped.check for skipped in notes.not_checked] == ["score.unknown_ids"]
+    assert [finding.code for finding in notes.findings] == ["unknown-ids"]
 
 
 @pytest.mark.parametrize(
