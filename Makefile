@@ -1,11 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint lock
+.PHONY: demo test lint lock generated
 
 demo: .venv/ready
-	containers/with-engine sh -c '[ "$$BENCHVET_ENGINE" = none ] && runner=local || runner=docker; \
-		exec $(BIN)/benchvet demo --config benchmarks.yaml --out reports/demo --runner $$runner'
+	containers/with-engine $(BIN)/benchvet demo --out reports/demo
 
 test: lint
 	containers/with-engine $(BIN)/pytest -n 2 --dist loadfile
@@ -15,6 +14,17 @@ lint: .venv/ready
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Needs Chromium. The demo starts afresh, so that its ledger holds one look for each submission.
+generated: .venv/ready
+	mkdir -p docs/schemas reports/example
+	for name in benchmarks submission report; do \
+		$(BIN)/benchvet schema $$name >docs/schemas/$$name.json || exit; done
+	rm -rf reports/demo
+	$(MAKE) demo
+	cp reports/demo/best-of-many/report.json reports/demo/best-of-many/report.html reports/example
+	chromium --headless --no-sandbox --hide-scrollbars --window-size=1100,900 \
+		--screenshot=docs/report.png reports/example/report.html
 
 # Needs uv. The lock holds versions and hashes, and no host.
 lock:

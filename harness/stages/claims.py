@@ -100,7 +100,7 @@ def _reproduction(case: Case, obtained: Obtained) -> Verdict:
         rerun=scores if record.rerun else (),
         rescored=rescored,
         trains=case.submission.trains,
-        failure=record.failure and record.failure.code,
+        failure=record.failure.code if record.failure else None,
         changed_on_repeat=record.repeat_differences,
         changed_from_authors=record.differences_from_submitted,
         partial_log=case.from_log and "incomplete-run" in codes,
