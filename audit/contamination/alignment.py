@@ -61,7 +61,7 @@ def align(passage: Hashes, text: Hashes, diagonal: int, trellis: Trellis) -> Non
             score = max(both, above, 0, left - 1)
             moves[i, k] = (score > 0) * (_BOTH + (score != both) * (1 + (score != above)))
             scores[k] = left = score
-            best = max(best, score << 32 | (length - i) << 10 | np.int64(k))
+            best = max(best, score << 32 | (length - i) << 10 | int(np.int64(k)))
     row, column = length - (best >> 10 & 0x3FFFFF), best & 0x3FF
     while best and row >= 0 and origin + row + column >= 0 and moves[row, column] != _STOP:
         step, at = moves[row, column], origin + row + column

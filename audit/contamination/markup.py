@@ -84,7 +84,7 @@ def _tag(text: Bytes, start: int, end: int) -> int:
     while at < end and text[at] != LESS and words < PROSE_WORDS:
         byte = text[at]
         if byte == GREATER:
-            return at + 1 - start
+            return int(at) + 1 - start
         # Each character of a script without spaces counts as a word.
         words += byte == SPACE or byte >= 0xE0
         if byte == EQUALS or byte == SEMICOLON or byte == HYPHEN:  # noqa: SIM109

@@ -61,7 +61,7 @@ def filter_bits(hashed: np.uint64) -> np.uint64:
 @inlined
 def context(tokens: Hashes, at: int, start: int, end: int, outside: np.uint64) -> np.uint64:
     """A byte for each of the four tokens on either side of the shingle at `at`."""
-    packed = ZERO
+    packed: np.uint64 = ZERO
     for step in _AROUND:
         inside = start <= at + step < end
         byte = tokens[np.uint64(at + step)] * GOLDEN >> _LAST_BYTE if inside else outside
@@ -84,7 +84,8 @@ def agree(sketched: np.uint64, seen: np.uint64) -> bool:
 
 
 def shingles(tokens: Hashes) -> Hashes:
-    return tokens[:-2] * GOLDEN + tokens[1:-1] * _SECOND + tokens[2:] * _THIRD
+    hashed: Hashes = tokens[:-2] * GOLDEN + tokens[1:-1] * _SECOND + tokens[2:] * _THIRD
+    return hashed
 
 
 def sketch(passages: Passages) -> Sketches:

@@ -7,7 +7,7 @@ from typing import Any
 
 from matplotlib import dates
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, NullLocator
 
 from audit.report.board import Entry
 from audit.report.charts.canvas import ACCENT, INK, MUTED, chart, legend_above, score_axis
@@ -68,11 +68,13 @@ def record_chart(
             axes.plot(*zip(*clear, strict=True), "D", color=ACCENT, ms=6, label="Gain beyond noise")
         if ceiling is not None:
             axes.axhline(ceiling, color=INK, lw=1, dashes=(4, 3), label="Best attainable")
-        ticks = dates.AutoDateLocator(minticks=3, maxticks=6)  # type: ignore[no-untyped-call]
-        axes.xaxis.set_major_locator(ticks)
-        axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(ticks))  # type: ignore[no-untyped-call]
         if trend.first_date[:10] == trend.last_date[:10]:
-            axes.set(xticks=[], xlabel=f"In the course of {trend.first_date[:10]}")
+            axes.xaxis.set_major_locator(NullLocator())
+            axes.set_xlabel(f"In the course of {trend.first_date[:10]}")
+        else:
+            ticks = dates.AutoDateLocator(minticks=3, maxticks=7)  # type: ignore[no-untyped-call]
+            axes.xaxis.set_major_locator(ticks)
+            axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(ticks))  # type: ignore[no-untyped-call]
         axes.grid(axis="y")
         score_axis(axes.yaxis, scale.percent)
         legend_above(axes)
