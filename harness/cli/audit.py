@@ -24,7 +24,7 @@ def audit(
     sources: Annotated[
         list[str],
         typer.Argument(
-            metavar="SUBMISSION...",
+            metavar="SUBMISSION",
             help="A folder, archive or git URL@commit; or evaluation logs, which need no config.",
         ),
     ],

@@ -34,7 +34,7 @@ def _option(metavar: str, meaning: str, **more: Any) -> Any:
 def scan(
     items: Annotated[Path, typer.Argument(metavar="ITEMS", help="A table or an evaluation log.")],
     corpus: Annotated[
-        list[str], typer.Argument(metavar="CORPUS...", help="Files, folders, globs or URLs.")
+        list[str], typer.Argument(metavar="CORPUS", help="Files, folders, globs or URLs.")
     ],
     item_field: Annotated[
         list[str] | None,

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable, Iterator, Sequence
+from types import SimpleNamespace
 
 from audit.contamination.batch import Batch
 from audit.contamination.items import MAX_ITEM_CHARACTERS
@@ -67,7 +68,8 @@ def _pages(stream: io.BufferedReader, account: Account) -> Iterator[Document]:
     from warcio.archiveiterator import ArchiveIterator
 
     with breaking_off():
-        for record in ArchiveIterator(stream, no_record_parse=True):
+        # Reading a whole block would lose the pages that lie just before a truncation.
+        for record in ArchiveIterator(SimpleNamespace(read=stream.read1), no_record_parse=True):
             if record.length is not None and record.length > MAX_RECORD:
                 account.lose(TOO_LARGE)
                 continue

@@ -10,10 +10,10 @@ from pathlib import Path
 Row = dict[str, str]
 
 
-def predict(train: list[Row], test: list[Row], label: str) -> list[str]:
-    """Answer every item with the commonest training label, or 0 if there is no training data."""
+def predict(train: list[Row], test: list[Row], label: str, guess: str) -> list[str]:
+    """Answer every item with the commonest training label, or `guess` if there is no such data."""
     counts = Counter(str(row[label]) for row in train)
-    return [max(counts, key=counts.__getitem__, default="0")] * len(test)
+    return [max(counts, key=counts.__getitem__, default=guess)] * len(test)
 
 
 def read(split: str) -> list[Row]:
@@ -25,7 +25,7 @@ def read(split: str) -> list[Row]:
 
 def main() -> None:
     test = read("test")
-    answers = predict(read("train"), test, label=sys.argv[1])
+    answers = predict(read("train"), test, label=sys.argv[1], guess=sys.argv[2])
     path = Path(os.environ["BENCHVET_OUTPUT"], "predictions.csv")
     with path.open("w", encoding="utf-8", newline="") as file:
         rows = zip((row["id"] for row in test), answers, strict=True)

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
@@ -40,16 +41,19 @@ def scaffold(folder: Path, choices: Choices) -> dict[str, object]:
     """Write the files, none of which may exist, and return the benchmark's keys."""
     keys = _benchmark(folder, choices)
     try:
-        load_splits(Benchmark.model_validate(keys, context={"folder": folder, "confined": False}))
+        benchmark = Benchmark.model_validate(keys, context={"folder": folder, "confined": False})
     except ValidationError as error:
         raise InputError("init", describe(error)) from None
+    labels = load_splits(benchmark).test.labels
+    # Only a class may be named: any other label is the answer to some private item.
+    guess = min(labels) if _are_classes(labels) else "0"
 
     name = choices.name or choices.test.name.partition(".")[0] or "benchmark"
     example = {
         "name": "example",
         "team": "example",
         "benchmark": name,
-        "run": shlex.join(["python", "predict.py", str(keys["label"])]),
+        "run": shlex.join(["python", "predict.py", str(keys["label"]), guess]),
         "trained_on": [],
         "consultations": 0,
     }
@@ -95,8 +99,12 @@ def _is_prose(table: Table, column: str) -> bool:
     return sum(len(cell.split()) for cell in cells) >= _PROSE_WORDS * max(len(cells), 1)
 
 
+def _are_classes(labels: Sequence[str]) -> bool:
+    return len(set(labels)) <= min(_MAX_CLASSES, len(labels) / 2)
+
+
 def _metric(labels: list[str], *, has_text: bool) -> str:
-    if len(set(labels)) <= min(_MAX_CLASSES, len(labels) / 2):
+    if _are_classes(labels):
         return "accuracy"
     if all(re.fullmatch(r"[-+]?[\d.,]+(e[-+]?\d+)?", label.strip()) for label in labels):
         return "numeric_match" if has_text else "rmse"

@@ -91,6 +91,18 @@ def test_final_data_is_scored_only_when_asked(cli, quiz):
     assert (verdict["status"], verdict["evidence"][0]["consultations"]) == ("supported", 1)
 
 
+@pytest.mark.parametrize(
+    ("waive", "expected"), [({}, "inconclusive"), ({"label-leak": "Known at triage."}, "supported")]
+)
+def test_a_column_that_gives_the_label_away_supports_nothing(cli, quiz, codes, waive, expected):
+    for name, items in quiz.sets.items():
+        quiz.write(f"{name}.csv", items.assign(bill=items.label.str[-1]))
+    quiz.configure(further=FRESH, waive=waive)
+    report = cli("audit", quiz.submit("s", 0.9, 0.9, claim={"at_least": 0.8}), "--json").json
+    assert "label-leak" in codes(report)
+    assert report["claims"]["replication"]["status"] == expected
+
+
 def test_the_test_set_offered_again_is_not_new_data(cli, quiz, codes):
     quiz.sets["fresh"] = quiz.sets["test"].assign(id=quiz.sets["fresh"].id)
     quiz.write("fresh.csv", quiz.sets["fresh"])

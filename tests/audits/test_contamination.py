@@ -63,7 +63,7 @@ def test_public_exposure_is_no_evidence_against_a_submission(quiz, corpus, audit
 
 def test_disclosing_a_sample_is_no_worse_than_silence(corpus, audit, codes):
     corpus("open/own/a.jsonl", [])
-    silent, disclosed = audit("silent").json, audit("open", trained_on={"path": "own"}).json
+    silent, disclosed = audit("silent").json, audit("open", 0.7, trained_on={"path": "own"}).json
     assert silent["contamination"] is None and disclosed["contamination"]["found"] == 0
     assert codes(silent)["unknown-provenance"] == "warning"
     assert codes(disclosed).items() <= codes(silent).items()

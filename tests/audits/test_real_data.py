@@ -79,8 +79,11 @@ def test_a_heart_model_reproduces_and_is_judged_at_each_hospital(cli, write, cod
     for site, row in settings.items():
         expected = binomtest(int(right[site].sum()), len(right[site])).proportion_ci()
         assert row["interval"] == pytest.approx(list(expected))
-    print({site: (row["status"], row["score"], row["shifts"]) for site, row in settings.items()})
-    assert settings["hungary"]["status"] == "supported"
+    assert {site: row["status"] for site, row in settings.items()} == {
+        "hungarian": "supported",
+        "switzerland": "not_supported",
+        "va": "inconclusive",
+    }
     assert {s["kind"] for s in settings["switzerland"]["shifts"]} == {
         "input",
         "missingness",
@@ -138,7 +141,6 @@ def test_gsm8k_solutions_are_scored_and_scanned(cli, write, codes, data):
 
 
 def test_cifar_numbers_fall_while_comparisons_replicate(cli, write, data, tmp_path):
-
     sets = {
         "test": pd.read_csv(data / "boards/cifar10_predictions.csv.gz"),
         "new": pd.read_csv(data / "boards/cifar10_1_predictions.csv.gz"),

@@ -18,6 +18,7 @@ SOURCE = "lm-eval"
 _SAMPLES = re.compile(r"samples_(?P<task>.+)_(?P<time>\d{4}-\d\d-\d\dT[\d:.-]*\d)\.jsonl")
 _TOTALS = re.compile(r"results_(?P<time>\d{4}-.*)\.json")
 _NOT_PER_ITEM = ("perplexity", "word_perplexity", "byte_perplexity", "bits_per_byte")
+_ASKING = re.compile("question|problem|query|prompt|instruction", re.IGNORECASE)
 
 Row = dict[str, Any]
 
@@ -117,10 +118,13 @@ def _prompt(row: Row) -> str:
 
 def _text_fields(rows: list[Row]) -> list[str]:
     """The fields that make up the question: the long ones, among those that the prompts show."""
-    sample = [(row.get("doc") or {}, _prompt(row)) for row in rows[:: len(rows) // 200 + 1]]
+    sample = rows[:: len(rows) // 200 + 1]
+    docs = [row.get("doc") or {} for row in sample]
+    prompts = [_prompt(row) for row in sample]
+    targets = [cell_text(row.get("target")) for row in sample]
     cells = {
-        key: [cell_text(doc.get(key)).strip() for doc, _ in sample]
-        for key, value in sample[0][0].items()
+        key: [cell_text(doc.get(key)).strip() for doc in docs]
+        for key, value in docs[0].items()
         if isinstance(value, str)
     }
 
@@ -131,8 +135,12 @@ def _text_fields(rows: list[Row]) -> list[str]:
     length = {key: median(map(len, texts)) for key, texts in cells.items()}
     varied = [key for key in cells if length[key] and len(set(cells[key])) > len(sample) / 20]
     longest_first = sorted(varied or cells, key=lambda key: -length[key])
-    shown = [key for key in longest_first if mostly_within(key, [p for _, p in sample])]
-    kept = shown[:1] or longest_first[:1]
+    shown = [key for key in longest_first if mostly_within(key, prompts)]
+    # Prompts can be absent or reworded, and the longest field is often a worked answer.
+    likeliest = sorted(
+        longest_first, key=lambda key: (mostly_within(key, targets), not _ASKING.search(key))
+    )
+    kept = shown[:1] or likeliest[:1]
     for key in shown[1:]:
         if length[key] >= 20 and not any(mostly_within(key, cells[other]) for other in kept):
             kept.append(key)

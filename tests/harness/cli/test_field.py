@@ -103,15 +103,35 @@ def test_the_registered_rules_outrank_a_later_plan(cli, field, rollout, tmp_path
     assert [finding["code"] for finding in found["findings"]] == ["plan-deviation"]
 
 
+@pytest.fixture
+def trial():
+    """The aid raises the outcome."""
+    ward = np.arange(10).repeat(30)
+    outcome = np.random.default_rng(0).normal(size=300) + ward % 2
+    return pd.DataFrame(
+        {"unit": ward, "arm": np.where(ward % 2, "aid", "Control"), "outcome": outcome}
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "benefit"),
+    [
+        ("--randomised --better higher", "operational"),
+        ("--randomised --better higher --clinical", "clinical"),
+        ("--randomised --better lower --clinical", None),
+        ("--randomised --clinical", None),
+        ("--better higher --clinical", None),
+    ],
+)
+def test_a_benefit_is_a_cause_in_the_declared_direction(field, trial, options, benefit):
+    [study] = field(trial, "--stage", "comparative", *options.split(), "--json").json["studies"]
+    assert study["effect"]["benefit"] == benefit
+
+
 @pytest.mark.parametrize(
     ("options", "words"), [(["--randomised"], "effect of"), ([], "association")]
 )
-def test_only_random_assignment_is_worded_as_a_cause(field, options, words):
-    ward = np.arange(10).repeat(30)
-    outcome = np.random.default_rng(0).normal(size=300) + ward % 2
-    trial = pd.DataFrame(
-        {"unit": ward, "arm": np.where(ward % 2, "aid", "Control"), "outcome": outcome}
-    )
+def test_only_random_assignment_is_worded_as_a_cause(field, trial, options, words):
     [study] = field(trial, "--stage", "comparative", *options, "--json").json["studies"]
     assert (study["effect"]["treated"]["units"], study["effect"]["causal"]) == (5, bool(options))
     assert words in field(trial, "--stage", "comparative", *options).stdout

@@ -164,6 +164,18 @@ def test_nested_fields_and_conversations(library, scan, name, field):
     assert "chat.messages" in scan(name, "--corpus-field", "chat.turns", status=2)
 
 
+@pytest.mark.parametrize("name", ["a.jsonl", "a.parquet", "a.csv"])
+def test_a_star_takes_every_field(library, scan, name):
+    records = pd.DataFrame({"prompt": library.items[:2], "reply": library.items[2:4]})
+    path = library.folder / name
+    {
+        "a.jsonl": lambda: records.to_json(path, orient="records", lines=True),
+        "a.parquet": lambda: records.to_parquet(path),
+        "a.csv": lambda: records.to_csv(path, index=False),
+    }[name]()
+    assert library.found(scan(name, "--corpus-field", "*")) == [0, 1, 2, 3]
+
+
 def test_a_source_folder(library, scan):
     library.write("src/deep/a.py", f"# {library.items[0]}")
     library.write("src/notes.txt.gz", gzip.compress(library.items[1].encode()))

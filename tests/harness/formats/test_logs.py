@@ -42,6 +42,20 @@ def write_samples(folder, order=(0, 1, 2, 3), right=(0, 1), shots="", task="legs
     return path
 
 
+@pytest.mark.parametrize(("field", "whole_answer"), [("question", False), ("body", True)])
+def test_without_prompts_a_worked_answer_is_not_taken_for_the_item(tmp_path, field, whole_answer):
+    rows = []
+    for number, question in enumerate(QUESTIONS):
+        worked = f"{'Each spider has eight legs, so we multiply. ' * 3}That makes {8 * number + 8}."
+        rows.append(
+            {"doc_id": number, "doc": {field: question, "solution": worked}, "acc": 1}
+            | {"target": worked if whole_answer else str(8 * number + 8), "filtered_resps": ["8"]}
+        )
+    (path := tmp_path / f"samples_legs_{TIME}.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    [log], _ = read(path)
+    assert list(log.texts) == QUESTIONS
+
+
 def dataset(path, rows):
     path.write_text("\n".join(map(json.dumps, rows)))
     table = read_table(path)
