@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from harness.cli.results import Reading, reads_results
-from harness.cli.saturation import _standard
+from harness.cli.results import Reading, reads_results, score_option
 from harness.cli.terminal import MAINTAIN, AsJson, ConfigFile, progress_bar, say, show_json
 from harness.errors import InputError
 
@@ -35,9 +34,11 @@ def board(
         Path | None,
         typer.Option(metavar="F", envvar="BENCHVET_KEY", help="Sign the reports with this key."),
     ] = None,
-    ceiling: Annotated[float | None, _standard("For RESULTS: the best attainable score.")] = None,
-    chance: Annotated[float | None, _standard("For RESULTS: what guessing scores.")] = None,
-    difference: Annotated[float | None, _standard("For RESULTS: a gap worth detecting.")] = None,
+    ceiling: Annotated[
+        float | None, score_option("For RESULTS: the best attainable score.")
+    ] = None,
+    chance: Annotated[float | None, score_option("For RESULTS: what guessing scores.")] = None,
+    difference: Annotated[float | None, score_option("For RESULTS: a gap worth detecting.")] = None,
     disputed: Annotated[
         Path | None, typer.Option(metavar="F", help="For RESULTS: ids of items in doubt.")
     ] = None,

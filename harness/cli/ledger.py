@@ -1,28 +1,15 @@
 """`benchvet ledger`."""
 
-from __future__ import annotations
-
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from harness.cli import sealing
-from harness.cli.terminal import (
-    MAINTAIN,
-    AsJson,
-    ConfigFile,
-    say,
-    show_json,
-    show_notes,
-    show_table,
-)
+from harness.cli.terminal import MAINTAIN, AsJson, ConfigFile, say, show_json, show_notes
 from harness.errors import InputError
-
-if TYPE_CHECKING:
-    from harness.ledger.outside import Recorded
 
 commands = typer.Typer()
 ledger = typer.Typer(help="Show, add to, move and check the record of looks.", no_args_is_help=True)
@@ -51,56 +38,12 @@ def show(
     as_json: AsJson = False,
 ) -> None:
     """Who has consulted each data set, and what they were told."""
+    from harness.cli.ledger_summary import show_summary
     from harness.config.project import Project
     from harness.ledger.summary import summarise
 
     summary = summarise(Project.open(config), benchmark, team, last)
-    if as_json:
-        return show_json(summary)
-    for data in summary.data:
-        title = f"{data.benchmark}, {data.split} ({data.n:,} items)"
-        say(f"{title}: {_count(data.consultations, 'consultation')}", bold=True)
-        if data.teams:
-            show_table(
-                ["team", "consultations", "recorded", "declared", "budget left"],
-                (
-                    [
-                        row.team,
-                        f"{row.consultations:,}{' or more' * row.lower_bound}",
-                        f"{row.recorded:,}",
-                        "unknown" if row.declared is None else f"{row.declared:,}",
-                        "" if row.remaining is None else f"{row.remaining:,}",
-                    ]
-                    for row in data.teams
-                ),
-            )
-        if data.latest:
-            say()
-            show_table(
-                [
-                    "entry",
-                    "time (UTC)",
-                    "team",
-                    "candidate",
-                    "source",
-                    "revealed",
-                    "looks",
-                    "shown",
-                ],
-                (
-                    [
-                        str(look.number),
-                        look.time[:16].replace("T", " "),
-                        *(str(v) for v in (look.team, look.candidate, look.source, look.revealed)),
-                        str(look.looks),
-                        "" if look.score is None else f"{look.score:.4g}",
-                    ]
-                    for look in data.latest
-                ),
-            )
-        say()
-    say(f"Head: entry {summary.ledger.entries}, {summary.ledger.head}")
-    return None
+    (show_json if as_json else show_summary)(summary)
 
 
 @ledger.command()
@@ -122,6 +65,7 @@ def record(
 
     from audit.claims.claimed import Claimed
     from audit.report.text import printable
+    from harness.cli.ledger_summary import show_recorded
     from harness.config.project import Project
     from harness.ledger.outside import chosen_benchmark, record_by_hand
 
@@ -149,7 +93,7 @@ def record(
         time=time,
         note=note and printable(note),
     )
-    _show_recorded(recorded, as_json)
+    (show_json if as_json else show_recorded)(recorded)
 
 
 @ledger.command("import")
@@ -171,6 +115,7 @@ def import_(
     as_json: AsJson = False,
 ) -> None:
     """Count the looks that another tool recorded, or catch up with an exported ledger."""
+    from harness.cli.ledger_summary import show_recorded
     from harness.config.project import Project
     from harness.formats.histories import read_history
     from harness.ledger.exchange import fast_forward, is_export
@@ -186,7 +131,7 @@ def import_(
         recorded = import_history(
             project, name, path, history, split=split, team=team or None, percent=percent
         )
-    _show_recorded(recorded, as_json)
+    (show_json if as_json else show_recorded)(recorded)
 
 
 @ledger.command()
@@ -217,6 +162,7 @@ def verify(
     as_json: AsJson = False,
 ) -> None:
     """Find edited or removed entries. Exit status 1 if there are any."""
+    from audit.report.scale import count
     from harness.config.project import Project
     from harness.ledger import verification
     from harness.ledger.store import open_ledger
@@ -226,27 +172,10 @@ def verify(
     if as_json:
         show_json(result)
     elif result.intact:
-        against = f", and holds the head of {_count(result.reports, 'report')}" * bool(reports)
+        against = f", and holds the head of {count(result.reports, 'report')}" * bool(reports)
         say(f"The chain is whole to entry {result.entries:,}{against}.", colour="green")
         show_notes((), result.not_checked)
     else:
         for problem in result.problems:
             say(problem, colour="red")
     raise typer.Exit(0 if result.intact else 1)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def _show_recorded(recorded: Recorded, as_json: bool) -> None:
-    if as_json:
-        return show_json(recorded)
-    added = _count(recorded.added, "line" if recorded.source == "ledger" else "look")
-    known = f"; {recorded.already_recorded:,} already on record" * bool(recorded.already_recorded)
-    say(f"Added {added} ({recorded.source}){known}.", bold=True)
-    for team, count in list(recorded.consultations.items())[:20]:
-        say(f"{team}: {_count(count, 'consultation')}{', a lower bound' * recorded.lower_bound}")
-    for remark in recorded.remarks:
-        say(remark, colour="yellow")
-    return None

@@ -21,6 +21,18 @@ def _option(flag: str, metavar: str, meaning: str, panel: str = _TABLES, **more:
     return typer.Option(flag, metavar=metavar, help=meaning, rich_help_panel=panel, **more)
 
 
+def _figure(text: str) -> float:
+    """A number, or a percentage such as 95%."""
+    value = float(text[:-1] + "e-2" if text.endswith("%") else text)
+    if not abs(value) < float("inf"):
+        raise ValueError(text)
+    return value
+
+
+def score_option(meaning: str) -> object:
+    return typer.Option(parser=_figure, metavar="S", help=meaning)
+
+
 ResultsPath = Annotated[
     Path,
     typer.Argument(metavar="RESULTS", help="A long, wide or score-only table, or evaluation logs."),

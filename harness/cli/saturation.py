@@ -8,22 +8,10 @@ from typing import Annotated
 
 import typer
 
-from harness.cli.results import Reading, ResultsPath, reads_results
+from harness.cli.results import Reading, ResultsPath, reads_results, score_option
 from harness.cli.terminal import MEASURE, AsJson, show_json
 
 commands = typer.Typer()
-
-
-def _figure(text: str) -> float:
-    """A number, or a percentage such as 95%."""
-    value = float(text[:-1] + "e-2" if text.endswith("%") else text)
-    if not abs(value) < float("inf"):
-        raise ValueError(text)
-    return value
-
-
-def _standard(meaning: str) -> object:
-    return typer.Option(parser=_figure, metavar="S", help=meaning)
 
 
 @commands.command(rich_help_panel=MEASURE)
@@ -32,11 +20,11 @@ def saturation(
     results: ResultsPath,
     reading: Reading,
     ceiling: Annotated[
-        float | None, _standard("The best attainable score: 1 less the rate of label errors.")
+        float | None, score_option("The best attainable score: 1 less the rate of label errors.")
     ] = None,
-    chance: Annotated[float | None, _standard("What guessing scores.")] = None,
+    chance: Annotated[float | None, score_option("What guessing scores.")] = None,
     difference: Annotated[
-        float | None, _standard("The gap between leaders worth detecting. The default is 0.01.")
+        float | None, score_option("The gap between leaders worth detecting. The default is 0.01.")
     ] = None,
     disputed: Annotated[
         Path | None, typer.Option(metavar="F", help="Ids of items whose labels are in doubt.")

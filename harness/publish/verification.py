@@ -1,6 +1,5 @@
 """Checks a report's bytes against its attestation, and the inputs at hand against the report."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal
@@ -11,6 +10,7 @@ from audit.report.attestation import Envelope, enclosed, key_id
 from audit.report.model import Auditor, InputFile
 from audit.values import NotChecked, Value
 from harness.errors import InputError
+from harness.hashing import file_digest
 from harness.publish.files import ATTESTATION, JSON, PAGE, RENDERINGS, parse_report, read_file
 
 Status = Literal["verified", "altered", "wrong_key", "untrusted", "unsigned"]
@@ -132,7 +132,7 @@ def _compare(listed: Sequence[InputFile], at_hand: Sequence[Path]) -> Iterator[C
         for path in sorted(folder.rglob("*"))
         if path.name in names and path.is_file()
     ]
-    digests = {path: _sha256(path) for path in named + inside}
+    digests = {path: file_digest(path) for path in named + inside}
     expected = {file.sha256 for file in listed}
     strangers = [path for path, digest in digests.items() if digest not in expected]
     told = set()
@@ -149,8 +149,3 @@ def _compare(listed: Sequence[InputFile], at_hand: Sequence[Path]) -> Iterator[C
     for path in named:
         if path in strangers and path not in told:
             yield CheckedInput(name=path.name, status="not_listed", path=str(path))
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -8,9 +8,10 @@ from pathlib import Path
 from audit.report.run import MountedAsset
 from harness.config.rebuild import Asset, size_text
 from harness.errors import HarnessError
+from harness.hashing import digest, file_digest
 from harness.runners.interface import Fault
 from harness.runners.staging import Exclusions, Staged, copy_plain, stage
-from harness.runners.workspace import Workspace, digest, file_digest
+from harness.runners.workspace import Workspace
 
 
 @dataclass(frozen=True)

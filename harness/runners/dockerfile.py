@@ -7,10 +7,10 @@ import subprocess
 from collections.abc import Callable, Iterator, Mapping
 
 from harness.errors import HarnessError
+from harness.hashing import digest
 from harness.runners.images import Images
 from harness.runners.interface import Fault, Lock, Recipe, check_build
 from harness.runners.supervision import supervise
-from harness.runners.workspace import digest
 
 MAX_BYTES = 256 * 1024
 BASE_ARGUMENT = "BENCHVET_BASE_IMAGE"

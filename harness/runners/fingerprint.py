@@ -7,8 +7,8 @@ from pydantic import JsonValue
 from audit.report.run import Manifest
 from harness.case import Case
 from harness.datasets import Dataset
+from harness.hashing import digest, file_digest
 from harness.runners.blinding import input_files
-from harness.runners.workspace import digest, file_digest
 
 DECLARED = (
     *("prompt", "prompts", "decoding", "retrieval", "api", "model", "model_version", "model_date"),

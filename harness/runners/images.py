@@ -13,10 +13,11 @@ from docker.utils import parse_repository_tag
 from audit.report.run import BaseImage
 from harness.config.rebuild import GIB, Limits
 from harness.errors import HarnessError
+from harness.hashing import digest
 from harness.runners.engine import OWNER, Engine
 from harness.runners.interface import Fault, Lock, check_build
 from harness.runners.wheels import INSTALL, Target, Wheelhouse
-from harness.runners.workspace import Workspace, digest, read_record, write_record
+from harness.runners.workspace import Workspace, read_record, write_record
 
 DEFAULT_BASE = "python:3.12-slim"
 VENV = "/opt/benchvet"

@@ -15,6 +15,7 @@ from packaging.tags import platform_tags
 from audit.report.run import Hardware, Limit, RunnerName
 from harness.config.rebuild import Containers, Limits
 from harness.errors import InputError
+from harness.hashing import digest
 from harness.runners.interface import (
     Ending,
     Job,
@@ -28,7 +29,7 @@ from harness.runners.interface import (
 from harness.runners.machine import gpu_names, processor_name
 from harness.runners.supervision import supervise
 from harness.runners.wheels import INSTALL, Target, Wheelhouse
-from harness.runners.workspace import Workspace, digest
+from harness.runners.workspace import Workspace
 
 
 class LocalRunner:

@@ -10,13 +10,14 @@ from harness.case import Case
 from harness.config.benchmark import Benchmark
 from harness.config.submission import FILE_NAME
 from harness.errors import InputError
+from harness.hashing import digest
 from harness.runners.assets import Assets, gather_assets
 from harness.runners.blinding import Blinder, asked_sets, link_tree
 from harness.runners.fingerprint import extended, sealed
 from harness.runners.git import revision
 from harness.runners.interface import DETERMINISM, Fault, Job, Lock, Recipe, Runner
 from harness.runners.staging import HELD_OUT, Exclusions, Staged, stage
-from harness.runners.workspace import Workspace, digest
+from harness.runners.workspace import Workspace
 
 MAX_LISTED_FILES = 500
 

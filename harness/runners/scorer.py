@@ -12,10 +12,11 @@ from harness.config.rebuild import Limits, Scorer
 from harness.datasets import Dataset
 from harness.errors import HarnessError, InputError
 from harness.formats.table import read_table
+from harness.hashing import digest
 from harness.runners.interface import Fault, Job, Recipe, Runner
 from harness.runners.preparation import lock_parts, staged_name
 from harness.runners.staging import Exclusions, stage
-from harness.runners.workspace import Workspace, digest
+from harness.runners.workspace import Workspace
 
 OUTPUT = "scores.csv"
 

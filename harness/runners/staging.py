@@ -13,7 +13,7 @@ from pathlib import Path
 from harness.config.rebuild import size_text
 from harness.config.submission import FILE_NAME
 from harness.errors import InputError
-from harness.runners.workspace import digest, file_digest
+from harness.hashing import digest, file_digest
 
 MAX_FILES = 100_000
 HELD_OUT = "held-out data"

@@ -12,10 +12,11 @@ from packaging.utils import parse_wheel_filename
 from audit.report.run import Package
 from harness.config.rebuild import Limits
 from harness.errors import HarnessError
+from harness.hashing import file_digest
 from harness.runners.interface import Fault, Lock, Recipe, check_build
 from harness.runners.requirements import Wanted, read_requirements
 from harness.runners.supervision import supervise
-from harness.runners.workspace import Workspace, file_digest
+from harness.runners.workspace import Workspace
 
 INSTALL = ("install", "--no-index", "--no-deps", "--no-cache-dir", "--disable-pip-version-check")
 

@@ -1,6 +1,5 @@
 """Where a runner keeps pins, cached content and scratch files, safely beside other audits."""
 
-import hashlib
 import json
 import os
 import secrets
@@ -15,18 +14,9 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from harness.errors import HarnessError
+from harness.hashing import digest
 
 FORMAT = 1
-
-
-def digest(content: Any) -> str:
-    """The SHA-256 of anything that JSON can hold."""
-    return hashlib.sha256(json.dumps(content, sort_keys=True, default=str).encode()).hexdigest()
-
-
-def file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from audit.reuse.result import ChainHead
 from audit.values import Value
 from harness.config.project import Project
 from harness.errors import InputError
+from harness.hashing import digest
 from harness.ledger.entry import Entry
 from harness.ledger.outside import recording, sealed_splits
 from harness.runners.blinding import Blinder, asked_sets
-from harness.runners.workspace import digest
 from harness.stages.label_leaks import flag_giveaways
 
 

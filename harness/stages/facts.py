@@ -1,6 +1,5 @@
 """What a report states about its auditor, submission, benchmark and input files."""
 
-import hashlib
 from pathlib import Path
 from typing import Literal
 
@@ -8,6 +7,7 @@ from audit.report.model import Auditor, BenchmarkFacts, DataFacts, InputFile, Su
 from audit.scoring.metrics import METRICS
 from harness.case import Case
 from harness.config.submission import FILE_NAME
+from harness.hashing import file_digest
 from harness.stages.claims import DEFAULT_MARGIN, margin, stated
 
 MAX_COLUMNS = 100
@@ -82,15 +82,10 @@ def input_files(case: Case) -> tuple[InputFile, ...]:
         roles[case.folder / FILE_NAME] = "submission"
         roles |= dict.fromkeys(case.submission.predictions.values(), "predictions")
     return tuple(
-        InputFile(role=role, name=path.name, sha256=_sha256(path))
+        InputFile(role=role, name=path.name, sha256=file_digest(path))
         for path, role in roles.items()
         if path.is_file()
     )
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _setting(value: object) -> str:

@@ -1,6 +1,5 @@
 """Looks for leakage between the training and test data, and measures what it was worth."""
 
-import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -18,6 +17,7 @@ from audit.scoring.subgroups import score_rows
 from harness.case import Answers, Case
 from harness.datasets import Dataset
 from harness.formats.table import Table
+from harness.hashing import file_digest
 from harness.stages.overlap import Overlap, Roles
 from harness.stages.scoring import scoring_rule
 
@@ -179,10 +179,7 @@ def _overlap(case: Case, a: Dataset, b: Dataset) -> Overlap:
 
 def _by_content(table: Table, column: str, folder: Path) -> Table:
     """Put each input file's hash in place of its name, so that a renamed copy is found."""
-    digests = []
-    for name in table.text(column):
-        with (folder / name.strip()).open("rb") as file:
-            digests.append(hashlib.file_digest(file, "sha256").hexdigest())
+    digests = [file_digest(folder / name.strip()) for name in table.text(column)]
     return replace(table, frame=table.frame.assign(**{table.column(column): digests}))
 
 

@@ -11,11 +11,11 @@ from harness.config.project import Project
 from harness.config.submission import FILE_NAME, read_submission
 from harness.datasets import Dataset, Splits, load_dataset, load_splits
 from harness.errors import InputError
+from harness.hashing import digest
 from harness.progress import Progress
 from harness.runners.fingerprint import describe_case
 from harness.runners.preparation import Preparation
 from harness.runners.sources import open_submission
-from harness.runners.workspace import digest
 from harness.stages.rerun import open_bench, own_scorer, read_submitted, run_prepared
 from harness.stages.scoring import score_runs
 

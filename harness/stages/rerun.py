@@ -12,6 +12,7 @@ from harness.config.submission import FILE_NAME
 from harness.errors import InputError
 from harness.formats.limits import require_file
 from harness.formats.predictions import read_predictions
+from harness.hashing import digest
 from harness.runners.answering import Runs, answer_all, count_differences
 from harness.runners.blinding import asked_sets, part_reserve
 from harness.runners.choice import open_runner
@@ -20,7 +21,7 @@ from harness.runners.history import Earlier, recall, remember
 from harness.runners.interface import Fault, Runner
 from harness.runners.preparation import Preparation
 from harness.runners.scorer import OwnScorer
-from harness.runners.workspace import Workspace, digest, open_workspace
+from harness.runners.workspace import Workspace, open_workspace
 from harness.stages.label_leaks import flag_giveaways, flag_leaked_files
 
 

@@ -63,7 +63,7 @@ def _installed(module: str) -> bool:
 def _containers() -> Iterator[Ability]:
     engine = engine_facts()
     if not engine.reachable:
-        fix = "Start Docker or set DOCKER_HOST. Logs and predictions are audited without it."
+        fix = "Logs and predictions are audited without one."
         yield _ability("containers", False, engine.problem or "No engine answers.", fix)
         return
     yield _ability("containers", True, f"{engine.version} on {engine.platform}", "")

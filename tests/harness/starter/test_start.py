@@ -43,7 +43,9 @@ def test_doctor_says_how_to_mend_what_is_missing(cli, tmp_path, monkeypatch):
         "benchmarks: {b: {metric: mae, test: t.csv, label: y}}"
     )
     found = abilities(cli)
-    assert found["containers"]["available"] is False and "DOCKER_HOST" in found["containers"]["fix"]
+    assert (
+        found["containers"]["available"] is False and "DOCKER_HOST" in found["containers"]["seen"]
+    )
     assert found["benchmark b"]["available"] is False and "t.csv" in found["benchmark b"]["seen"]
 
 
