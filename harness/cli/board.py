@@ -35,7 +35,7 @@ def board(
         typer.Option(metavar="F", envvar="BENCHVET_KEY", help="Sign the reports with this key."),
     ] = None,
     ceiling: Annotated[
-        float | None, score_option("For RESULTS: the best attainable score.")
+        float | None, score_option("For RESULTS: the best possible score.")
     ] = None,
     chance: Annotated[float | None, score_option("For RESULTS: what guessing scores.")] = None,
     difference: Annotated[float | None, score_option("For RESULTS: a gap worth detecting.")] = None,
