@@ -36,7 +36,7 @@ def demo(
         say("No container is used: the demo's own code runs with --runner local.", err=True)
     with progress_bar() as progress:
         progress.step("Writing the demo's data and submissions")
-        project, entries = prepare(out / "workspace")
+        project, entries = prepare(out / "workspace", runner)
         auditing = Auditing(
             config=project.path,
             runner=runner,

@@ -1,7 +1,6 @@
 """The demo's clinical benchmark, and three submissions to it."""
 
 import random
-from importlib.resources import files
 from pathlib import Path
 
 import pandas as pd
@@ -90,5 +89,4 @@ def _entry(
         "consultations": looks,
         "about": {"intended_use": "a demonstration of benchvet, and not for clinical use"},
     }
-    pins = files("harness.demo").joinpath("requirements.txt").read_text("utf-8")
-    return Entry(name, story, logistic, keys, {"requirements.txt": pins})
+    return Entry(name, story, logistic, keys)

@@ -1,9 +1,11 @@
 """Writes the demo's data and submissions beside a copy of its `benchmarks.yaml`."""
 
 import random
+from importlib.metadata import distributions
 from importlib.resources import files
 from pathlib import Path
 
+from audit.report.run import RunnerName
 from harness.config.project import FILE_NAME, Project
 from harness.demo import biopsies, problems
 from harness.demo.entry import Entry
@@ -12,7 +14,7 @@ from harness.errors import InputError
 _MARKER = ".benchvet-demo"
 
 
-def prepare(workspace: Path) -> tuple[Project, dict[Path, Entry]]:
+def prepare(workspace: Path, runner: RunnerName) -> tuple[Project, dict[Path, Entry]]:
     """The demo's project, and its submissions by folder."""
     if workspace.exists() and any(workspace.iterdir()) and not (workspace / _MARKER).exists():
         raise InputError(
@@ -30,4 +32,16 @@ def prepare(workspace: Path) -> tuple[Project, dict[Path, Entry]]:
     }
     for folder, entry in entries.items():
         entry.write(folder)
+        if "requirements" in entry.keys:
+            (folder / "requirements.txt").write_text(_pins(runner), "utf-8")
     return Project.open(workspace / FILE_NAME), entries
+
+
+def _pins(runner: RunnerName) -> str:
+    """This machine's Python may be newer than the shipped versions, but has wheels for its own."""
+    shipped = files("harness.demo").joinpath("requirements.txt").read_text("utf-8")
+    if runner == "docker":
+        return shipped
+    names = (line.partition("==")[0] for line in shipped.splitlines())
+    installed = {name: held.version for name in names for held in distributions(name=name)}
+    return "".join(f"{name}=={version}\n" for name, version in installed.items())

@@ -35,6 +35,15 @@ def test_the_wheel_installs_and_its_demo_tells_the_story(tmp_path, engine):
     assert all((tmp_path / "out" / name / "report.html").exists() for name in reports)
 
 
+def test_the_demo_runs_without_an_engine_and_says_so(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/none.sock")
+    done = cli("demo", "--out", "out", "--json")
+    assert done.status == 0 and "--runner local" in done.stderr
+    honest = done.json[0]
+    assert honest["claims"]["reproduction"]["status"] == "supported"
+    assert [finding["code"] for finding in honest["findings"]] == ["not-isolated"]
+
+
 def test_help_imports_nothing_heavy(tmp_path):
     done = subprocess.run(
         [sys.executable, "-m", "harness", "--help"],

@@ -97,6 +97,7 @@ def test_a_log_gives_the_items(data, cli, library):
 
 
 def test_paraphrases(data, cli, library, monkeypatch):
+    pytest.importorskip("onnxruntime")
     # The model stays in the user's own cache, which the `cli` fixture would hide.
     monkeypatch.delenv("XDG_CACHE_HOME")
     library.write("items.jsonl", library.lines(gsm8k(data)[:80]))
