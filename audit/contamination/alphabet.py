@@ -15,6 +15,7 @@ SEPARATOR, LETTER, ALONE, SILENT = range(4)
 
 _HAN = (range(0x3400, 0x4DC0), range(0x4E00, 0xA000), range(0x20000, 0x323B0))
 _HANGUL = range(0xAC00, 0xD7A4)
+_JAMO = range(0x1100, 0x1200)
 _BY_RULE = (
     range(0x3400),
     range(0xA000, 0xAC00),
@@ -49,7 +50,7 @@ class Alphabet(NamedTuple):
     kinds: Bytes
     """By code point."""
     folded: Hashes
-    """By code point: the UTF-8 of what it folds to, packed in a word."""
+    """By code point: the bytes of what it folds to, packed in a word."""
     names: Hashes
     """Entities and LaTeX commands, as their first eight bytes with the `&` or backslash. Sorted."""
     lengths: Positions
@@ -66,11 +67,11 @@ def pack(text: str) -> int:
 def alphabet() -> Alphabet:
     kinds = np.zeros(_HAN[-1].stop, np.uint8)
     folded = np.zeros(len(kinds), np.uint64)
-    for block in (*_HAN, _HANGUL):
+    for block in _HAN:
         points = np.arange(block.start, block.stop, dtype="<u4")
         encoded = np.frombuffer(points.tobytes().decode("utf-32-le").encode(), np.uint8)
         columns = encoded.reshape(len(block), -1).astype(np.uint64)
-        kinds[points] = LETTER if block is _HANGUL else ALONE
+        kinds[points] = ALONE
         folded[points] = columns @ 256 ** np.arange(columns.shape[1], dtype=np.uint64)
     for point in chain(*_BY_RULE):
         category = unicodedata.category(chr(point))
@@ -78,6 +79,8 @@ def alphabet() -> Alphabet:
             kinds[point], folded[point] = _fold(chr(point))
         elif category == "Cf":
             kinds[point] = SILENT
+    kinds[_HANGUL], kinds[_JAMO] = LETTER, LETTER
+    folded[_HANGUL], folded[_JAMO] = _korean()
     entities = {f"&{name}": point for name, point in (name2codepoint | {"apos": 39}).items()}
     named = entities | {f"\\{command}": ord(" ") for command in _LATEX}
     order = sorted(named, key=pack)
@@ -97,6 +100,16 @@ def widths(tokens: Hashes) -> Weights:
     return np.select(
         [np.isin(tokens, np.array(spelled, np.uint64)), np.isin(tokens, alone)], [0.3, 0.6], 1.0
     )
+
+
+def _korean() -> tuple[Hashes, Hashes]:
+    """Syllables, and the letters into which some systems split them, in two bytes a letter."""
+    letters = np.arange(len(_JAMO))
+    jamo = (0xF0E0 | letters >> 4 | (letters & 15) << 8).astype(np.uint64)
+    initial, rest = np.divmod(np.arange(len(_HANGUL)), 21 * 28)
+    vowel, final = np.divmod(rest, 28)
+    last = np.where(final, jamo[0xA7 + final], 0)
+    return jamo[initial] | jamo[0x61 + vowel] << 16 | last << 32, jamo
 
 
 def _fold(character: str) -> tuple[int, int]:

@@ -4,7 +4,9 @@ They are written as portable LLVM vector code, which becomes AVX, SSE or NEON as
 allows. None checks bounds: every text ends in `PADDING` bytes that belong to no document.
 """
 
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -25,6 +27,7 @@ Weights = NDArray[np.float64]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS = {"cache": True, "nogil": True, "_nrt": False, "error_model": "numpy"}
+_SOURCES = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
 _WORD = ir.IntType(64)
 _VECTOR = ir.VectorType(ir.IntType(8), BLOCK)
 
@@ -34,12 +37,18 @@ def compiled(function: Function) -> Function:
 
     That spares the reference counting of every array at every call, which costs more than the work.
     """
-    return cast(Function, njit(**_OPTIONS)(function))
+    return cast(Function, njit(**_OPTIONS)(_stamped(function)))
 
 
 def inlined(function: Function) -> Function:
     """As `compiled`, for small steps of a hot loop, whose tables are costly to pass."""
-    return cast(Function, njit(**_OPTIONS, forceinline=True)(function))
+    return cast(Function, njit(**_OPTIONS, forceinline=True)(_stamped(function)))
+
+
+def _stamped(function: Function) -> Function:
+    """numba names its cache after the function, and misses a change in a file that it calls."""
+    function.__qualname__ += f"_{_SOURCES:08x}"
+    return function
 
 
 def _operation(define: Callable[..., Any]) -> Callable[..., Any]:

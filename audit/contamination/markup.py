@@ -1,4 +1,4 @@
-"""Reads one character, seeing through HTML, Markdown links and LaTeX.
+"""Reads one character, seeing through HTML, Markdown links, LaTeX and JSON's escapes.
 
 Each reader gives a code point and the bytes it took. Whatever is not surely markup stays text,
 since `a<b` in an item must not swallow what follows.
@@ -11,7 +11,7 @@ from audit.contamination.machine import Bytes, compiled, inlined, load_word
 
 SPACE, HASH, AMPERSAND = b" #&"
 OPEN, CLOSE, HYPHEN, SLASH, COLON, SEMICOLON = b"()-/:;"
-LESS, EQUALS, GREATER, BACKSLASH, BRACKET, X = b"<=>\\]x"
+LESS, EQUALS, GREATER, BACKSLASH, BRACKET, X, U, N = b"<=>\\]xun"
 
 LONGEST_TAG = 1000
 PROSE_WORDS = 6
@@ -29,7 +29,10 @@ def read_character(text: Bytes, at: int, end: int, alphabet: Alphabet) -> tuple[
         return SPACE, _link(text, at, min(end, at + LONGEST_TAG))
     if byte == AMPERSAND and text[at + 1] == HASH:
         return _numbered(text, at, end)
-    if byte == AMPERSAND or byte == BACKSLASH:  # noqa: SIM109
+    if byte == BACKSLASH:
+        point, length = _escaped(text, at, end)
+        return (point, length) if length else _named(text, at, end, alphabet)
+    if byte == AMPERSAND:
         return _named(text, at, end, alphabet)
     return int(byte), 1
 
@@ -118,6 +121,37 @@ def _numbered(text: Bytes, start: int, end: int) -> tuple[int, int]:
             break
         point = point * base + hex_digit(text[at])
     return SPACE, 1
+
+
+@compiled
+def _code_unit(text: Bytes, at: int, end: int) -> int:
+    r"""The value of the `\uXXXX` at `at`, or -1."""
+    if at + 6 > end or text[at] != BACKSLASH or text[at + 1] != U:
+        return -1
+    unit = 0
+    for digit in range(at + 2, at + 6):
+        if hex_digit(text[digit]) == 16:
+            return -1
+        unit = unit << 4 | hex_digit(text[digit])
+    return unit
+
+
+@compiled
+def escaped_point(text: Bytes, at: int, end: int) -> tuple[int, int]:
+    r"""The character that one `\uXXXX` or a pair of them spells. It takes no bytes if none does."""
+    point = _code_unit(text, at, end)
+    low = _code_unit(text, at + 6, end) if point >> 10 == 0x36 else 0
+    if low >> 10 == 0x37:
+        return 0x10000 + ((point & 0x3FF) << 10 | low & 0x3FF), 12
+    return point, 6 * (point >= 0)
+
+
+@compiled
+def _escaped(text: Bytes, at: int, end: int) -> tuple[int, int]:
+    r"""Conversations are often stored as JSON within a string. `\nu` is left to LaTeX."""
+    if at + 2 <= end and text[at + 1] == N and not (at + 2 < end and 97 <= text[at + 2] <= 122):
+        return SPACE, 2
+    return escaped_point(text, at, end)
 
 
 @compiled

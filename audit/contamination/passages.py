@@ -31,6 +31,8 @@ class Passages(NamedTuple):
     bounds: Positions
     """Passage `i` is `tokens[bounds[i]:bounds[i + 1]]`. The rest are by passage."""
     own_length: Positions
+    asked_length: Positions
+    """The tokens before its choices."""
     grade: Positions
     item: Positions
     """Numbered through all the benchmarks."""
@@ -72,6 +74,7 @@ def _lay_out(benchmark: ItemSet, number: int) -> Passages:
     item = np.append(np.arange(len(items)), np.searchsorted(first_piece, field, "right") - 1)
     starts = np.append(item_bounds[:-1], piece_bounds[field])
     ends = np.append(item_bounds[1:], piece_bounds[field + 1])
+    first_choice = piece_bounds[first_piece[:-1] + [len(item.fields) for item in items]]
 
     def total(values: Flags | Weights) -> Weights:
         running = np.append(0.0, np.cumsum(values))
@@ -102,6 +105,7 @@ def _lay_out(benchmark: ItemSet, number: int) -> Passages:
         seam[source],
         bounds,
         own_length[kept].astype(np.int64),
+        (np.minimum(ends, first_choice[item]) - starts)[kept],
         grade[kept],
         item[kept],
         np.full(kept.sum(), number),

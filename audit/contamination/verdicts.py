@@ -21,7 +21,10 @@ VERBATIM, EDITED, PARTIAL, PARAPHRASE, NOTHING = range(5)
 MOST = 0.7
 HALF = 0.5
 RUN_SHARE = 0.4
+FIELD_SHARE = 0.3
 LONG_RUN, LONG_RUN_SHARE = 16, 0.3
+STOCK_RUN = 12
+"""Shared tokens that count towards a run: a stock phrase, but not a prompt's instructions."""
 TELLING = 3.25
 """Content words that a match must hold."""
 LABEL = 3
@@ -60,7 +63,7 @@ def judge(passages: Passages, number: int, pairs: Positions) -> tuple[int, float
         shared, run_shared = shared + value * (not is_own), run_shared + value * (not is_own)
         if run >= shortest and evidence(run_worth, run_shared) >= TELLING:
             share = LONG_RUN_SHARE if run_own >= LONG_RUN else RUN_SHARE
-            has_run |= run_own >= share * own or run >= share * length
+            has_run |= run_own >= share * own or min(run, run_own + STOCK_RUN) >= share * length
 
     grade = passages.grade[number]
     verdict, overlap = NOTHING, own_matched / own if grade == DISTINCT else matched / length
@@ -77,9 +80,23 @@ def judge(passages: Passages, number: int, pairs: Positions) -> tuple[int, float
             verdict = PARTIAL
     elif grade == TEMPLATED and most_of_all and own_matched >= max(SLOTS, MOST * own):
         verdict = EDITED
-    if passages.share[number] < 1 and verdict != NOTHING:
+    if verdict != NOTHING and (passages.share[number] < 1 or _lacks_field(passages, number, pairs)):
         verdict = PARTIAL
     return verdict, overlap * passages.share[number], matched, first, last
+
+
+@compiled
+def _lacks_field(passages: Passages, number: int, pairs: Positions) -> bool:
+    """A passage can be most of an item, and still stand in the text without its question."""
+    start, asked = passages.bounds[number], passages.asked_length[number]
+    held = size = fields = 0
+    for i in range(asked):
+        held, size = held + (pairs[i] >= 0), size + 1
+        if i + 1 == asked or passages.seam[start + i + 1]:
+            if held < FIELD_SHARE * size and (fields or i + 1 < asked):
+                return True
+            held, size, fields = 0, 0, fields + 1
+    return False
 
 
 @inlined

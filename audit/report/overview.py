@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from importlib.resources import files
 
+from audit.contamination.result import Contamination
 from audit.findings import SEVERITIES
 from audit.report.charts.intervals import Row
 from audit.report.model import Report
@@ -149,6 +150,11 @@ def text_scanned(report: Report) -> str:
     scan = report.contamination
     if scan is None or not scan.corpora:
         return "No training text was scanned for the test items."
+    unknown = f" For {count(scan.counts.undecidable, 'short or generic item')}, no scan can tell."
+    return _coverage(scan) + unknown * bool(scan.counts.undecidable)
+
+
+def _coverage(scan: Contamination) -> str:
     amount = f"{byte_size(scan.bytes)} of text in {count(scan.documents, 'document')} was scanned"
     if not scan.complete:
         return f"{amount}, and part of a corpus could not be read."

@@ -23,7 +23,10 @@ NO_RANGE = "The metric does not run from 0 to 1.", "Use one that does, such as a
 NO_CEILING = "The ceiling or the chance score is unknown.", "Give a ceiling better than chance."
 NO_WANTED = "No difference that matters was stated.", "Give --difference, or set `margin`."
 NO_CREDIT = "The metric does not mark items right or wrong.", "Use one that does."
-NO_ANSWERS = "The answers themselves are unknown.", "Give predictions and labels, or logs."
+NO_ANSWERS = (
+    "The answers themselves are unknown.",
+    "Give `saturation` the predictions or the logs.",
+)
 NO_DATES = f"It needs {MIN_DATED} submissions with dates, not all alike.", "Give their dates."
 NO_CHALLENGE = (
     "No disputed item or other scoring convention is listed.",

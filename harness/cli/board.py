@@ -34,9 +34,7 @@ def board(
         Path | None,
         typer.Option(metavar="F", envvar="BENCHVET_KEY", help="Sign the reports with this key."),
     ] = None,
-    ceiling: Annotated[
-        float | None, score_option("For RESULTS: the best possible score.")
-    ] = None,
+    ceiling: Annotated[float | None, score_option("For RESULTS: the best possible score.")] = None,
     chance: Annotated[float | None, score_option("For RESULTS: what guessing scores.")] = None,
     difference: Annotated[float | None, score_option("For RESULTS: a gap worth detecting.")] = None,
     disputed: Annotated[

@@ -34,7 +34,12 @@ def _figures(report: Report) -> list[tuple[str, str, str]]:
         rows.append(("Adjusted", figure(reuse.estimate), f"for {reuse.consultations:,} looks"))
     if scan and scan.found is not None:
         about = f"of {scan.n_items:,} items are in the training data that was scanned"
+        if undecidable := scan.counts.undecidable:
+            about += f". {undecidable:,} are too short or generic to tell"
         rows.append(("Found", f"{scan.found:,}", about))
+    elif report.submission.trained_on:
+        gaps = (part for part in report.not_checked if part.check == "contamination")
+        rows += [("Found", "not checked", f"{gap.reason} {gap.supply}") for gap in gaps]
     return rows
 
 

@@ -28,6 +28,8 @@ class Scanned:
     found: list[int]
     not_found: list[int]
     """Rows of the test set, by what the submission's training data holds."""
+    in_part: int
+    """How many of the found items have only a `partial` match there."""
     tainted: list[NamedCorpus]
     """The corpora that hold any of the found items."""
 
@@ -58,6 +60,12 @@ def scan_test_set(case: Case, corpora: Sequence[NamedCorpus]) -> Scanned:
         for named in corpora
     ]
     trained = {row for named, found in sweeps if named.trained_on for row in found.matches}
+    whole = {
+        row
+        for named, found in sweeps
+        for row, matches in found.matches.items()
+        if named.trained_on and matches[0].verdict != "partial"
+    }
     exposed = {row for named, found in sweeps if named.public for row in found.matches}
     best = _best(search, sweeps)
     verdicts = [
@@ -86,6 +94,7 @@ def scan_test_set(case: Case, corpora: Sequence[NamedCorpus]) -> Scanned:
         result,
         found=sorted(trained),
         not_found=[row for row in rows if search.decidable[row] and row not in trained],
+        in_part=len(trained - whole),
         tainted=[named for named, found in sweeps if named.trained_on and found.matches],
     )
 

@@ -12,7 +12,7 @@ from audit.contamination.machine import (
     copy_block,
     lowest_bit,
 )
-from audit.contamination.markup import BACKSLASH, hex_digit
+from audit.contamination.markup import BACKSLASH, escaped_point
 
 _QUOTE, _U = b'"u'
 _MEANING = np.frombuffer(bytes.maketrans(b"bfnrt", b"\b\f\n\r\t"), np.uint8).copy()
@@ -43,19 +43,9 @@ def _unescape(source: Bytes, edges: Positions, target: Bytes, bounds: Positions)
                 target[size] = _MEANING[source[at + 1]]
                 at, size = at + 2, size + 1
                 continue
-            point, at = _unit(source, at), at + 6
-            if point >> 10 == 0x36 and source[at] == BACKSLASH and source[at + 1] == _U:
-                point, at = 0x10000 + ((point & 0x3FF) << 10 | _unit(source, at) & 0x3FF), at + 6
-            size = _put(point, target, size)
+            point, length = escaped_point(source, at, end)
+            at, size = at + length, _put(point, target, size)
         bounds[document + 1] = size
-
-
-@compiled
-def _unit(source: Bytes, at: int) -> int:
-    unit = 0
-    for digit in range(at + 2, at + 6):
-        unit = unit << 4 | hex_digit(source[digit])
-    return unit
 
 
 @compiled

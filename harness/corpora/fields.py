@@ -6,6 +6,8 @@ from typing import Any
 
 # These say who speaks, and would part a question from its answer.
 _SPEAKER = ("role", "from", "type")
+_LONGEST_NAME = 20
+_MOST_CHOICES = 10
 EVERY = "*"
 """The field that stands for the whole record."""
 
@@ -31,14 +33,15 @@ def values_at(record: Any, field: str) -> list[Any]:
     return list(_follow(record, steps(field)))
 
 
-def strings(value: Any) -> Iterator[str]:
+def strings(value: Any, *, vectors: bool = True) -> Iterator[str]:
+    """Without `vectors`, lists of numbers are passed over: token ids and embeddings are no text."""
     if isinstance(value, dict):
         for key, inner in value.items():
-            if key not in _SPEAKER:
-                yield from strings(inner)
+            if key not in _SPEAKER or len(str(inner)) > _LONGEST_NAME:
+                yield from strings(inner, vectors=vectors)
     elif isinstance(value, list | tuple):
-        for inner in value:
-            yield from strings(inner)
+        for inner in value if vectors or not _is_vector(value) else ():
+            yield from strings(inner, vectors=vectors)
     elif isinstance(value, bytes):
         yield value.decode(errors="replace")
     elif value is not None:
@@ -51,8 +54,15 @@ def record_text(record: Any, fields: Sequence[str], seen: set[str]) -> str | Non
         seen.update(fields)
         return record
     held = {field: values for field in fields if (values := values_at(record, field))}
+    texts = [t for values in held.values() for v in values for t in strings(v, vectors=False)]
+    if not held or (not texts and any(strings(list(held.values())))):
+        return None
     seen.update(held)
-    return "\n".join(strings(list(held.values()))) if held else None
+    return "\n".join(texts)
+
+
+def _is_vector(values: Sequence[Any]) -> bool:
+    return len(values) > _MOST_CHOICES and all(isinstance(v, int | float) for v in values)
 
 
 def field_names(record: Any, depth: int = 2) -> list[str]:

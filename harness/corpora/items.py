@@ -78,9 +78,9 @@ def _from_table(table: Table, fields: ItemFields) -> tuple[Item, ...]:
 def _from_log(path: Path, task: str | None) -> tuple[Item, ...]:
     logs = read_logs(path, LogChoice(task=task, scored=False), Notes())
     items = {
-        item.id: Item(item.id, (item.text,), item.options, item.target or None)
+        item.id: Item(item.id, tuple(filter(None, item.fields)), choices, item.target or None)
         for log in logs
-        for item in log.items
+        for item, choices in zip(log.items, log.choices, strict=True)
     }
     return _checked(path, list(items.values()))
 

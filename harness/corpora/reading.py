@@ -7,6 +7,7 @@ from types import SimpleNamespace
 from audit.contamination.batch import Batch
 from audit.contamination.items import MAX_ITEM_CHARACTERS
 from harness.corpora.account import TOO_LARGE, Account, Document, UnreadableError
+from harness.corpora.fields import EVERY
 from harness.corpora.json_records import read_json
 from harness.corpora.pieces import MAX_RECORD, Piece
 from harness.corpora.shards import Format
@@ -29,10 +30,11 @@ def read_piece(
 
 
 def no_such_field(source: str, fields: Sequence[str], present: Sequence[str]) -> InputError:
+    wanted = "field" if EVERY in fields else f"field {' or '.join(map(repr, fields))}"
     return InputError(
         source,
-        f"has no field {' or '.join(map(repr, fields))}. It has: {', '.join(present) or 'none'}. "
-        "Name the text with --corpus-field, or with the corpus's `text` key.",
+        f"has no {wanted} that holds text. It has: {', '.join(present) or 'none'}. Name the text "
+        "with --corpus-field, or with the corpus's `text` key. Token ids must be decoded first.",
     )
 
 

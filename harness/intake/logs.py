@@ -9,7 +9,9 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -64,7 +66,9 @@ def log_case(path: Path, terms: Terms) -> Iterator[Case]:
 
 def _benchmark(run: Run) -> tuple[Benchmark, Dataset]:
     log = run.log
-    inputs = ("text",) if any(log.texts) else ()
+    texts = _text_columns(log) if any(log.texts) else {}
+    inputs = tuple(texts)
+    about = {"source": log.source, "metric": log.metric, "subtasks": ", ".join(log.subtasks)}
     benchmark = Benchmark.model_validate(
         {
             "metric": "mean_score",
@@ -73,12 +77,19 @@ def _benchmark(run: Run) -> tuple[Benchmark, Dataset]:
             "group": run.groups and "group",
             "text": inputs,
             "visibility": "public",
-            "about": {"source": log.source, "metric": log.metric},
+            "about": {key: value for key, value in about.items() if value},
         }
     )
-    cells = {"id": log.ids, "text": log.texts, "target": log.targets, "group": run.groups}
+    cells = {"id": log.ids, **texts, "target": log.targets, "group": run.groups}
     table = Table(log.path, pd.DataFrame(cells))
     return benchmark, Dataset("test", table, log.ids, log.targets, run.groups, inputs)
+
+
+def _text_columns(log: EvalLog) -> dict[str, list[Any]]:
+    """Each field and the choices, apart, so that one can be found without the others."""
+    fields = zip_longest(*(item.fields for item in log.items), fillvalue="")
+    columns: dict[str, list[Any]] = {f"text{n or ''}": list(f) for n, f in enumerate(fields)}
+    return columns | ({"choices": list(map(list, log.choices))} if any(log.choices) else {})
 
 
 def _submission(log: EvalLog, folder: Path, terms: Terms, recorded: int) -> Submission:

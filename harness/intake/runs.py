@@ -10,6 +10,7 @@ from harness.formats.cells import listed
 from harness.formats.limits import extension
 from harness.formats.logs import EvalLog, LogChoice, LogItem, is_log, read_logs
 from harness.formats.logs.checks import check_extent, check_headline, check_prompts
+from harness.formats.logs.folder import run_names
 from harness.formats.results import Columns, read_results
 from harness.intake.terms import Terms
 
@@ -88,7 +89,8 @@ def _chosen(path: Path, runs: Sequence[Run], model: str | None) -> Run:
     """The named model's latest run. With none named, the best of the fullest runs."""
     if model is None:
         return max(runs, key=lambda run: (len(run.log.items), run.log.value))
-    if named := [run for run in runs if run.log.model == model]:
-        return named[-1]
-    models = listed(list(dict.fromkeys(run.log.model for run in runs)), 30)
-    raise InputError(path, f"--model: it holds no {model!r}, only {models}.")
+    names = run_names([run.log for run in runs])
+    for name, run in zip(reversed(names), reversed(runs), strict=True):
+        if model in (name, run.log.model):
+            return run
+    raise InputError(path, f"--model: it holds no {model!r}, only {listed(names, 30)}.")

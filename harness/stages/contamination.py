@@ -9,6 +9,15 @@ from harness.corpora.named import named_corpora
 CONTAMINATED = 0.01
 """The share of items from which contamination is a finding."""
 
+_NO_TEXT = (
+    "The benchmark names no text to look for, so no corpus was scanned.",
+    "List the fields that hold the items' text under the benchmark's `text`.",
+)
+_NO_TEXT_IN_LOG = (
+    "The results do not hold the items' text, so no corpus was scanned.",
+    "Give the items and the corpus to `benchvet scan`.",
+)
+
 
 def check_corpora(case: Case) -> None:
     """Refuse unknown corpora, bad paths and wrong fields before a look is spent."""
@@ -27,8 +36,7 @@ def measure_contamination(
             _note_provenance(case, ())
         case.notes.skip(
             "contamination",
-            "The benchmark names no text to look for, so no corpus was scanned.",
-            "List the fields that hold the items' text under the benchmark's `text`.",
+            *(_NO_TEXT_IN_LOG if case.from_log else _NO_TEXT),
         )
         return None
     corpora = named_corpora(case)
@@ -55,10 +63,16 @@ def measure_contamination(
     _note_gaps(case, result)
     if result.found and result.found >= CONTAMINATED * result.n_items:
         names = ", ".join(c.name for c in result.corpora if c.trained_on and c.counts.found)
+        in_part = (
+            f" Only part of the item was found for {scanned.in_part:,} of them, such as a passage "
+            "without its question."
+        )
         case.notes.flag(
             "contaminated",
             f"{result.found:,} of {result.n_items:,} test items "
-            f"({result.found / result.n_items:.1%}) are in its training data: {names}.",
+            f"({result.found / result.n_items:.1%}) are in its training data: {names}."
+            + in_part
+            * bool(scanned.in_part),
             severity="error" if result.effect and result.effect.shown else None,
         )
     return result
@@ -104,5 +118,7 @@ def _note_gaps(case: Case, result: Contamination) -> None:
         case.notes.skip(
             "contamination.counts.undecidable",
             f"{undecidable:,} of {result.n_items:,} items are too short or generic to tell.",
-            "Add their choices or context to the benchmark's `text`.",
+            "Nothing can show whether text so short leaked."
+            if case.from_log
+            else "Add their choices or context to the benchmark's `text`.",
         )

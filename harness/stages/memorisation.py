@@ -19,7 +19,9 @@ def effect_on_score(
         return score_runs(case, case.data.test.take(rows), [run.take(rows) for run in runs])
 
     found, not_found, own = scanned.found, scanned.not_found, answers.get("test")
-    if not found:
+    if not found and not not_found:
+        reason, supply = "No item is distinct enough to look for.", "Test it on longer items."
+    elif not found:
         reason, supply = "No item was found in its training data.", "Nothing is needed."
     elif not own:
         reason, supply = "There are no predictions for the test set.", "Mend the run."

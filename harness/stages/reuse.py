@@ -44,7 +44,9 @@ def measure_reuse(case: Case, receipt: Receipt | None, entrants: Sequence[Entran
         case.notes.skip(
             "reuse.declared",
             "Looks outside the ledger are unknown, so the adjustment may be too small.",
-            "Declare `consultations`, even as 0, or run `benchvet ledger import`.",
+            "Give --consultations."
+            if case.from_log
+            else "Declare `consultations`, even as 0, or run `benchvet ledger import`.",
         )
     public = case.benchmark.visibility == "public"
     reuse = Reuse(

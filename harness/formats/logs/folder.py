@@ -1,7 +1,7 @@
 """Finds the logs at a path, and lines up their items."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -45,7 +45,10 @@ def read_logs(path: Path, choice: LogChoice, notes: Notes) -> list[EvalLog]:
     for file, reader in files.items():
         with _well_formed(file, reader):
             tasks[file] = reader.task_of(file)
-    wanted = _chosen_tasks(path, sorted(set(tasks.values())), choice.task)
+    with _well_formed(path, lm_eval):
+        grouped = lm_eval.subtasks(files, choice.task) if choice.task else set()
+    held = sorted(set(tasks.values()))
+    wanted = grouped.intersection(held) or _chosen_tasks(path, held, choice.task)
     logs = [_read(file, files[file], choice) for file in files if tasks[file] in wanted]
     if choice.scored and len(metrics := sorted({log.metric for log in logs})) > 1:
         raise InputError(path, f"its logs have different metrics: {listed(metrics)}. Part them.")
@@ -144,14 +147,8 @@ def _with_shared_ids(logs: list[EvalLog]) -> list[EvalLog]:
 
 
 def _pooled(logs: list[EvalLog], name: str) -> list[EvalLog]:
-    """Join each model's tasks into one run. Its second run of a task goes into a second."""
-    runs: defaultdict[tuple[str, int], list[EvalLog]] = defaultdict(list)
-    repeats: Counter[tuple[str, str]] = Counter()
-    for log in logs:
-        repeats[log.model, log.task] += 1
-        runs[log.model, repeats[log.model, log.task]].append(log)
     pooled = []
-    for parts in runs.values():
+    for parts in _whole_runs(logs):
         items = tuple(replace(i, id=f"{part.task}/{i.id}") for part in parts for i in part.items)
         totals = [part.headline * len(part.items) for part in parts if part.headline is not None]
         pooled.append(
@@ -161,6 +158,33 @@ def _pooled(logs: list[EvalLog], name: str) -> list[EvalLog]:
                 items=items,
                 headline=sum(totals) / len(items) if len(totals) == len(parts) else None,
                 size=sum(part.size or len(part.items) for part in parts),
+                subtasks=tuple(part.task for part in parts),
             )
         )
     return pooled
+
+
+def _whole_runs(logs: list[EvalLog]) -> list[list[EvalLog]]:
+    """Tasks with one time stay together. They join the model's last run unless they repeat any."""
+    batches: defaultdict[tuple[str, str], list[EvalLog]] = defaultdict(list)
+    for log in logs:
+        batches[log.model, f"{log.path.parent} {log.date or log.path}"].append(log)
+    runs: list[list[EvalLog]] = []
+    last: dict[str, list[EvalLog]] = {}
+    for (model, _), batch in batches.items():
+        tasks = {log.task for log in batch}
+        if model not in last or any(log.task in tasks for log in last[model]):
+            last[model] = []
+            runs.append(last[model])
+        last[model] += batch
+    return runs
+
+
+def run_names(logs: Sequence[EvalLog]) -> list[str]:
+    """Runs of one model are numbered, oldest first."""
+    runs, seen = Counter(log.model for log in logs), Counter[str]()
+    names = []
+    for log in logs:
+        seen[log.model] += 1
+        names.append(log.model if runs[log.model] == 1 else f"{log.model}#{seen[log.model]}")
+    return names

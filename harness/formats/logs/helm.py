@@ -88,7 +88,7 @@ def _requests(path: Path) -> dict[str, LogItem]:
         options = state.get("output_mapping") or {}
         items[key] = LogItem(
             id=key,
-            text=cell_text(instance["input"].get("text")),
+            fields=(cell_text(instance["input"].get("text")),),
             target=cell_text(right[0]) if right else "",
             response=response,
             answer=response and options.get(response.strip(), response),

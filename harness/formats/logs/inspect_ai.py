@@ -13,7 +13,7 @@ from harness.errors import InputError
 from harness.formats.cells import cell_text
 from harness.formats.documents import parse_json, read_json
 from harness.formats.limits import MAX_BYTES, extension, open_zip
-from harness.formats.logs.log import EvalLog, LogChoice, LogItem, choose, number
+from harness.formats.logs.log import EvalLog, LogChoice, LogItem, by_letter, choose, number
 
 SOURCE = "inspect"
 _GRADES = {"c": 1.0, "p": 0.5, "i": 0.0, "n": 0.0, "yes": 1.0, "no": 0.0, "true": 1.0, "false": 0.0}
@@ -162,13 +162,12 @@ def _item(sample: Sample) -> LogItem:
     target = sample.get("target")
     target = cell_text(target[0] if isinstance(target, list) and target else target)
     options = tuple(map(cell_text, sample.get("choices") or ()))
-    by_letter = {chr(ord("A") + at): option for at, option in enumerate(options)}
     return LogItem(
         id=cell_text(sample["id"]),
-        text=text(asked),
-        target=by_letter.get(target, target),
+        fields=(text(asked),),
+        target=by_letter(target, options),
         response=response,
-        answer=answer and by_letter.get(answer, answer),
+        answer=answer and by_letter(answer, options),
         options=options,
         prompt="\n".join(text(message["content"]) for message in before),
         content="\n".join([text(asked), *sorted(options)]),

@@ -1,7 +1,7 @@
 """One model's run of one task, whichever tool recorded it."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -31,8 +31,8 @@ class LogItem:
     id: str
     score: float | None = None
     """None where the item ended in an error or was never run."""
-    text: str = ""
-    """The item itself, without the prompt's template."""
+    fields: tuple[str, ...] = ()
+    """The item itself, such as a passage and a question, without the prompt's template."""
     target: str = ""
     """For multiple choice, the right option's text."""
     response: str | None = None
@@ -43,6 +43,10 @@ class LogItem:
     prompt: str = ""
     content: str | None = None
     """Identifies the item across runs, where its id may be only a position."""
+
+    @property
+    def text(self) -> str:
+        return "\n".join(filter(None, self.fields))
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,8 @@ class EvalLog:
     cut_short: str | None = None
     """Why the run is known to be partial, where its size does not show it."""
     terms: Mapping[str, str] = field(default_factory=dict)
+    subtasks: tuple[str, ...] = ()
+    """The tasks that were pooled into this one."""
 
     @cached_property
     def ids(self) -> tuple[str, ...]:
@@ -76,6 +82,12 @@ class EvalLog:
     @cached_property
     def texts(self) -> tuple[str, ...]:
         return tuple(item.text for item in self.items)
+
+    @cached_property
+    def choices(self) -> tuple[tuple[str, ...], ...]:
+        """Each item's own options. Those that all share, such as yes and no, are no part of it."""
+        shared = len(self.items) > 1 and len({item.options for item in self.items}) == 1
+        return tuple(() if shared else item.options for item in self.items)
 
     @cached_property
     def targets(self) -> tuple[str, ...]:
@@ -113,6 +125,12 @@ def choose(path: Path, flag: str, held: Iterable[str], wanted: str | None, neede
             path, f"holds several {flag}s: {listed(names, 60)}. Choose one with --{flag}."
         )
     return names[0]
+
+
+def by_letter(text: str, options: Sequence[str]) -> str:
+    """The option that `B` or `(B)` names. Any other text stays as it is."""
+    named = {chr(ord("A") + at): option for at, option in enumerate(options)}
+    return named.get(text.strip("(). "), text)
 
 
 def number(value: Any) -> float | None:

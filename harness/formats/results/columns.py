@@ -1,12 +1,15 @@
 """What each column of a results table holds."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from audit.saturation.terms import TERMS
 from harness.formats.table import Table, header_key
 
 Scale = Literal["fraction", "percent", "raw"]
+
+_ERRORS = {"loss", "error", "wer", "cer", "rmse", "mse", "mae", "brier", "perplexity", "ppl"}
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,12 @@ class Columns:
     """The size of the test set, for a table of scores only."""
     scale: Scale | None = None
     lower_is_better: bool = False
+
+    def oriented_by(self, header: str) -> "Columns":
+        """A score whose header names an error, such as `test_loss` or `WER`, is better lower."""
+        words = set(re.findall("[a-z]+", header.lower()))
+        is_error = bool(words & _ERRORS) and not words & {"neg", "negative"}
+        return replace(self, lower_is_better=self.lower_is_better or is_error)
 
 
 _USUAL = {

@@ -1,6 +1,5 @@
 """Chooses between a table and logs, and turns logs into results."""
 
-from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
@@ -10,6 +9,7 @@ from audit.saturation.items import code_wrong_answers
 from audit.saturation.results import Entry, Results
 from harness.errors import InputError
 from harness.formats.logs import EvalLog, LogChoice, is_log, read_logs
+from harness.formats.logs.folder import run_names
 from harness.formats.results.columns import Columns
 from harness.formats.results.matrix import empty_matrix, per_item
 from harness.formats.results.tables import read_results_table
@@ -42,7 +42,7 @@ def log_results(
             answers[row][place[item.id]] = item.answer
     entries = [
         Entry(name, date=log.date, terms=log.terms)
-        for name, log in zip(_names(logs), logs, strict=True)
+        for name, log in zip(run_names(logs), logs, strict=True)
     ]
     columns = replace(
         columns, lower_is_better=columns.lower_is_better or not first.higher_is_better
@@ -59,13 +59,3 @@ def log_results(
         wrong_answers=code_wrong_answers(answers, cells) if any(map(any, answers)) else None,
         chance=fmean(1 / len(item.options) for item in first.items) if guessable else None,
     )
-
-
-def _names(logs: list[EvalLog]) -> list[str]:
-    """Runs of one model are numbered, oldest first."""
-    runs, seen = Counter(log.model for log in logs), Counter[str]()
-    names = []
-    for log in logs:
-        seen[log.model] += 1
-        names.append(log.model if runs[log.model] == 1 else f"{log.model}#{seen[log.model]}")
-    return names

@@ -16,6 +16,7 @@ from audit.saturation.results import Entry, Results
 from audit.scoring.answers import Floats
 from audit.scoring.ratios import divide
 from harness.errors import InputError
+from harness.formats.cells import listed
 from harness.formats.results.columns import Columns, Roles, find_roles
 from harness.formats.results.fields import (
     MARKS,
@@ -50,6 +51,7 @@ def read_results_table(path: Path, columns: Columns, notes: Notes) -> Results:
     if roles["submission"] or (not roles["item"] and (roles["date"] or roles["score"])):
         score = score_column(table, roles, " If each column is an item, give --wide.")
         entries = read_entries(table, roles, np.arange(len(table)))
+        columns = columns.oriented_by(score)
         return scores_only(path, entries, table.numbers(score), score, columns, notes)
     return _column_a_submission(table, roles, columns, notes)
 
@@ -64,7 +66,7 @@ def _long(table: Table, roles: Roles, columns: Columns, notes: Notes) -> Results
         metric, values = "accuracy", mark_answers(table, roles.headers["prediction"], roles)
     else:
         metric = score_column(table, roles)
-        values = table.numbers(metric, MARKS)
+        values, columns = table.numbers(metric, MARKS), columns.oriented_by(metric)
     if (times := np.bincount(slots, minlength=cells.size)).max() == 1:
         cells.flat[slots] = values
     else:
@@ -116,6 +118,7 @@ def _column_a_submission(table: Table, roles: Roles, columns: Columns, notes: No
     cells = np.array(
         [mark_answers(table, n, roles) if labelled else table.numbers(n, MARKS) for n in names]
     )
+    _refuse_other_measures(table, names, cells, columns)
     entries, metric = list(map(Entry, names)), "accuracy" if labelled else "score"
     results = per_item(table.path, entries, items, cells, metric, columns, notes)
     if labelled:
@@ -150,6 +153,19 @@ def _are_items(table: Table, roles: Roles) -> bool:
         cells = np.array([table.numbers(header, MARKS) for header in roles.others])
         return bool(np.isin(cells[~np.isnan(cells)], (0, 1)).all())
     return False
+
+
+def _refuse_other_measures(table: Table, names: list[str], cells: Floats, columns: Columns) -> None:
+    """Beside right-or-wrong results, a column of lengths would pass for the best submission."""
+    given = np.nan_to_num(cells)
+    marks, beyond = np.isin(given, (0, 1)).all(axis=1), (given > 1).any(axis=1)
+    if marks.sum() > 1 and beyond.any() and columns.scale != "raw":
+        others = listed([names[at] for at in np.flatnonzero(beyond).tolist()])
+        raise InputError(
+            table.path,
+            f"some columns hold only 0 and 1, and these go higher: {others}. Remove any "
+            "column that is no submission, or give --scale raw.",
+        )
 
 
 def _refuse_split_names(table: Table, names: list[str], cells: Floats) -> None:

@@ -89,6 +89,21 @@ def test_a_question_is_found_without_its_long_choices():
     assert verdicts([item], [FERRY]) == ["partial"]
 
 
+def test_a_passage_without_its_question_is_only_part_of_the_item():
+    passage = made_up(random.Random(0), 120)
+    item = Item("0", (passage, "Who repaired the lighthouse lamp?"))
+    assert verdicts([item], [passage]) == ["partial"]
+    assert verdicts([item], [f"{passage} Q: Who mended the lighthouse lamp?"]) == ["edited"]
+
+
+def test_long_instructions_after_a_stock_ending_are_no_run():
+    rng = random.Random(0)
+    ending = f"what will his age reach twelve years from today? {BAKER} {FERRY}"
+    texts = [f"{made_up(rng, 30)} {BAKER} {FERRY}" for _ in range(40)]
+    texts[0] = f"{made_up(rng, 25)} {ending}"
+    assert verdicts(texts, [f"{made_up(rng, 25)} {ending}"]) == ["not_found"] * 40
+
+
 def test_a_shared_template_flags_nothing_and_hides_nothing():
     rng = random.Random(0)
     own = [made_up(rng, 12) for _ in range(40)]

@@ -1,4 +1,6 @@
+import json
 import re
+import unicodedata
 
 import pytest
 from hypothesis import given, settings
@@ -28,6 +30,8 @@ def same(one, other):
         ("σοφος привет ırmak", "ΣΟΦΌΣ ПРИВЕТ IRMAK"),
         ("كتب 42", "كَتَبَ ٤٢"),
         ("ガス", "ｶﾞｽ"),
+        ("오리가 알을 낳는다", unicodedata.normalize("NFD", "오리가 알을 낳는다")),
+        ("鸭子 𠮷 café Two eggs", json.dumps("鸭子 𠮷 café\nTwo eggs")),
         ("two eggs a day", '<p class="q x">two <b>eggs</b><br/>a&nbsp;day</p>'),
         ("cafe s a", "caf&eacute;&#39;s &amp; &#x41;"),
         ("see the page now", "**see** [the page](https://example.org/a_b) `now`"),
@@ -40,7 +44,15 @@ def test_dress_does_not_change_the_tokens(plain, dressed):
 
 @pytest.mark.parametrize(
     ("one", "other"),
-    [("16 eggs", "17 eggs"), ("كتب", "درس"), ("कल", "काल"), (r"\sin x", r"\cos x"), ("鸭", "鸡")],
+    [
+        ("16 eggs", "17 eggs"),
+        ("كتب", "درس"),
+        ("कल", "काल"),
+        (r"\sin x", r"\cos x"),
+        ("鸭", "鸡"),
+        ("알", "아"),
+        ("가나", "간아"),
+    ],
 )
 def test_different_text_stays_different(one, other):
     assert not same(one, other)
@@ -71,7 +83,7 @@ def test_blocks_and_single_characters_give_the_same_tokens(parts):
 
 
 @settings(deadline=None)
-@given(st.lists(st.binary() | st.text("<>&#;\\]()/=a1 é").map(str.encode), min_size=1))
+@given(st.lists(st.binary() | st.text("<>&#;\\]()/=a1un é").map(str.encode), min_size=1))
 def test_any_bytes_give_tokens_within_their_own_document(documents):
     batch = Batch.of(documents, range(len(documents)))
     tokens, bounds = tokenise(batch)

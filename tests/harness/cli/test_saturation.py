@@ -126,3 +126,15 @@ def test_an_audit_scores_a_log_by_the_benchmarks_own_metric(cli, tmp_path, data)
     report = audit(cli, tmp_path, "qwen", [], predictions="log.json")
     assert (report["score"]["value"], report["score"]["n"]) == (0.25, 4)
     assert "incomplete-run" in {finding["code"] for finding in report["findings"]}
+
+
+@pytest.mark.parametrize(("header", "best"), [("test_loss", "a"), ("WER", "a"), ("neg_mse", "c")])
+def test_a_header_that_names_an_error_is_better_lower(cli, tmp_path, header, best):
+    (tmp_path / "board.csv").write_text(f"model,{header}\na,0.1\nb,0.2\nc,0.3\n")
+    assert cli("saturation", "board.csv", "--n", 500, "--json").json["leader"] == best
+
+
+def test_a_column_of_lengths_is_not_the_best_submission(cli, tmp_path):
+    (tmp_path / "board.csv").write_text("item,n_tokens,A,B\nx,327,1,0\ny,71,0,1\nz,12,1,1\n")
+    done = cli("saturation", "board.csv")
+    assert done.status == 2 and "n_tokens" in done.stderr

@@ -176,6 +176,20 @@ def test_a_star_takes_every_field(library, scan, name):
     assert library.found(scan(name, "--corpus-field", "*")) == [0, 1, 2, 3]
 
 
+@pytest.mark.parametrize("name", ["a.jsonl", "a.parquet"])
+def test_token_ids_do_not_pass_for_text(library, scan, name):
+    records = pd.DataFrame({"input_ids": [list(range(50))] * 3})
+    content = (
+        records.to_json(orient="records", lines=True) if "json" in name else records.to_parquet()
+    )
+    assert "Token ids" in scan(library.write(name, content), "--corpus-field", "*", status=2)
+
+
+def test_a_field_named_like_a_speaker_is_read_when_it_holds_prose(library, scan):
+    path = library.write("a.jsonl", library.lines(library.items[:2], "from"))
+    assert library.found(scan(path, "--corpus-field", "*")) == [0, 1]
+
+
 def test_a_source_folder(library, scan):
     library.write("src/deep/a.py", f"# {library.items[0]}")
     library.write("src/notes.txt.gz", gzip.compress(library.items[1].encode()))

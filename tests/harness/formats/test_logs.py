@@ -127,6 +127,43 @@ def test_a_group_of_tasks_is_pooled(tmp_path):
     assert (log.value, log.ids[0], log.ids[-1]) == (3 / 8, "zoo_a/0", "zoo_b/3")
 
 
+def test_a_pool_is_one_run_of_the_group_that_the_totals_list(tmp_path):
+    earlier = write_samples(tmp_path, task="zoo_a", right=())
+    earlier.rename(earlier.with_name(earlier.name.replace("2025", "2024")))
+    for task in ("zoo_a", "zoo_b", "zoo_pro_a"):
+        write_samples(tmp_path, task=task)
+    groups = {"zoo": ["zoo_land"], "zoo_land": ["zoo_a", "zoo_b"], "zoo_pro": ["zoo_pro_a"]}
+    (tmp_path / f"results_{TIME}.json").write_text(json.dumps({"group_subtasks": groups}))
+    logs, _ = read(tmp_path, task="zoo")
+    assert [(log.value, log.subtasks) for log in logs] == [
+        (0, ("zoo_a",)),
+        (0.5, ("zoo_a", "zoo_b")),
+    ]
+
+
+def test_options_that_fill_a_blank_are_read_from_the_prompts(tmp_path):
+    rows = [
+        {
+            "doc_id": number,
+            "doc": {"sentence": f"{start} _ {end}", "option1": one, "option2": other},
+            "target": end,
+            "arguments": [[f"{start} {option}", f" {end}"] for option in (one, other)],
+            "filtered_resps": [[-1, False], [-5, False]],
+            "acc": 1 - number,
+        }
+        for number, (start, end, one, other) in enumerate(
+            [
+                ("The vase fell off the shelf since the", "was round.", "vase", "shelf"),
+                ("The key would not turn in the lock since the", "was bent.", "lock", "key"),
+            ]
+        )
+    ]
+    (path := tmp_path / f"samples_blanks_{TIME}.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    [log], _ = read(path)
+    assert list(log.texts) == [row["doc"]["sentence"] for row in rows]
+    assert [(item.answer, item.target) for item in log.items] == [("vase", "vase"), ("lock", "key")]
+
+
 def test_old_samples_take_their_filters_from_the_totals(tmp_path):
     strict = write_samples(tmp_path, right=()).read_text()
     path = write_samples(tmp_path)
