@@ -1,22 +1,21 @@
 """The shareable report of every audit, kept for the board."""
 
-import hashlib
-import json
 import tempfile
 from pathlib import Path
 
+from audit.report.board import identity
 from audit.report.model import Report
 from harness.config.project import Project
+from harness.hashing import digest
 
 
 def store_report(project: Project, report: Report) -> None:
-    """Keep the report, in place of an earlier one for the same submission and fingerprint."""
+    """Keep the report, in place of an earlier one that it repeats."""
     folder = _folder(project, report.benchmark.name)
     folder.mkdir(parents=True, exist_ok=True)
-    key = _digest(report.submission.team, report.submission.name, report.fingerprint)
     with tempfile.NamedTemporaryFile(dir=folder, delete=False) as draft:
         draft.write(report.model_dump_json().encode())
-    Path(draft.name).replace(folder / f"{key}.json")
+    Path(draft.name).replace(folder / f"{identity(report)[:32]}.json")
 
 
 def stored_reports(project: Project, benchmark_name: str) -> list[Report]:
@@ -27,8 +26,4 @@ def stored_reports(project: Project, benchmark_name: str) -> list[Report]:
 
 
 def _folder(project: Project, benchmark_name: str) -> Path:
-    return project.state / "reports" / _digest(benchmark_name)
-
-
-def _digest(*names: str | None) -> str:
-    return hashlib.sha256(json.dumps(names).encode()).hexdigest()[:32]
+    return project.state / "reports" / digest([benchmark_name])[:32]

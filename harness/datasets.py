@@ -24,6 +24,8 @@ class Dataset:
     groups: tuple[str, ...] | None
     input_columns: tuple[str, ...]
     """Every header but the id, the label and the hidden columns."""
+    by_position: bool = False
+    """The ids are only the numbers of all of its file's rows."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -92,6 +94,7 @@ def load_dataset(name: str, source: DataFile, benchmark: Benchmark) -> Dataset:
         labels=_filled(table, benchmark.label, "label"),
         groups=_filled(table, benchmark.group, "group") if benchmark.group else None,
         input_columns=tuple(column for column in table.frame if column not in kept_back),
+        by_position=not (benchmark.id or source.where),
     )
 
 

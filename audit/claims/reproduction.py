@@ -15,6 +15,8 @@ from audit.claims.result import Evidence, Status, Verdict
 from audit.claims.wording import evidence, figure, reason
 from audit.values import Interval
 
+_SEALED_ERRORS = 3
+
 
 @dataclass(frozen=True)
 class Attempt:
@@ -31,6 +33,8 @@ class Attempt:
     changed_from_authors: int | None = None
     partial_log: bool = False
     """The claim is a log's headline, and covers items that the log does not hold."""
+    sealed_error: float = 0
+    """The standard error of the gap to a claim that also covers a sealed reserve."""
 
 
 @dataclass(frozen=True)
@@ -100,6 +104,8 @@ def _against_claim(
         low, high = spread
         half = (high - low) / 2
         if not claimed.matches(score, standard.tolerance + half):
+            if _reserve_explains(attempt, score, standard.tolerance + half):
+                return "inconclusive", reason("sealed", **facts)
             return "not_supported", reason("outside_spread", low=low, high=high, **facts)
         if standard.margin is not None and half <= standard.margin:
             return "supported", reason("within_spread", low=low, high=high, **facts)
@@ -107,7 +113,14 @@ def _against_claim(
     # A repeat is compared and not scored, so it shows that runs vary but not by how much.
     if attempt.changed_on_repeat and claimed.matches(score, standard.margin or 0):
         return "inconclusive", reason("unknown_spread", **facts)
+    if _reserve_explains(attempt, score, standard.tolerance):
+        return "inconclusive", reason("sealed", **facts)
     return "not_supported", reason("mismatch", **facts)
+
+
+def _reserve_explains(attempt: Attempt, score: float, tolerance: float) -> bool:
+    reach = tolerance + _SEALED_ERRORS * attempt.sealed_error
+    return attempt.claimed is not None and attempt.claimed.matches(score, reach)
 
 
 def _rescored(attempt: Attempt, standard: Standard) -> Evidence | None:
@@ -121,6 +134,8 @@ def _rescored(attempt: Attempt, standard: Standard) -> Evidence | None:
         status, why = "not_assessed", reason("rescored_no_claim", score=score)
     elif claimed.matches(score, standard.tolerance):
         why = reason("rescored_match", score=_like(claimed, score))
+    elif _reserve_explains(attempt, score, standard.tolerance):
+        why = reason("sealed", score=_like(claimed, score), claim=claimed.text)
     elif attempt.partial_log:
         why = reason("rescored_part", score=score, claim=claimed.text)
     else:

@@ -71,5 +71,12 @@ class Board(Value):
 
 def page_address(report: Report) -> str:
     """It outlasts a rebuild of the board, and holds nothing that a submitter spelt."""
-    identity = json.dumps([report.submission.team, report.submission.name, report.fingerprint])
-    return f"reports/{hashlib.sha256(identity.encode()).hexdigest()[:16]}.html"
+    return f"reports/{identity(report)[:16]}.html"
+
+
+def identity(report: Report) -> str:
+    """The same for a repeated audit, unless its run gave other predictions."""
+    names = [report.submission.team, report.submission.name, report.fingerprint]
+    if report.run and report.run.matches_earlier is False:
+        names.append(report.created)
+    return hashlib.sha256(json.dumps(names).encode()).hexdigest()

@@ -21,6 +21,7 @@ _MAJOR = (
     "leakage.shared_groups",
     "reuse.declared",
     "score.interval",
+    "score.reserve",
 )
 
 

@@ -81,8 +81,8 @@ def grade_texts(labels: Labels, answers: Texts) -> Graded:
         match = token_f1 if labels.rule.metric == "token_f1" else str.__eq__
         scores = np.array(
             [
-                text != "" and match(text, label)
-                for text, label in zip(spelt, labels.texts, strict=True)
+                text != "" and max(match(text, label) for label in accepted)
+                for text, accepted in zip(spelt, labels.accepted, strict=True)
             ],
             dtype=float,
         )

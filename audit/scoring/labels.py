@@ -1,5 +1,6 @@
 """A data set's labels, read once as the metric needs them."""
 
+import json
 from collections import Counter
 from dataclasses import dataclass
 from decimal import Decimal
@@ -80,6 +81,18 @@ class Labels:
         if None in values:
             raise self._not_a_number(values.index(None))
         return [value for value in values if value is not None]
+
+    @cached_property
+    def accepted(self) -> list[tuple[str, ...]]:
+        """Each item's right answers. There are several where every label is a list of texts."""
+        try:
+            listed = [json.loads(text) if text.startswith('["') else None for text in self.texts]
+        except (ValueError, RecursionError):
+            listed = [None]
+        if not all(answers and all(isinstance(a, str) for a in answers) for answers in listed):
+            return [(text,) for text in self.texts]
+        pairs = zip(self.texts, listed, strict=True)
+        return [(text, *map(canonical, answers or ())) for text, answers in pairs]
 
     def encode(self, answers: Texts, *, closed: bool = True) -> Codes:
         """Each answer's class. Unless `closed`, unknown answers become classes of their own."""

@@ -39,7 +39,7 @@ _READINGS = {
     "nondeterministic": "nondeterministic: the same fingerprint gave different scores.",
     "same_score_only": "The same score from another fingerprint is not evidence of reproduction.",
     "different": "The fingerprints and the scores differ.",
-    "unscored": "A report shows no score, so only what was run is compared.",
+    "unscored": "A report shows no score of its own, so only what was run is compared.",
 }
 
 

@@ -24,12 +24,13 @@ def _figures(report: Report) -> list[tuple[str, str, str]]:
     score, reuse, scan = report.score, report.reuse, report.contamination
     rows = []
     if score:
+        digits = report.benchmark.digits
         about = f"{score.metric} on {score.n:,} items"
         if score.interval:
             about += f", 95% interval {figure(score.interval[0])} to {figure(score.interval[1])}"
         elif report.benchmark.feedback != "full":
             about += f", as `feedback: {report.benchmark.feedback}` shows it"
-        rows.append(("Score", figure(score.value), about))
+        rows.append(("Score", figure(score.value, 3 if digits is None else digits), about))
     if reuse and reuse.estimate is not None and reuse.consultations > 1:
         rows.append(("Adjusted", figure(reuse.estimate), f"for {reuse.consultations:,} looks"))
     if scan and scan.found is not None:

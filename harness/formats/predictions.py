@@ -1,10 +1,12 @@
 """Lines a submission's answers up with the benchmark's items."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
 from audit.findings import Notes
+from audit.scoring.metrics import METRICS
 from audit.scoring.predictions import Predictions
 from audit.scoring.rule import Rule
 from harness.datasets import Dataset
@@ -24,14 +26,23 @@ def read_predictions(
     choice: LogChoice = LogChoice(),  # noqa: B008
     rule: Rule | None = None,
 ) -> Predictions:
-    """The answers in a table or an evaluation log. `rule` says what is wanted of a log."""
+    """The answers in a table or an evaluation log. `rule` says what is wanted of it."""
     if is_log(path):
         return log_predictions(path, dataset, notes, choice, rule)
-    return align(read_table(path), dataset.ids, notes)
+    table = read_table(path)
+    if dataset.by_position and (given := len(set(table.text("id")))) > len(dataset):
+        raise InputError(
+            path,
+            f"has {given:,} ids for {len(dataset):,} items whose ids are only row numbers, so "
+            "answers may be set against the wrong items. Answer the data as it is now.",
+        )
+    return align(table, dataset.ids, notes, rule)
 
 
-def align(table: Table, ids: Sequence[str], notes: Notes) -> Predictions:
+def align(table: Table, ids: Sequence[str], notes: Notes, rule: Rule | None = None) -> Predictions:
     """The table's answers in the order of `ids`. An id given twice is left unanswered."""
+    if rule and METRICS[rule.metric].reads == "probability":
+        _refuse_unread_probabilities(table)
     known = set(ids)
     given = [_as_known(cell.strip(), known) for cell in table.text("id")]
     answer = _answer_column(table)
@@ -56,6 +67,18 @@ def align(table: Table, ids: Sequence[str], notes: Notes) -> Predictions:
 
     probabilities = in_order("probability") if table.find("probability") else None
     return Predictions(in_order(answer), probabilities)
+
+
+def _refuse_unread_probabilities(table: Table) -> None:
+    """Classes scored in their place would give a lower figure, which reads as a false claim."""
+    unread = [name for name in table.frame if re.search("prob|score|confidence", name.lower())]
+    classes = table.find("prediction") and len(set(table.text("prediction")) - {""}) <= 2
+    if unread and classes and not table.find("probability"):
+        raise InputError(
+            table.path,
+            f"the metric needs probabilities, and does not read {listed(unread)}. "
+            "Name the positive class's column `probability`.",
+        )
 
 
 def _answer_column(table: Table) -> str:

@@ -148,10 +148,10 @@ class _Scorer:
 
 
 def _spelt(values: object) -> str:
-    """Every element as text, whether it comes in lists, arrays or tables."""
+    """Every element as text, whether it comes in lists, arrays or tables. 1 is spelt as 1.0."""
 
     def plain(part: object) -> object:
         array = np.asarray(part)
         return repr(part) if array.dtype == object and not array.ndim else array.tolist()
 
-    return json.dumps(values, default=plain)
+    return json.dumps(json.loads(json.dumps(values, default=plain), parse_int=float))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from audit.findings import Notes, under_policy
+from audit.findings import CATALOGUE, Notes, under_policy
 from audit.report.board import Board, Entry, Flag, page_address
 from audit.report.closing import closing
 from audit.report.model import Report
@@ -67,7 +67,7 @@ def benchmark_board(project: Project, name: str) -> tuple[Board, list[Report]]:
     if benchmark.feedback == "full":
         board = _measured(board, project, name, scored)
     else:
-        board = _as_shown(board, scored)
+        board = _as_shown(board, _comparable(scored, benchmark))
     entries = (*board.entries, *_unranked(board.entries, reports))
     if not entries:
         raise InputError(
@@ -106,9 +106,8 @@ def _measured(board: Board, project: Project, name: str, reports: Sequence[Repor
     """Every submission on record, scored on today's labels."""
     benchmark, notes = project.benchmark(name), Notes()
     splits = set_aside(project, name, load_splits(benchmark))
-    saturation = board_saturation(
-        project, benchmark, splits, entrants(project, name, splits), notes
-    )
+    entered = entrants(project, name, splits)
+    saturation = board_saturation(project, benchmark, splits, entered, notes)
     if saturation is None:
         return board
     if benchmark.visibility == "private":
@@ -117,16 +116,19 @@ def _measured(board: Board, project: Project, name: str, reports: Sequence[Repor
     if top is None or not _same(top.reported, saturation.top_score):
         top = None
         notes.skip("top", "No current audit adjusts the top score.", "Audit any submission again.")
-    entries = tuple(
-        _audited(Entry.standing(standing), _report_of(standing, reports), reports)
-        for standing in saturation.standings
-    )
+    entries = []
+    for standing in saturation.standings:
+        report = _report_of(standing, reports)
+        entry = _audited(Entry.standing(standing), report, reports)
+        unanswered = entered[standing.position].answers["test"][0].values.count(None)
+        outgrown = report and report.score and unanswered > report.score.missing
+        entries.append(_stale(entry) if outgrown and benchmark.score_by == "row" else entry)
     findings = under_policy(notes.findings, benchmark.severity, benchmark.waive)
     return board.model_copy(
         update={
             "higher_is_better": saturation.higher_is_better,
             "n_items": saturation.n_items,
-            "entries": entries,
+            "entries": tuple(entries),
             "top": top,
             "trend": saturation.trend,
             "saturation": saturation,
@@ -149,21 +151,41 @@ def _as_shown(board: Board, reports: Sequence[Report]) -> Board:
         higher_is_better=scores[-1].higher_is_better,
     )
     ranks = plain_ranks(shown.merits)
-    entries = tuple(
-        _audited(_entry(reports[at], int(ranks[at]), scores[at].value), reports[at], ())
-        for at in shown.order
-    )
-    changes = {"entries": entries, "trend": measure_trend(shown), "n_items": scores[-1].n}
+    entries = []
+    for at in shown.order:
+        entry = _audited(_entry(reports[at], int(ranks[at]), scores[at].value), reports[at], ())
+        entries.append(entry if _labels(reports[at]) == _labels(reports[-1]) else _stale(entry))
+    changes = {"entries": tuple(entries), "trend": measure_trend(shown), "n_items": scores[-1].n}
     return board.model_copy(update=changes)
 
 
+def _comparable(reports: Sequence[Report], benchmark: Benchmark) -> list[Report]:
+    """Those in today's metric, less any that was audited again once the labels had changed."""
+    reports = [report for report in reports if report.benchmark.metric == benchmark.metric]
+    latest = {_who(report): _labels(report) for report in reports}
+    return [report for report in reports if _labels(report) == latest[_who(report)]]
+
+
+def _labels(report: Report) -> str | None:
+    return report.manifest.parts["labels"] if report.manifest else None
+
+
+def _who(report: Report) -> tuple[str | None, str]:
+    return report.submission.team, report.submission.name
+
+
+def _stale(entry: Entry) -> Entry:
+    flag = Flag(code="stale-score", title=CATALOGUE["stale-score"].title, severity="warning")
+    return entry.model_copy(update={"flags": (*entry.flags, flag)})
+
+
 def _unranked(ranked: Sequence[Entry], reports: Sequence[Report]) -> Iterator[Entry]:
-    """The latest attempt of each submission that has never had a score."""
+    """The latest attempt of each submission that has no score in today's metric."""
     placed = {(entry.team, entry.name) for entry in ranked}
-    latest = {(report.submission.team, report.submission.name): report for report in reports}
-    for key, report in latest.items():
-        if key not in placed and report.score is None:
-            yield _audited(_entry(report, None, None), report, ())
+    for key, report in {_who(report): report for report in reports}.items():
+        if key not in placed:
+            entry = _audited(_entry(report, None, None), report, ())
+            yield _stale(entry) if report.score else entry
 
 
 def _entry(report: Report, rank: int | None, score: float | None) -> Entry:
@@ -173,11 +195,7 @@ def _entry(report: Report, rank: int | None, score: float | None) -> Entry:
 
 def _report_of(standing: Standing, reports: Sequence[Report]) -> Report | None:
     """The latest with its score or, once labels have been corrected, the first since it entered."""
-    own = [
-        report
-        for report in reports
-        if (report.submission.team, report.submission.name) == (standing.team, standing.name)
-    ]
+    own = [report for report in reports if _who(report) == (standing.team, standing.name)]
     current = [r for r in own if r.score and _same(r.score.value, standing.score)]
     since = [report for report in own if report.created[:19] >= (standing.date or "")[:19]]
     return current[-1] if current else since[0] if since else None

@@ -10,6 +10,7 @@ from audit.findings import Notes
 from audit.report.run import Failure, RunRecord, Timing
 from audit.scoring.answers import number
 from audit.scoring.predictions import Predictions
+from audit.scoring.rule import Rule
 from harness.case import Answers
 from harness.errors import InputError
 from harness.formats.predictions import align
@@ -36,7 +37,9 @@ class Runs:
             seconds = round(ending.seconds, 2)
             self.timings.append(Timing(data=data, seed=seed, repeat=repeat, seconds=seconds))
             self.log = self.log or ending.log
-            return read_output(written, prepared.blinded[data].ids, prepared.case.notes)
+            case = prepared.case
+            rule = None if case.benchmark.scorer else case.benchmark.rule()
+            return read_output(written, prepared.blinded[data].ids, case.notes, rule)
         except Fault as fault:
             return self.failed(fault, data, seed)
         finally:
@@ -89,9 +92,11 @@ def answer_all(runs: Runs, record: RunRecord) -> tuple[Answers, RunRecord]:
     return answers, record.model_copy(update=facts)
 
 
-def read_output(path: Path, ids: Sequence[str], notes: Notes) -> Predictions:
+def read_output(
+    path: Path, ids: Sequence[str], notes: Notes, rule: Rule | None = None
+) -> Predictions:
     try:
-        return align(read_table(path), ids, notes)
+        return align(read_table(path), ids, notes, rule)
     except InputError as error:
         # The problem may quote the file, and so whatever the run chose to copy into it.
         reason = f"{path.name} is not a table of this data set's ids and predictions."

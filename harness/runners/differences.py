@@ -56,12 +56,16 @@ def diff_audits(a: Report, b: Report) -> AuditDiff:
             changes = tuple(_changes(details, other_details)) or tuple(_changes(parts, other_parts))
             found.append(Difference(aspect=aspect, changes=changes))
     same = a.fingerprint == b.fingerprint
-    first, second = (report.score.value if report.score else None for report in (a, b))
+    # The Ladder shows a team's standing, which may be another submission's score.
+    first, second = (
+        report.score.value if report.score and report.benchmark.feedback != "ladder" else None
+        for report in (a, b)
+    )
     reading: Reading
     unscored: tuple[NotChecked, ...] = ()
     if first is None or second is None:
         reading = "unscored"
-        reason, supply = "A report shows no score.", "Compare reports that show one."
+        reason, supply = "A report shows no score of its own.", "Compare reports that show one."
         unscored = (NotChecked(check="scores", reason=reason, supply=supply),)
     elif first == second:
         reading = "repeated" if same else "same_score_only"

@@ -16,6 +16,7 @@ from harness.runners.bundle import INDEX, Bundle, BundledData
 from harness.runners.fingerprint import describe_case
 from harness.runners.interface import Fault
 from harness.runners.preparation import Preparation
+from harness.stages.exposure import record_exposure
 from harness.stages.label_leaks import flag_giveaways
 from harness.stages.rerun import Obtained, open_bench, own_scorer, run_prepared
 
@@ -48,6 +49,8 @@ def export_bundle(case: Case, runner: RunnerName, path: Path) -> Exported:
         exported = Exported(fingerprint=obtained.fingerprint, findings=findings)
         if not obtained.answers or any(finding.fails for finding in findings):
             return exported
+        for dataset in asked_sets(case.data).values():
+            record_exposure(case.project, case.submission.benchmark, dataset, case.team)
         case.progress.step("Writing the bundle")
         try:
             _write(prepared, obtained, path)

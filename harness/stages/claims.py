@@ -1,6 +1,7 @@
 """Gathers an audit's evidence and has the three claims judged."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from audit.claims.claimed import Claimed
@@ -8,8 +9,10 @@ from audit.claims.reproduction import Attempt, Standard, judge_reproduction
 from audit.claims.result import Claims, Stated, Verdict
 from audit.claims.summary import judge_claims, unjudged
 from audit.claims.wording import reason
+from audit.scoring.intervals import Z, estimate
 from audit.scoring.metrics import METRICS
-from harness.case import Case, Entrant
+from audit.scoring.scored import Scored
+from harness.case import Answers, Case, Entrant
 from harness.config.fields import suggestion
 from harness.config.submission import FILE_NAME
 from harness.errors import InputError
@@ -19,6 +22,7 @@ from harness.stages.rerun import Obtained
 from harness.stages.scoring import score_runs
 
 DEFAULT_MARGIN = 0.05
+_ROUNDING = 1e-12
 
 
 def check_claim(case: Case) -> None:
@@ -66,6 +70,7 @@ def judge(
         return unjudged("not_assessed", reason("refused"))
     answers, looks = (receipt.answers, receipt.consultations) if receipt else ({}, {})
     claim = stated(case)
+    _flag_unmet(case, claim, answers, rivals)
     evidence = [
         *further_evidence(case, claim, margin(case), answers, rivals, looks),
         *offered_evidence(case, claim, margin(case), answers, reimplementations),
@@ -78,8 +83,28 @@ def judge(
         verdict = getattr(claims, kind)
         if verdict.status == "not_assessed":
             advice = f"Add {supply} under the benchmark's `further`, with predictions for it."
+            if verdict.evidence:
+                advice = "Give predictions for it."
             case.notes.skip(f"claims.{kind}", verdict.reason, advice)
     return claims
+
+
+def _flag_unmet(case: Case, claim: Stated, answers: Answers, rivals: Mapping[str, Entrant]) -> None:
+    """No verdict tests the finding on the test set, so a false one could pass unremarked."""
+
+    def value(given: Answers) -> float | None:
+        runs = score_runs(case, case.data.test, given.get("test", ()))
+        return estimate(runs).value if runs else None
+
+    if (own := value(answers)) is None:
+        return
+    sign = 1 if METRICS[case.benchmark.metric].higher_is_better else -1
+    if claim.at_least is not None and sign * (own - claim.at_least) < -_ROUNDING:
+        case.notes.flag("claim-unmet", reason("unmet_at_least", score=own, line=claim.at_least))
+    theirs = value(rivals[claim.beats].answers) if claim.beats in rivals else None
+    if theirs is not None and sign * (own - theirs) <= _ROUNDING:
+        seen = reason("unmet_beats", score=own, theirs=theirs, comparator=claim.beats)
+        case.notes.flag("claim-unmet", seen)
 
 
 def _reproduction(case: Case, obtained: Obtained) -> Verdict:
@@ -104,6 +129,7 @@ def _reproduction(case: Case, obtained: Obtained) -> Verdict:
         changed_on_repeat=record.repeat_differences,
         changed_from_authors=record.differences_from_submitted,
         partial_log=case.from_log and "incomplete-run" in codes,
+        sealed_error=_sealed_error(case, runs),
     )
     standard = Standard(margin(case), benchmark.tolerance, benchmark.reproduce == "predictions")
     verdict = judge_reproduction(attempt, standard)
@@ -113,6 +139,20 @@ def _reproduction(case: Case, obtained: Obtained) -> Verdict:
     if verdict.status == "not_assessed":
         case.notes.skip("claims.reproduction", "No score was claimed.", "Add `claim.score`.")
     return verdict
+
+
+def _sealed_error(case: Case, runs: Sequence[Scored]) -> float:
+    """How far the score on the whole test set may lie from this one, without a look at it."""
+    if not (case.data.reserve and runs):
+        return 0
+    sealed, measured = len(case.data.reserve), estimate(runs)
+    case.notes.skip(
+        "score.reserve",
+        f"{sealed:,} more test items are sealed in a reserve, and were not scored.",
+        "The maintainer opens it once, with `benchvet unseal`.",
+    )
+    low, high = measured.interval or (0, 0)
+    return (high - low) / (2 * Z) * math.sqrt(sealed / (sealed + len(case.data.test)))
 
 
 def _claimed(case: Case, *, unit_range: bool) -> Claimed | None:

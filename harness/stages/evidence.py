@@ -33,6 +33,7 @@ def further_evidence(
     on_test = score_runs(case, case.data.test, answers.get("test", ()))
     comparator = rivals.get(claim.beats or "")
     standing = {finding.code for finding in case.notes.findings} - set(case.benchmark.waive)
+    _flag_skipped(case, answers)
     for name, further in case.benchmark.further.items():
         dataset = case.data.further.get(name)
         if dataset is None or not answers.get(name):
@@ -110,6 +111,16 @@ def measure_transfers(case: Case, entrants: Sequence[Entrant]) -> tuple[Transfer
         if len(board) > 1 and all(new[0].defined for _, new in board.values()):
             transfers.append(transfer(name, board))
     return tuple(transfers)
+
+
+def _flag_skipped(case: Case, answers: Answers) -> None:
+    """Leaving out the hardest setting must not look like passing it."""
+    for kind in REPEATS:
+        asked = [name for name in case.data.further if case.benchmark.further[name].kind == kind]
+        skipped = [name for name in asked if not answers.get(name)]
+        if 0 < len(skipped) < len(asked):
+            seen = f"The verdict on {kind} leaves out unanswered data: {', '.join(skipped)}."
+            case.notes.flag("missing-predictions", seen)
 
 
 def _shared(case: Case, dataset: Dataset) -> int:

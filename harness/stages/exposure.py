@@ -6,6 +6,7 @@ from audit.findings import Finding, Notes, under_policy
 from audit.reuse.result import ChainHead
 from audit.values import Value
 from harness.config.project import Project
+from harness.datasets import Dataset
 from harness.errors import InputError
 from harness.hashing import digest
 from harness.ledger.entry import Entry
@@ -45,11 +46,15 @@ def export_inputs(project: Project, name: str, data: str, team: str, folder: Pat
         return unsent
     folder.mkdir(parents=True, exist_ok=True)
     # The record comes first, so that no crash leaves items handed out and unrecorded.
-    with recording(project, name, data) as (ledger, lineage):
-        detail = {"note": f"{len(dataset):,} unlabelled items were exported."}
-        items = lineage.today.name
-        ledger.append([Entry(kind="look", items=items, team=team, source="inputs", detail=detail)])
-        head = ledger.head()
+    head = record_exposure(project, name, dataset, team)
     key = project.keyed_hash("inputs", digest([name, team]).encode())
     Blinder(benchmark, key, as_json).write_test(dataset, folder, own_ids=True)
     return unsent.model_copy(update={"path": str(path), "ledger": head})
+
+
+def record_exposure(project: Project, name: str, dataset: Dataset, team: str) -> ChainHead:
+    with recording(project, name, dataset.name) as (ledger, lineage):
+        detail = {"note": f"{len(dataset):,} items were exported."}
+        items = lineage.today.name
+        ledger.append([Entry(kind="look", items=items, team=team, source="inputs", detail=detail)])
+        return ledger.head()

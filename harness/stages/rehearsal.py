@@ -17,7 +17,7 @@ from harness.runners.fingerprint import describe_case
 from harness.runners.preparation import Preparation
 from harness.runners.sources import open_submission
 from harness.stages.rerun import open_bench, own_scorer, read_submitted, run_prepared
-from harness.stages.scoring import score_runs
+from harness.stages.scoring import note_unextracted, score_runs
 
 MAX_ROWS = 200
 
@@ -59,11 +59,12 @@ def rehearse(project: Project, source: str, runner: RunnerName, progress: Progre
         seen = f"{facts['missing']:,} of {len(data.test):,} items have no usable answer."
         case.notes.flag("missing-predictions", seen)
     findings = under_policy(case.notes.findings, benchmark.severity, benchmark.waive)
+    answered = facts.get("missing") not in (None, len(data.test))
     return Rehearsal.model_validate(
         facts
         | {
             "submission": submission.name,
-            "passed": "missing" in facts and not any(finding.fails for finding in findings),
+            "passed": answered and not any(finding.fails for finding in findings),
             "n": len(data.test),
             "findings": findings,
             "not_checked": case.notes.not_checked,
@@ -80,6 +81,7 @@ def _run(case: Case, runner: RunnerName) -> dict[str, object]:
         case.notes.skip("score", "The run gave no predictions.", "See the findings.")
         return {"run": obtained.record}
     scored = score_runs(case, case.data.test, obtained.answers["test"])
+    note_unextracted(case, obtained.answers["test"][0])
     score = estimate(scored).value
     if score is None:
         case.notes.skip("score", "The rows held back lack a class.", "Add training rows.")
@@ -93,7 +95,10 @@ def _read(case: Case) -> dict[str, object]:
     if failure:
         return {}
     given = submitted["test"]
-    return {"missing": (given.item_scores or given.values).count(None)}
+    if case.benchmark.scorer:
+        return {"missing": (given.item_scores or given.values).count(None)}
+    note_unextracted(case, given)
+    return {"missing": score_runs(case, case.data.test, [given])[0].missing}
 
 
 def _hold_back(train: Dataset) -> Splits:

@@ -1,7 +1,9 @@
 """Measures saturation from the submissions on record."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, zip_longest
 from statistics import fmean
 
 import numpy as np
@@ -58,7 +60,7 @@ def board_saturation(
     notes: Notes,
 ) -> Saturation | None:
     """The whole board's standings and findings. Each `position` indexes `entrants`."""
-    positions = [at for at, entrant in enumerate(entrants) if entrant.answers.get("test")]
+    positions = _standing(entrants)
     answered = [entrants[at] for at in positions]
     if not answered:
         notes.skip("saturation", "No submission has been scored.", "Audit some.")
@@ -83,6 +85,27 @@ def board_saturation(
         for standing in saturation.standings
     )
     return saturation.model_copy(update={"standings": standings})
+
+
+def _standing(entrants: Sequence[Entrant]) -> list[int]:
+    """Those with answers. One audited again after the test set changed stands once, as it is now."""
+    later: defaultdict[tuple[str, str], list[Sequence[Predictions]]] = defaultdict(list)
+    kept = []
+    for at, entrant in reversed(list(enumerate(entrants))):
+        runs, namesakes = entrant.answers.get("test"), later[entrant.team, entrant.name]
+        if runs and not any(_repeats(newer, runs) for newer in namesakes):
+            namesakes.append(runs)
+            kept.append(at)
+    return kept[::-1]
+
+
+def _repeats(newer: Sequence[Predictions], older: Sequence[Predictions]) -> bool:
+    """Whether the newer runs give every answer that the older ones do."""
+
+    def cells(runs: Sequence[Predictions]) -> Iterator[object]:
+        return chain.from_iterable(chain(run.values, run.probabilities or ()) for run in runs)
+
+    return all(old in (None, new) for new, old in zip_longest(cells(newer), cells(older)))
 
 
 def _results(rule: Rule, test: Dataset, entrants: Sequence[Entrant]) -> Results:

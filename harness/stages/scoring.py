@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from audit.scoring.answers import extract
 from audit.scoring.bootstrap import bootstrap_interval
 from audit.scoring.intervals import difference, estimate
 from audit.scoring.labels import known_classes, read_labels
@@ -86,6 +87,7 @@ def measure_score(case: Case, answers: Answers, baselines: Mapping[str, Entrant]
         case.notes.skip("score", reason, "Add positive and negative cases.")
         return None
     _note_missing(case, answers)
+    note_unextracted(case, given[0])
     _note_basis(case, first, given[0])
     if overall.interval is None:
         reason = "There are too few independent items, or their scores do not vary."
@@ -144,6 +146,18 @@ def _note_missing(case: Case, answers: Answers) -> None:
                 f"something other than {_EXPECTED[metric.reads]}. "
                 f"Each {metric.if_missing}.{hint}",
             )
+
+
+def note_unextracted(case: Case, given: Predictions) -> None:
+    """A few such answers are the model's failures. Most of them are a slip in the format."""
+    pattern = case.benchmark.rule().prediction_pattern
+    unmatched = extract(pattern, given.values).count(None) - given.values.count(None)
+    if given.item_scores is None and 2 * unmatched > len(given.values):
+        case.notes.flag(
+            "missing-predictions",
+            f"{unmatched:,} of {len(given.values):,} answers do not match the benchmark's pattern, "
+            f"{pattern!r}, and count as wrong.",
+        )
 
 
 def _note_basis(case: Case, run: Scored, given: Predictions) -> None:

@@ -141,3 +141,45 @@ def test_a_failed_run_gets_a_report_that_says_why(cli, quiz, codes, tmp_path):
     assert {"run-failed", "not-isolated"} <= set(codes(done.json))
     assert done.json["claims"]["reproduction"]["status"] == "not_supported"
     assert "The run failed" in (tmp_path / "reports/s/report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("claim", "unmet"),
+    [
+        ({"at_least": 0.8}, True),
+        ({"at_least": 0.7}, False),
+        ({"beats": "strong"}, True),
+        ({"beats": "weak"}, False),
+    ],
+)
+def test_a_finding_that_fails_on_the_test_set_is_told(cli, quiz, codes, claim, unmet):
+    quiz.configure(baselines={n: quiz.submit(n, r) for n, r in (("strong", 0.8), ("weak", 0.6))})
+    report = cli("audit", quiz.submit("s", 0.7, claim=claim), "--json").json
+    assert ("claim-unmet" in codes(report)) == unmet
+
+
+def test_a_skipped_setting_is_a_finding(cli, quiz, codes):
+    settings = {name: {"data": "fresh.csv", "kind": "generalization"} for name in ("fresh", "hard")}
+    quiz.configure(further=settings)
+    report = cli("audit", quiz.submit("s", 0.9, 0.9, claim={"at_least": 0.8}), "--json").json
+    (finding,) = (f for f in report["findings"] if f["code"] == "missing-predictions")
+    assert "hard" in finding["seen"]
+
+
+def test_classes_are_not_scored_in_place_of_misnamed_probabilities(cli, quiz, codes):
+    quiz.configure(metric="auroc", positive="zqlabel-a")
+    quiz.submit("s", 0.7, claim={"score": "0.9"})
+    quiz.write("s/test.csv", quiz.answers(0.7).assign(proba=0.5))
+    done = cli("audit", "s", "--json")
+    assert "invalid-output" in codes(done.json) and "score-mismatch" not in codes(done.json)
+    assert "proba" in done.stderr
+
+
+def test_check_and_audit_tell_of_answers_in_the_wrong_form(cli, quiz):
+    quiz.configure(extract={"prediction": "A: (.*)"})
+    for command in ("check", "audit"):
+        assert "400 of 400 answers do not match" in cli(command, quiz.submit("s", 0.9)).stdout
+    quiz.configure(metric="auroc", positive="zqlabel-a")
+    quiz.write("s/test.csv", quiz.answers(0.7).assign(prediction="[0.2]"))
+    done = cli("check", "s")
+    assert done.status == 1 and "answered 0 of 400" in done.stdout

@@ -204,3 +204,12 @@ def test_four_models_get_their_published_gsm8k_scores(data):
         for method in ("finetuning", "verification")
     ]
     assert right == [286, 515, 458, 742]
+
+
+@pytest.mark.parametrize(
+    ("metric", "second", "expected"),
+    [("exact_match", '["Rome"]', 0.5), ("token_f1", '["Rome"]', 5 / 6), ("exact_match", "Rome", 0)],
+)
+def test_any_listed_answer_is_right_where_every_label_is_a_list(metric, second, expected):
+    labels, answers = ('["NYC", "New York"]', second), Predictions(("New York", "in Rome"))
+    assert score(Rule(metric), labels, answers).value == pytest.approx(expected)
