@@ -101,7 +101,7 @@ def _flag_unmet(case: Case, claim: Stated, answers: Answers, rivals: Mapping[str
     sign = 1 if METRICS[case.benchmark.metric].higher_is_better else -1
     if claim.at_least is not None and sign * (own - claim.at_least) < -_ROUNDING:
         case.notes.flag("claim-unmet", reason("unmet_at_least", score=own, line=claim.at_least))
-    theirs = value(rivals[claim.beats].answers) if claim.beats in rivals else None
+    theirs = value(rivals[claim.beats].answers) if claim.beats and claim.beats in rivals else None
     if theirs is not None and sign * (own - theirs) <= _ROUNDING:
         seen = reason("unmet_beats", score=own, theirs=theirs, comparator=claim.beats)
         case.notes.flag("claim-unmet", seen)

@@ -15,7 +15,7 @@ from harness.ledger.entry import MAX_COUNT, Entry, timestamp
 from harness.ledger.items import Keys, Lineage, split_keys, trace
 from harness.ledger.reserve import opening, set_aside
 from harness.ledger.store import Ledger, open_ledger
-from harness.stages.feedback import answer
+from harness.stages.feedback import answer, same_answers
 
 __all__ = ["Look", "Receipt", "entrants", "reserve_look", "set_aside"]
 
@@ -35,8 +35,6 @@ class Receipt:
     """Everyone's looks at the test set, at the moment that this one was recorded."""
     told: tuple[Entry, ...]
     """The team's entries for these predictions."""
-    digest: str
-    """Of the predictions for the test set."""
     answers: Answers
     test: Lineage
 
@@ -94,8 +92,9 @@ class Look:
                 chain=ledger.head(),
                 consultations={name: counts[name].consultations(case.team) for name in counts},
                 counts=counts["test"],
-                told=tuple(repeats(ledger, lineages["test"], case.team, packed["test"].digest)),
-                digest=packed["test"].digest,
+                told=tuple(
+                    same_answers(case, ledger, lineages["test"], self._keys["test"], packed["test"])
+                ),
                 answers=answers,
                 test=lineages["test"],
             )

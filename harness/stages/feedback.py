@@ -33,7 +33,7 @@ def answer(
     }
     if dataset.name == "reserve" or (dataset.name != "test" and benchmark.feedback != "full"):
         return Entry(**look)
-    earlier = [e for e in _same_answers(case, ledger, lineage, keys, packed) if e.feedback]
+    earlier = [e for e in same_answers(case, ledger, lineage, keys, packed) if e.feedback]
     scored = score_runs(case, dataset, runs)
     shown = fmean(run.value for run in scored) if all(run.defined for run in scored) else None
     figures = _figures(case, dataset, len(runs)) if benchmark.feedback == "full" else 1
@@ -59,19 +59,18 @@ def answer(
     )
 
 
-def _same_answers(
+def same_answers(
     case: Case, ledger: Ledger, lineage: Lineage, keys: Keys, packed: Packed
 ) -> list[Entry]:
     """The team's entries for these predictions, from before items were added or dropped too."""
-    if found := repeats(ledger, lineage, case.team, packed.digest):
+    found = repeats(ledger, lineage, case.team, packed.digest)
+    if len(lineage.versions) == 1 or any(entry.looks for entry in found):
         return found
     older = ledger.entries(
         f"kind = 'look' AND {lineage.clause} AND items != ? AND team = ? AND source = 'audit'",
         lineage.today.name,
         case.team,
     )
-    if not older:
-        return []
     read, today = reader(ledger, lineage, keys), keys.under(lineage.today)
     follow = case.benchmark.scorer is not None
     return [
@@ -79,7 +78,7 @@ def _same_answers(
         for entry in older
         if (runs := read((entry.items, entry.key or "")))
         and pack(today, runs, scores_follow=follow).digest == packed.digest
-    ]
+    ] + found
 
 
 @dataclass(frozen=True)

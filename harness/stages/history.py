@@ -97,7 +97,7 @@ def gather(
     scored, current = {}, 0
     for entry in audited(ledger, receipt.test):
         entrant = on_record.get((entry.team or "", entry.candidate or "", entry.time))
-        if (entry.team, entry.key) == (case.team, receipt.digest):
+        if entry in receipt.told:
             scored[entry.number], current = runs, entry.number
         # Items added since would count against it, and hide how it fared when it was chosen.
         elif entrant and receipt.test.versions[entry.items].n >= receipt.test.today.n:

@@ -88,7 +88,7 @@ def board_saturation(
 
 
 def _standing(entrants: Sequence[Entrant]) -> list[int]:
-    """Those with answers. One audited again after the test set changed stands once, as it is now."""
+    """Those with answers. One audited again after the test set changed stands once."""
     later: defaultdict[tuple[str, str], list[Sequence[Predictions]]] = defaultdict(list)
     kept = []
     for at, entrant in reversed(list(enumerate(entrants))):

@@ -65,7 +65,7 @@ def test_a_comparison_without_its_comparator_supports_nothing():
     [
         ({"positives": 0.95}, "same answer"),
         ({"synthetic": True}, "synthetic"),
-        ({"shared_rows": 300, "rows": 1000}, "not new"),
+        ({"shared_rows": 300, "rows": 1000}, "not count as new"),
     ],
 )
 def test_some_data_cannot_support_a_claim_however_good_the_score(facts, word):

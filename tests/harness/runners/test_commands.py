@@ -48,7 +48,7 @@ def test_inputs_are_unlabelled_and_on_record(bench, cli):
     given = list(csv.DictReader((bench.root / "inputs/test.csv").read_text().split()))
     assert {row["id"] for row in given} == {f"t{row}" for row in range(80)}
     assert not {"label", "grade"} & set(given[0])
-    assert "80 unlabelled items were exported" in cli("ledger", "export").stdout
+    assert "80 items were exported" in cli("ledger", "export").stdout
     answers = "id,prediction\n" + "".join(f"{row['id']},1\n" for row in given)
     bench.submit(run=None, team="lab", predictions="p.csv", files={"p.csv": answers})
     report = cli("audit", "entry", "--json").json
