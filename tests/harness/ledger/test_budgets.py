@@ -110,7 +110,7 @@ def test_a_writer_killed_at_any_point_leaves_no_revealed_score_unrecorded(board)
         for seed in range(first, first + 999):
             receipt = board.look(board.guesses(seed))
             with told.open("a") as file:
-                file.write(f"{receipt.digest}\n")
+                file.write(f"{receipt.told[0].key}\n")
 
     delays = random.Random(0)
     for round_ in range(1, 21):
