@@ -96,4 +96,9 @@ def under_policy(
             "waived": waive.get(finding.code),
         }
         judged.append(finding.model_copy(update=ruling))
-    return tuple(sorted(judged, key=lambda f: (f.waived is not None, SEVERITIES.index(f.severity))))
+    return tuple(sorted(judged, key=_gravity))
+
+
+def _gravity(finding: Finding) -> tuple[bool, int, int]:
+    place = list(CATALOGUE).index(finding.code)
+    return finding.waived is not None, SEVERITIES.index(finding.severity), place
