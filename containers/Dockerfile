@@ -3,10 +3,12 @@
 #   docker build -f containers/Dockerfile -t benchvet .
 #   docker run --rm -u "$(id -u)" -v "$PWD:/work" benchvet audit logs/ --out report
 #
-# Wheels in dist/ are used before any index, so with all of them there it builds offline.
+# To build offline, put the wheels of its dependencies and of hatchling in dist/, and add
+# --build-arg PIP_NO_INDEX=1.
 ARG BASE=python:3.12-slim
 
 FROM ${BASE} AS build
+ARG PIP_NO_INDEX=0
 COPY . /source
 RUN python3 -m venv /opt/benchvet \
     && /opt/benchvet/bin/pip install --no-cache-dir --find-links /source/dist /source
