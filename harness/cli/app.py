@@ -1,5 +1,6 @@
 """The `benchvet` command, and its exit statuses."""
 
+import io
 import signal
 import sys
 import traceback
@@ -48,6 +49,8 @@ for group in (
 def main() -> None:
     # Unwinding on SIGTERM lets containers and reservations be released, as on Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="benchvet")
     except InputError as error:

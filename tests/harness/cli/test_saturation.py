@@ -138,3 +138,11 @@ def test_a_column_of_lengths_is_not_the_best_submission(cli, tmp_path):
     (tmp_path / "board.csv").write_text("item,n_tokens,A,B\nx,327,1,0\ny,71,0,1\nz,12,1,1\n")
     done = cli("saturation", "board.csv")
     assert done.status == 2 and "n_tokens" in done.stderr
+
+
+def test_a_name_that_the_terminal_cannot_show_is_escaped(run_benchvet, tmp_path):
+    (tmp_path / "scores.csv").write_text("submission,score\nmodèle,0.8\nother,0.7\n", "utf-8")
+    ascii_only = {"PYTHONIOENCODING": "ascii"}
+    outcome = run_benchvet("saturation", "scores.csv", "--n", 100, cwd=tmp_path, env=ascii_only)
+    assert outcome.status == 0
+    assert r"mod\xe8le" in outcome.stdout
