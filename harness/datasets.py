@@ -102,6 +102,8 @@ def _selected(source: DataFile) -> Table:
     table = read_table(source.path)
     if not len(table):
         raise InputError(table.path, "has no rows.")
+    if not table.is_json:
+        table.refuse_summary()
     for column, wanted in source.where.items():
         cells = [cell.strip() for cell in table.text(column)]
         if absent := [value for value in wanted if value not in cells]:

@@ -20,6 +20,8 @@ from harness.formats.limits import extension, require_file
 from harness.formats.numbers import parse_numbers
 from harness.formats.records import read_parquet, read_records
 
+_SUMMARY = re.compile(r"(grand )?totals?:?|sum|mean|average", re.IGNORECASE)
+
 
 @dataclass(frozen=True)
 class Table:
@@ -74,6 +76,16 @@ class Table:
         codes, texts = self.codes(name)
         with self._locating(name):
             return pd.Series(parse_dates(texts).take(codes), index=self.frame.index)
+
+    def refuse_summary(self) -> None:
+        """Stop at a last row of totals or means, which would be counted as data."""
+        name = str(self.frame.iat[-1, 0]).strip() if self.frame.size else ""
+        if _SUMMARY.fullmatch(name) and (self.frame.iloc[:, 0] == self.frame.iat[-1, 0]).sum() == 1:
+            raise InputError(
+                self.path,
+                f"its last row, {name!r}, looks like a summary. "
+                "Remove it, or move it up if it is data.",
+            )
 
     @contextmanager
     def _locating(self, name: str) -> Iterator[None]:

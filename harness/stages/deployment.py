@@ -100,6 +100,7 @@ class DeploymentLog:
 def read_deployment(study: FieldStudy, usual: Mapping[str, str | None]) -> DeploymentLog:
     """A role's column is the one declared, else the one named after it, else its `usual` one."""
     table = read_table(study.log)
+    table.refuse_summary()
     if not len(table):
         raise InputError(table.path, "has no rows.")
     columns = {}

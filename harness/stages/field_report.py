@@ -112,6 +112,7 @@ def report_agreement(
     path: Path, device: str, reference: str, subject: str | None, tolerable_error: float | None
 ) -> AgreementReport:
     table, notes = read_table(path), Notes()
+    table.refuse_summary()
     if table.column(device) == table.column(reference):
         raise InputError(path, "--device and --reference are the same column. Name two.")
     if tolerable_error is not None and not 0 < tolerable_error < float("inf"):

@@ -1,6 +1,5 @@
 """Results in a table: long, wide either way round, or scores only."""
 
-import re
 import unicodedata
 from contextlib import suppress
 from dataclasses import replace
@@ -32,7 +31,6 @@ from harness.formats.results.fields import (
 from harness.formats.results.matrix import empty_matrix, per_item, scores_only
 from harness.formats.table import Table, read_table
 
-_SUMMARY = re.compile(r"(grand )?totals?:?|sum|mean|average", re.IGNORECASE)
 _MANY_ITEMS = 20
 
 
@@ -40,9 +38,7 @@ def read_results_table(path: Path, columns: Columns, notes: Notes) -> Results:
     table = read_table(path, compact=True)
     if not len(table):
         raise InputError(path, "has no rows.")
-    last = replace(table, frame=table.frame.iloc[-1:, :1])
-    if _SUMMARY.fullmatch(name := last.text(last.frame.columns[0])[0].strip()):
-        raise InputError(path, f"its last row, {name!r}, looks like a summary. Remove it.")
+    table.refuse_summary()
     roles = find_roles(table, columns)
     if roles["submission"] and roles["item"] and not _one_row_each(table, roles, columns):
         return _long(table, roles, columns, notes)

@@ -171,3 +171,10 @@ def test_agreement_gives_bland_and_altmans_figures(cli, data, tmp_path, file, co
     assert found["verdict"] is None
     assert ElementTree.parse(tmp_path / "plot.svg").getroot().tag.endswith("svg")
     assert "Not acceptable" in cli(*command, "--tolerable-error", 1).stdout
+
+
+def test_a_row_of_means_is_not_a_subject(cli, tmp_path):
+    (tmp_path / "pairs.csv").write_text("subject,a,b\n1,10,11\n2,12,12\n3,14,16\nMean,12,13\n")
+    outcome = cli("agreement", "pairs.csv", "--device", "a", "--reference", "b")
+    assert outcome.status == 2
+    assert "'Mean', looks like a summary" in outcome.stderr

@@ -268,3 +268,17 @@ def test_any_bytes_are_read_or_refused(read, content, name):
 def test_decimal_commas_lose_no_digit(read, values):
     rows = [f"{at};{str(value).replace('.', ',')}" for at, value in enumerate([0.5, *values])]
     assert read("\n".join(["id;x", *rows])).numbers("x").tolist() == [0.5, *values]
+
+
+def test_a_test_set_that_ends_in_a_total_is_refused(cli, tmp_path):
+    (tmp_path / "test.csv").write_text("id,x,label\na,1,0\nb,2,1\nc,3,1\nTotal,6,2\n")
+    (tmp_path / "benchmarks.yaml").write_text(
+        "version: 1\nbenchmarks:\n  b: {metric: accuracy, test: test.csv, id: id, label: label}\n"
+    )
+    (tmp_path / "p.csv").write_text("id,prediction\na,0\nb,1\nc,1\n")
+    (tmp_path / "submission.yaml").write_text(
+        "name: s\nteam: t\nbenchmark: b\npredictions: p.csv\n"
+    )
+    outcome = cli("audit", ".")
+    assert outcome.status == 2
+    assert "test.csv: its last row, 'Total', looks like a summary" in outcome.stderr
