@@ -77,10 +77,15 @@ class Table:
         with self._locating(name):
             return pd.Series(parse_dates(texts).take(codes), index=self.frame.index)
 
-    def refuse_summary(self) -> None:
-        """Stop at a last row of totals or means, which would be counted as data."""
-        name = str(self.frame.iat[-1, 0]).strip() if self.frame.size else ""
-        if _SUMMARY.fullmatch(name) and (self.frame.iloc[:, 0] == self.frame.iat[-1, 0]).sum() == 1:
+    def refuse_summary(self, *, even_repeated: bool = False) -> None:
+        """Stop at a last row of totals or means, which would be counted as data.
+
+        A name that recurs, such as the rating `average`, is data unless `even_repeated`.
+        """
+        last = self.frame.iat[-1, 0] if self.frame.size else ""
+        if not _SUMMARY.fullmatch(name := str(last).strip()):
+            return
+        if even_repeated or (self.frame.iloc[:, 0] == last).sum() == 1:
             raise InputError(
                 self.path,
                 f"its last row, {name!r}, looks like a summary. "

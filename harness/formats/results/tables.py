@@ -38,7 +38,7 @@ def read_results_table(path: Path, columns: Columns, notes: Notes) -> Results:
     table = read_table(path, compact=True)
     if not len(table):
         raise InputError(path, "has no rows.")
-    table.refuse_summary()
+    table.refuse_summary(even_repeated=True)
     roles = find_roles(table, columns)
     if roles["submission"] and roles["item"] and not _one_row_each(table, roles, columns):
         return _long(table, roles, columns, notes)

@@ -75,6 +75,7 @@ def test_scores_alone_in_percent_or_fractions(read, scores):
     [
         (LONG + "a,x,0\n", "data row 7: 'a' has a second result for 'x'"),
         (LONG + "Total,,3\n", "looks like a summary"),
+        ("item,submission,score\nx,a,1\nTotal,a,1\nx,b,0\nTotal,b,0\n", "looks like a summary"),
         (LONG.replace("a,y", "A,y"), "seem to be one name"),
         ("item,date,score\nx,2024-01-01,1\ny,2024-01-01,0\n", "--submission"),
         ("submission,em,f1\na,50,60\nb,51,62\n", "'em', 'f1'.*--score-column"),
