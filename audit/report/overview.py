@@ -147,6 +147,13 @@ def findings_tally(report: Report) -> str:
     return ", ".join(parts)
 
 
+def improvement(report: Report) -> str:
+    """Its kind. None shows when feedback is withheld, which must not read as there being none."""
+    kind = report.closing.improvement if report.closing else "none"
+    withheld = kind == "none" and report.claims.reproduction.status == "withheld"
+    return "withheld" if withheld else kind
+
+
 def text_scanned(report: Report) -> str:
     scan = report.contamination
     if scan is None or not scan.corpora:

@@ -63,18 +63,17 @@ def measure_contamination(
     _note_gaps(case, result)
     if result.found and result.found >= CONTAMINATED * result.n_items:
         names = ", ".join(c.name for c in result.corpora if c.trained_on and c.counts.found)
-        in_part = (
-            f" Only part of the item was found for {scanned.in_part:,} of them, such as a passage "
-            "without its question."
-        )
-        case.notes.flag(
-            "contaminated",
+        seen = (
             f"{result.found:,} of {result.n_items:,} test items "
             f"({result.found / result.n_items:.1%}) are in its training data: {names}."
-            + in_part
-            * bool(scanned.in_part),
-            severity="error" if result.effect and result.effect.shown else None,
         )
+        if scanned.in_part:
+            seen += (
+                f" Only part of the item was found for {scanned.in_part:,} of them, "
+                "such as a passage without its question."
+            )
+        shown = result.effect and result.effect.shown
+        case.notes.flag("contaminated", seen, severity="error" if shown else None)
     return result
 
 
