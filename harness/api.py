@@ -9,7 +9,7 @@ from audit.report.run import RunnerName
 from harness.batch import Auditing
 from harness.config.corpus import finetuning_data
 from harness.formats.logs import LogChoice
-from harness.intake.terms import Terms
+from harness.intake.options import AuditOptions
 from harness.publish import files
 
 AnyPath = str | PathLike[str]
@@ -38,7 +38,7 @@ def audit(
     report. Bad input raises InputError, and work that could not be done raises HarnessError.
     """
     corpora = [trained_on] if isinstance(trained_on, str | PathLike) else trained_on
-    terms = Terms(
+    options = AuditOptions(
         team=team,
         trained_on=tuple(finetuning_data(str(path)) for path in corpora),
         consultations=consultations,
@@ -49,7 +49,7 @@ def audit(
     auditing = Auditing(
         config=Path(config) if config else None,
         runner=runner,
-        terms=terms,
+        options=options,
         auditor=auditor,
         full=full,
     )

@@ -16,11 +16,11 @@ from harness.config.project import Project
 from harness.config.submission import FILE_NAME
 from harness.errors import HarnessError, InputError
 from harness.intake.logs import log_case
+from harness.intake.options import AuditOptions
 from harness.intake.runs import holds_results
 from harness.intake.submission import submission_case
-from harness.intake.terms import Terms
 from harness.publish.files import write_report
-from harness.runners.capacity import audits_at_once
+from harness.runners.docker.capacity import audits_at_once
 from harness.runners.supervision import interrupted
 
 Outcome = Report | InputError | HarnessError
@@ -32,7 +32,7 @@ class Auditing:
 
     config: Path | None = None
     runner: RunnerName = "docker"
-    terms: Terms = field(default_factory=Terms)
+    options: AuditOptions = field(default_factory=AuditOptions)
     auditor: str | None = None
     full: bool = False
     """Give the maintainer's copy, which withholds nothing."""
@@ -44,16 +44,16 @@ class Auditing:
             # A folder that cannot be made should not cost a consultation.
             out.mkdir(parents=True, exist_ok=True)
         with (
-            log_case(Path(source), self.terms)
+            log_case(Path(source), self.options)
             if from_log
-            else submission_case(Project.open(self.config), source, self.terms)
+            else submission_case(Project.open(self.config), source, self.options)
         ) as case:
             audited = pipeline.audit(case, self.runner, self.auditor)
             if not from_log:
                 store_report(case.project, audited.shareable)
         report = audited.full if self.full else audited.shareable
         if out:
-            self.terms.progress.step("Writing the report")
+            self.options.progress.step("Writing the report")
             write_report(report, out, self.key)
         return report
 

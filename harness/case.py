@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from audit.findings import Notes
-from audit.scoring.predictions import Predictions
+from audit.metrics.predictions import Predictions
 from harness.config.benchmark import Benchmark
 from harness.config.project import Project
 from harness.config.submission import Submission
-from harness.datasets import Splits
 from harness.formats.logs import LogChoice
+from harness.items.datasets import Splits
 from harness.progress import Progress
 
 Answers = Mapping[str, tuple[Predictions, ...]]

@@ -5,19 +5,19 @@ from typing import Any
 
 from audit.report.run import RunnerName
 from harness.case import Case, Entrant
-from harness.stages.assembly import Audited, assemble, withhold
-from harness.stages.claims import check_claim, judge
-from harness.stages.consultation import Receipt, entrants, reserve_look
-from harness.stages.contamination import check_corpora, measure_contamination
-from harness.stages.evidence import measure_transfers
-from harness.stages.field import measure_field
-from harness.stages.leakage import measure_leakage
-from harness.stages.plan import apply_plan, registered_plan
-from harness.stages.rerun import rerun
-from harness.stages.reuse import measure_reuse
-from harness.stages.rivals import baselines, reimplementations
-from harness.stages.saturation import measure_saturation
-from harness.stages.scoring import check_labels, measure_score
+from harness.checks.claims import check_claim, judge
+from harness.checks.contamination import check_corpora, measure_contamination
+from harness.checks.field import measure_field
+from harness.checks.leakage import measure_leakage
+from harness.checks.plan import apply_plan, registered_plan
+from harness.checks.reuse import measure_reuse
+from harness.checks.saturation import measure_saturation
+from harness.checks.score import check_labels, measure_score
+from harness.checks.transfers import measure_transfers
+from harness.ledger.consultation import Receipt, entrants, reserve_look
+from harness.publish.assembly import Audited, assemble, withhold
+from harness.sources.code import rerun
+from harness.sources.rivals import baselines, reimplementations
 
 
 def audit(case: Case, runner: RunnerName = "docker", auditor: str | None = None) -> Audited:

@@ -11,12 +11,12 @@ from scipy import special
 
 from audit.field.comparative import effect
 from audit.field.rollout import log_evidence
-from audit.scoring.agreement import LIMIT, agreement
-from audit.scoring.bootstrap import bootstrap_interval
-from audit.scoring.intervals import difference, estimate
-from audit.scoring.predictions import Predictions
-from audit.scoring.rule import Rule
-from audit.scoring.scored import score
+from audit.metrics.predictions import Predictions
+from audit.metrics.rule import Rule
+from audit.metrics.scored import score
+from audit.statistics.agreement import LIMIT, agreement
+from audit.statistics.bootstrap import bootstrap_interval
+from audit.statistics.intervals import difference, estimate
 
 METRICS = ("accuracy", "sensitivity", "balanced_accuracy", "macro_f1", "auroc", "auprc", "brier")
 # Subjects, mean rows of each, seeds, and how far apart the classes lie.

@@ -13,13 +13,13 @@ from itertools import product
 import numpy as np
 from scipy import special
 
+from audit.metrics.predictions import Predictions
+from audit.metrics.rule import Rule
+from audit.metrics.scored import score
 from audit.reuse.adaptivity import assess
 from audit.reuse.bounds import ALPHA, Measured, clopper_pearson, figure_length, spending, worst_case
 from audit.reuse.pool import Pool
 from audit.reuse.selection import independent_looks, out_of_bag, winners_curse
-from audit.scoring.predictions import Predictions
-from audit.scoring.rule import Rule
-from audit.scoring.scored import score
 
 COVERAGE = 0.935
 

@@ -11,9 +11,9 @@ import time
 from pathlib import Path
 
 from harness.config.project import Project
+from harness.intake.options import AuditOptions
 from harness.intake.submission import submission_case
-from harness.intake.terms import Terms
-from harness.stages.rerun import rerun
+from harness.sources.code import rerun
 
 ROUNDS = 7
 ROWS = 1000
@@ -41,7 +41,7 @@ def harnessed(folder: Path) -> float:
     """Everything from reading the benchmark to cleaning up, for each run."""
     started = time.perf_counter()
     project = Project.open(folder / "benchmarks.yaml")
-    with submission_case(project, str(folder / "entry"), Terms()) as case:
+    with submission_case(project, str(folder / "entry"), AuditOptions()) as case:
         assert len(rerun(case, "docker").record.timings) == RUNS
     return (time.perf_counter() - started) / RUNS
 

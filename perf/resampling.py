@@ -9,10 +9,10 @@ import numpy as np
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 
-from audit.scoring.bootstrap import RESAMPLES, bootstrap_interval
-from audit.scoring.predictions import Predictions
-from audit.scoring.rule import Rule
-from audit.scoring.scored import score
+from audit.metrics.predictions import Predictions
+from audit.metrics.rule import Rule
+from audit.metrics.scored import score
+from audit.statistics.bootstrap import RESAMPLES, bootstrap_interval
 
 ROWS = 10_000
 

@@ -17,11 +17,11 @@ import numpy as np
 from scipy import special
 
 from audit.findings import Notes
+from audit.metrics.predictions import Predictions
+from audit.metrics.rule import Rule
+from audit.metrics.scored import score
 from audit.saturation.assess import assess
 from audit.saturation.results import Entry, Results
-from audit.scoring.predictions import Predictions
-from audit.scoring.rule import Rule
-from audit.scoring.scored import score
 
 # Name, true scores, items, the share of an item's difficulty that all submissions feel, group size.
 DESIGNS = [

@@ -10,17 +10,17 @@ from pathlib import Path
 
 import numpy as np
 
-from audit.scoring.predictions import Predictions
+from audit.metrics.predictions import Predictions
 from harness.case import Case
+from harness.checks.plan import registered_plan
+from harness.checks.reuse import measure_reuse
 from harness.config.project import Project
 from harness.config.submission import Submission
+from harness.ledger.consultation import entrants, reserve_look
 from harness.ledger.entry import Entry
 from harness.ledger.outside import recording, sealed_splits
 from harness.ledger.store import open_ledger
 from harness.ledger.verification import verify
-from harness.stages.consultation import entrants, reserve_look
-from harness.stages.plan import registered_plan
-from harness.stages.reuse import measure_reuse
 
 CONFIG = "benchmarks: {b: {metric: accuracy, test: test.csv, label: y, budget: 1000000}}"
 

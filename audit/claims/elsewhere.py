@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from audit.claims.further import REPEATS, against_line, gain
 from audit.claims.result import Evidence, Kind, Status
 from audit.claims.wording import evidence, reason
-from audit.scoring.intervals import difference, estimate
-from audit.scoring.scored import Scored
+from audit.metrics.scored import Scored
+from audit.statistics.intervals import difference, estimate
 from audit.values import Interval
 
 

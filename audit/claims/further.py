@@ -8,8 +8,8 @@ from typing import Literal
 from audit.claims.result import Evidence, Kind, Repeated, Stated, Status, Test
 from audit.claims.summary import weakest
 from audit.claims.wording import evidence, figure, reason
-from audit.scoring.intervals import Difference, difference, estimate
-from audit.scoring.scored import Scored
+from audit.metrics.scored import Scored
+from audit.statistics.intervals import Difference, difference, estimate
 from audit.values import Interval
 
 REPEATS: dict[Kind, Repeated] = {"replication": "new_data", "generalization": "setting"}

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from audit.claims.result import Shift
-from audit.scoring.labels import read_labels
-from audit.scoring.metrics import METRICS
-from audit.scoring.rule import LabelError, Rule
+from audit.metrics.catalogue import METRICS
+from audit.metrics.labels import read_labels
+from audit.metrics.rule import LabelError, Rule
 
 _LEAST_Z = 3
 _LEAST_SHARE = 0.05

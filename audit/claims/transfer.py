@@ -6,8 +6,8 @@ from itertools import combinations
 from statistics import fmean
 
 from audit.claims.result import Retest, Transfer
-from audit.scoring.intervals import difference
-from audit.scoring.scored import Scored
+from audit.metrics.scored import Scored
+from audit.statistics.intervals import difference
 
 # Pairs grow with the square of the board, so only its leaders are compared.
 MAX_COMPARED = 60

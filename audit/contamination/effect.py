@@ -11,10 +11,10 @@ import numpy as np
 
 from audit.contamination.machine import Weights
 from audit.contamination.result import Effect, Subset
-from audit.scoring.intervals import Z, difference, estimate
-from audit.scoring.predictions import Predictions
-from audit.scoring.rule import Rule
-from audit.scoring.scored import Scored, score
+from audit.metrics.predictions import Predictions
+from audit.metrics.rule import Rule
+from audit.metrics.scored import Scored, score
+from audit.statistics.intervals import Z, difference, estimate
 from audit.values import Interval
 
 FEWEST = 10

@@ -6,10 +6,10 @@ from typing import Literal
 import numpy as np
 from scipy import special
 
+from audit.arrays import Codes, Floats, Mask
 from audit.field.result import Arm, Effect
-from audit.scoring.answers import Codes, Floats, Mask
-from audit.scoring.intervals import Difference, t_quantile
-from audit.scoring.ratios import divide
+from audit.statistics.intervals import Difference, t_quantile
+from audit.statistics.ratios import divide
 
 
 class DesignError(ValueError):

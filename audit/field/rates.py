@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from audit.arrays import Codes, Floats, Mask
 from audit.field.result import Duration, Rate
-from audit.scoring.answers import Codes, Floats, Mask
-from audit.scoring.intervals import estimate
-from audit.scoring.predictions import Predictions
-from audit.scoring.rule import Rule
-from audit.scoring.scored import score
+from audit.metrics.predictions import Predictions
+from audit.metrics.rule import Rule
+from audit.metrics.scored import score
+from audit.statistics.intervals import estimate
 
 
 def rate(events: Floats | Mask, subjects: Codes) -> Rate | None:

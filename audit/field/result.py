@@ -3,8 +3,8 @@
 from typing import Annotated, Literal
 
 from audit.claims.result import Shift
-from audit.scoring.agreement import Agreement
-from audit.scoring.rule import MetricName
+from audit.metrics.rule import MetricName
+from audit.statistics.agreement import Agreement
 from audit.values import Interval, ItemLevel, Value
 
 Stage = Literal["retrospective", "silent", "early_live", "rollout", "comparative"]

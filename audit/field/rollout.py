@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import special
 
+from audit.arrays import Codes, Floats
 from audit.field.result import Decision, Watched
-from audit.scoring.answers import Codes, Floats
 from audit.values import Interval
 
 # The mixture weighs as this many cases. It affects only how soon a decision comes.

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from audit.scoring.answers import Floats, Mask
+from audit.arrays import Floats, Mask
 
 SIMILAR = 0.8
 """Rows that agree in this share of their cells may be versions of one record."""

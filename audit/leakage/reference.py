@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from audit.arrays import Codes, Floats
+from audit.columns import Column
 from audit.leakage.rows import Link
-from audit.scoring.answers import Codes, Floats
-from audit.scoring.columns import Column
-from audit.scoring.labels import read_labels
-from audit.scoring.metrics import METRICS
-from audit.scoring.predictions import Predictions
-from audit.scoring.rule import Rule
-from audit.scoring.scored import Scored, score
+from audit.metrics.catalogue import METRICS
+from audit.metrics.labels import read_labels
+from audit.metrics.predictions import Predictions
+from audit.metrics.rule import Rule
+from audit.metrics.scored import Scored, score
 
 FOLDS = 10
 _MAX_TRAINING_ROWS = 3000

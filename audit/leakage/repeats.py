@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from audit.arrays import Codes
+from audit.cells import words
+from audit.columns import Column
 from audit.leakage.rows import MIN_CELLS, Link, exact_repeats, near_repeats, row_codes
 from audit.leakage.texts import near_texts
-from audit.scoring.answers import Codes, words
-from audit.scoring.columns import Column
 
 _PROSE_WORDS = 5
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from audit.scoring.rule import MetricName
+from audit.metrics.rule import MetricName
 from audit.values import Interval, ItemLevel, Value
 
 
@@ -15,7 +15,7 @@ class Repeat(Value):
     similarity: float
 
 
-class Worth(Value):
+class LeakEffect(Value):
     """A score with the leak against one without. It depends on the labels."""
 
     method: Literal["rows", "reference_model"]
@@ -56,6 +56,6 @@ class Leakage(Value):
     """Test rows with a shared subject, or repeated beyond chance."""
     compared: tuple[str, ...] = ()
     """The columns in which repeats were sought, up to the first hundred."""
-    worth: Worth | None = None
+    worth: LeakEffect | None = None
     repeats: Annotated[tuple[Repeat, ...], ItemLevel] = ()
     """Up to twenty examples."""

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from audit.arrays import Codes, Floats
+from audit.columns import Column
 from audit.leakage.chance import FALSE_DISCOVERY, SIMILAR, Background, beyond_chance
 from audit.leakage.sketch import candidates
-from audit.scoring.answers import Codes, Floats
-from audit.scoring.columns import Column
 
 MIN_CELLS = 4
 """A near-duplicate agrees in at least this many cells."""

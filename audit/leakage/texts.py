@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 from itertools import pairwise
 
+from audit.cells import words
 from audit.leakage.chance import FALSE_DISCOVERY, SIMILAR
 from audit.leakage.rows import Link
 from audit.leakage.sketch import candidates
-from audit.scoring.answers import words
 
 # The share of two texts' information that they must have in common.
 _SHARED = 0.6

@@ -3,14 +3,14 @@
 from audit.claims.result import Evidence
 from audit.contamination.result import Contamination, Effect
 from audit.field.result import FieldEvidence
-from audit.leakage.result import Leakage, Worth
+from audit.leakage.result import Leakage, LeakEffect
+from audit.metrics.catalogue import METRICS
 from audit.report.charts.bars import bar_chart
 from audit.report.charts.intervals import Row, interval_chart
 from audit.report.model import Report
 from audit.report.overview import WORDS, headline_scores, metric_title, scale_of, score_origin
 from audit.report.scale import Scale, count, share
 from audit.saturation.result import Saturation
-from audit.scoring.metrics import METRICS
 
 MOST_ROWS = 12
 
@@ -108,7 +108,7 @@ def overlap(leakage: Leakage) -> str:
     return bar_chart(rows, leakage.test_rows, f"Overlap among {leakage.test_rows} test rows")
 
 
-def leak_worth(worth: Worth) -> str:
+def leak_worth(worth: LeakEffect) -> str:
     scale = Scale()
     rows = [
         _row(scale, f"With the leak ({worth.n_with:,} rows)", worth.with_leak, None),

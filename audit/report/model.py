@@ -9,11 +9,11 @@ from audit.contamination.result import Contamination
 from audit.field.result import FieldEvidence
 from audit.findings import Finding
 from audit.leakage.result import Leakage
+from audit.metrics.rule import MetricName
 from audit.report.run import Manifest, RunRecord
 from audit.reuse.result import ChainHead, PlanOutcome, Reuse
 from audit.saturation.result import Saturation
-from audit.scoring.result import Score
-from audit.scoring.rule import MetricName
+from audit.score.result import Score
 from audit.values import NotChecked, Value
 
 SCHEMA_VERSION = 1

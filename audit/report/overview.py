@@ -7,10 +7,10 @@ from importlib.resources import files
 
 from audit.contamination.result import Contamination
 from audit.findings import SEVERITIES
+from audit.metrics.catalogue import METRICS
 from audit.report.charts.intervals import Row
 from audit.report.model import Report
 from audit.report.scale import Scale, byte_size, count
-from audit.scoring.metrics import METRICS
 
 WORDS = tomllib.loads(files("audit.report").joinpath("wording.toml").read_text("utf-8"))
 

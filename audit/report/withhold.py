@@ -8,7 +8,7 @@ from audit.claims.wording import reason
 from audit.findings import CATALOGUE, Finding
 from audit.report.model import Report
 from audit.reuse.result import Reuse
-from audit.scoring.result import Score, Subgroup
+from audit.score.result import Score, Subgroup
 from audit.values import ItemLevel, Value
 
 SMALLEST_GROUP = 10

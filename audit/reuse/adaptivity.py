@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
+from audit.arrays import Floats
 from audit.reuse.pool import Pool, Rows
 from audit.reuse.result import Adaptivity
-from audit.scoring.answers import Floats
 
 MIN_LOOKS = 10
 MAX_LOOKS = 400

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from audit.scoring.intervals import difference, estimate
-from audit.scoring.scored import Scored
+from audit.metrics.scored import Scored
+from audit.statistics.intervals import difference, estimate
 
 
 def climbs(runs: Sequence[Scored], standing: float, holder: Sequence[Scored] | None) -> bool:

@@ -8,9 +8,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from audit.arrays import Codes, Floats
+from audit.metrics.scored import Scored
 from audit.reuse.bounds import Measured
-from audit.scoring.answers import Codes, Floats
-from audit.scoring.scored import Scored
 
 Rows = NDArray[np.intp]
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
+from audit.arrays import Floats
 from audit.reuse.bounds import ALPHA, Measured, expected_maximum, spending
 from audit.reuse.pool import Pool
 from audit.reuse.result import Adjustment, Allowance, Basis
-from audit.scoring.answers import Floats
 
 # Only this many leaders are resampled. Those behind them hardly ever win.
 MAX_CONTENDERS = 1000

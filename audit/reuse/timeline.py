@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from audit.scoring.answers import Floats
+from audit.arrays import Floats
 
 MAX_MOMENTS = 1000
 

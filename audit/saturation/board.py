@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from audit.arrays import Codes
 from audit.findings import Notes
 from audit.saturation import resolution, wording
 from audit.saturation.items import item_credit, suspect
@@ -23,8 +24,7 @@ from audit.saturation.result import Challenge, Standing
 from audit.saturation.results import Results, Standards
 from audit.saturation.verdict import LEADERS, MIN_SUBMISSIONS
 from audit.saturation.wording import Lack
-from audit.scoring.answers import Codes
-from audit.scoring.intervals import binomial_interval, estimate
+from audit.statistics.intervals import binomial_interval, estimate
 from audit.values import Interval
 
 DEFAULT_DIFFERENCE = 0.01

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from audit.arrays import Floats, Mask
+from audit.cells import Texts, canonical, each_distinct
 from audit.saturation.results import Results
-from audit.scoring.answers import Floats, Mask, Texts, canonical, each_distinct
 
 
 def item_credit(results: Results) -> Floats | None:

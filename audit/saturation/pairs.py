@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from audit.arrays import Floats
 from audit.saturation.result import Comparison, Twins
 from audit.saturation.results import Results
-from audit.scoring.answers import Floats
-from audit.scoring.intervals import difference
-from audit.scoring.variance import counted_groups, readers, variance
+from audit.statistics.intervals import difference
+from audit.statistics.variance import counted_groups, readers, variance
 
 MAX_SUBMISSIONS = 3000
 """The work and memory grow with the square of their number."""

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import special
 
+from audit.arrays import Codes, Floats
 from audit.saturation.pairs import Spread
 from audit.saturation.results import tie_safe
-from audit.scoring.answers import Codes, Floats
 
 _DRAWS = 4000
 _BLOCK = 64

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import special
 
-from audit.scoring.answers import Floats
+from audit.arrays import Floats
 
 _Z = float(special.ndtri(0.975) + special.ndtri(0.8))
 

@@ -8,9 +8,9 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from audit.scoring.answers import Codes, Floats
-from audit.scoring.ratios import Ratios
-from audit.scoring.scored import Scored
+from audit.arrays import Codes, Floats
+from audit.metrics.scored import Scored
+from audit.statistics.ratios import Ratios
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from audit.saturation.pairs import compare
 from audit.saturation.result import Record, Trend
 from audit.saturation.results import Results, tie_safe
-from audit.scoring.intervals import Z
+from audit.statistics.intervals import Z
 
 MIN_DATED = 3
 # A plateau needs a history, and recent submissions that tried and failed to move the record.

@@ -104,12 +104,12 @@ def audit(
     from harness.cli.summary import show_report
     from harness.config.corpus import finetuning_data
     from harness.formats.logs import LogChoice
-    from harness.intake.terms import Terms
+    from harness.intake.options import AuditOptions
     from harness.publish.keys import read_signing_key
 
     folders = report_folders(sources, out)
     with progress_bar() as progress:
-        terms = Terms(
+        options = AuditOptions(
             team=team,
             trained_on=tuple(finetuning_data(path, corpus_field) for path in trained_on or ()),
             consultations=consultations,
@@ -120,7 +120,7 @@ def audit(
         )
         signer = read_signing_key(key) if key else None
         auditing = Auditing(
-            config=config, runner=runner, terms=terms, auditor=auditor, full=full, key=signer
+            config=config, runner=runner, options=options, auditor=auditor, full=full, key=signer
         )
         outcomes = list(auditing.audit_all(list(zip(sources, folders, strict=True)), jobs))
 

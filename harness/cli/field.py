@@ -80,8 +80,8 @@ def field(
 ) -> None:
     """Judge a deployment log: silent operation, live use, a rollout or a comparative study."""
     from harness.cli.field_summary import show_field
+    from harness.commands.field import describe_study, expected_by_benchmark, report_field
     from harness.config.project import Project
-    from harness.stages.field_report import describe_study, expected_by_benchmark, report_field
 
     if not benchmark and (config or team):
         raise InputError("--config" if config else "--team", "needs --benchmark. Name one.")
@@ -124,7 +124,7 @@ def agreement(
     """Measure how closely a device agrees with a reference (Bland–Altman)."""
     from harness.cli.field_summary import show_agreement
     from harness.cli.terminal import show_notes
-    from harness.stages.field_report import report_agreement
+    from harness.commands.field import report_agreement
 
     if plot and plot.suffix.lower() != ".svg":
         raise InputError(plot, "--plot writes SVG. Give a name that ends in .svg.")

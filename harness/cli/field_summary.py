@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from audit.field.result import Duration, FieldEvidence, Operation, Performance, Rate, Use
-from audit.scoring.agreement import Agreement
-from audit.scoring.metrics import METRICS
+from audit.metrics.catalogue import METRICS
+from audit.statistics.agreement import Agreement
 from audit.values import Interval
 from harness.cli.terminal import say, show_notes, show_table
-from harness.stages.field_report import FieldReport
+from harness.commands.field import FieldReport
 
 _STAGES = {
     "retrospective": "Retrospective study",

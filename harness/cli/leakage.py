@@ -10,7 +10,7 @@ import typer
 from harness.cli.terminal import MEASURE, AsJson, say, show_json, show_notes, show_table
 
 if TYPE_CHECKING:
-    from harness.stages.splits import SplitReport
+    from harness.commands.leakage import SplitReport
 
 commands = typer.Typer()
 
@@ -56,9 +56,9 @@ def leakage(
     as_json: AsJson = False,
 ) -> None:
     """Find subjects, rows and texts that a training set shares with a test set."""
+    from harness.checks.overlap import Roles
+    from harness.commands.leakage import compare_splits
     from harness.formats.table import read_table
-    from harness.stages.overlap import Roles
-    from harness.stages.splits import compare_splits
 
     roles = Roles(
         inputs=(),

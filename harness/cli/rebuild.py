@@ -48,8 +48,8 @@ def check(
     source: Source, config: ConfigFile = None, runner: Runner = "docker", as_json: AsJson = False
 ) -> None:
     """Try a submission on training rows. No consultation is spent."""
+    from harness.commands.rehearsal import rehearse
     from harness.config.project import Project
-    from harness.stages.rehearsal import rehearse
 
     with progress_bar() as progress:
         result = rehearse(Project.open(config), source, runner, progress)
@@ -81,8 +81,8 @@ def inputs(
     as_json: AsJson = False,
 ) -> None:
     """Export the unlabelled items for a model behind an API, and record that exposure."""
+    from harness.commands.inputs import export_inputs
     from harness.config.project import Project
-    from harness.stages.exposure import export_inputs
 
     result = export_inputs(Project.open(config), benchmark, data, team, out)
     if as_json:
@@ -107,16 +107,16 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Bundle all that `replay` needs to rerun a submission with no network."""
+    from harness.commands.export import export_bundle
     from harness.config.project import Project
     from harness.config.rebuild import size_text
+    from harness.intake.options import AuditOptions
     from harness.intake.submission import submission_case
-    from harness.intake.terms import Terms
-    from harness.stages.bundling import export_bundle
 
     project = Project.open(config)
     with (
         progress_bar() as progress,
-        submission_case(project, source, Terms(final=final, progress=progress)) as case,
+        submission_case(project, source, AuditOptions(final=final, progress=progress)) as case,
     ):
         result = export_bundle(case, runner, out)
     if as_json:
@@ -140,7 +140,7 @@ def replay(
     as_json: AsJson = False,
 ) -> None:
     """Rerun an exported bundle, and compare its predictions with the audit's."""
-    from harness.stages.replay import replay_bundle
+    from harness.commands.replay import replay_bundle
 
     with progress_bar() as progress:
         result = replay_bundle(bundle, runner, out, progress)
@@ -162,9 +162,9 @@ def diff(
     as_json: AsJson = False,
 ) -> None:
     """Name what differs between two audits: data, code, packages, config, seed, image, hardware."""
+    from audit.report.differences import diff_audits
     from harness.errors import InputError
     from harness.publish.files import read_report
-    from harness.runners.differences import diff_audits
 
     reports = [read_report(a), read_report(b)]
     for path, report in zip((a, b), reports, strict=True):

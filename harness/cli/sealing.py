@@ -58,9 +58,9 @@ def unseal(
     as_json: AsJson = False,
 ) -> None:
     """Open the reserve, once: every submission's visible score against its sealed one."""
+    from harness.commands import unseal as unsealing
     from harness.config.project import Project
     from harness.ledger.outside import chosen_benchmark
-    from harness.stages import unsealing
 
     project = Project.open(config)
     result = unsealing.unseal(project, chosen_benchmark(project, benchmark), reprint=reprint)

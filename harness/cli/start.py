@@ -28,8 +28,8 @@ def demo(
     from harness.batch import Auditing
     from harness.cli.summary import show_report
     from harness.demo.workspace import prepare
-    from harness.intake.terms import Terms
-    from harness.runners.capacity import engine_facts
+    from harness.intake.options import AuditOptions
+    from harness.runners.docker.capacity import engine_facts
 
     runner = runner or ("docker" if engine_facts().reachable else "local")
     if runner == "local":
@@ -40,7 +40,7 @@ def demo(
         auditing = Auditing(
             config=project.path,
             runner=runner,
-            terms=Terms(progress=progress),
+            options=AuditOptions(progress=progress),
             auditor="benchvet demo",
         )
         reports = [auditing.audit(str(path), out / entry.name) for path, entry in entries.items()]
@@ -66,7 +66,7 @@ def init(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where it writes.")] = Path(),
 ) -> None:
     """Write a benchmarks.yaml and an example submission for your test file."""
-    from harness.starter.scaffold import EXAMPLE, Choices, scaffold
+    from harness.commands.init import EXAMPLE, Choices, scaffold
 
     test = test or next(iter(sorted([*Path().glob("test.*"), *Path().glob("data/test.*")])), None)
     if test is None:
@@ -82,7 +82,7 @@ def init(
 @commands.command(rich_help_panel=START)
 def doctor(config: ConfigFile = None, as_json: AsJson = False) -> None:
     """Say what this machine can do, and how to mend what it cannot."""
-    from harness.starter.doctor import diagnose
+    from harness.commands.doctor import diagnose
 
     diagnosis = diagnose(config)
     if as_json:

@@ -6,16 +6,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from audit.findings import Notes
-from audit.scoring.metrics import METRICS
-from audit.scoring.predictions import Predictions
-from audit.scoring.rule import Rule
-from harness.datasets import Dataset
+from audit.metrics.catalogue import METRICS
+from audit.metrics.predictions import Predictions
+from audit.metrics.rule import Rule
 from harness.errors import InputError
 from harness.formats.cells import listed
 from harness.formats.logs import LogChoice, is_log
 from harness.formats.logs.answers import log_predictions
 from harness.formats.records import MAPPING_COLUMNS
 from harness.formats.table import Table, read_table
+from harness.items.datasets import Dataset
 
 
 def read_predictions(

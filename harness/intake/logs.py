@@ -16,17 +16,17 @@ from typing import Any
 import pandas as pd
 
 from audit.findings import Notes
-from audit.scoring.predictions import Predictions
+from audit.metrics.predictions import Predictions
 from harness.case import Case
 from harness.config.benchmark import Benchmark, Benchmarks
 from harness.config.project import FILE_NAME, Project, user_cache
 from harness.config.submission import Claim, Submission
-from harness.datasets import Dataset, Splits
 from harness.formats.logs import EvalLog
 from harness.formats.table import Table
+from harness.intake.options import AuditOptions
 from harness.intake.runs import Run, read_runs
-from harness.intake.terms import Terms
-from harness.stages.consultation import reserve_look
+from harness.items.datasets import Dataset, Splits
+from harness.ledger.consultation import reserve_look
 
 # Tools keep their totals in single precision, or round them.
 _HEADLINE_DECIMALS = 4
@@ -39,14 +39,14 @@ class _Scratch(Project):
 
 
 @contextmanager
-def log_case(path: Path, terms: Terms) -> Iterator[Case]:
+def log_case(path: Path, options: AuditOptions) -> Iterator[Case]:
     notes = Notes()
-    run, others = read_runs(path, terms, notes)
+    run, others = read_runs(path, options, notes)
     benchmark, data = _benchmark(run)
     with tempfile.TemporaryDirectory(prefix="benchvet-") as scratch:
         folder = Path(scratch)
         recorded = 1 + sum(other.team == run.team for other in others)
-        submission = _submission(run.log, folder, terms, recorded)
+        submission = _submission(run.log, folder, options, recorded)
         config = Benchmarks(benchmarks={submission.benchmark: benchmark})
         case = Case(
             project=_Scratch(folder / FILE_NAME, config),
@@ -56,7 +56,7 @@ def log_case(path: Path, terms: Terms) -> Iterator[Case]:
             folder=folder,
             team=run.team,
             notes=notes,
-            progress=terms.progress,
+            progress=options.progress,
             from_log=True,
         )
         for other in others:
@@ -92,7 +92,7 @@ def _text_columns(log: EvalLog) -> dict[str, list[Any]]:
     return columns | ({"choices": list(map(list, log.choices))} if any(log.choices) else {})
 
 
-def _submission(log: EvalLog, folder: Path, terms: Terms, recorded: int) -> Submission:
+def _submission(log: EvalLog, folder: Path, options: AuditOptions, recorded: int) -> Submission:
     scores = folder / "predictions.csv"
     with scores.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([("id", "prediction"), *zip(log.ids, log.scores, strict=True)])
@@ -102,8 +102,8 @@ def _submission(log: EvalLog, folder: Path, terms: Terms, recorded: int) -> Subm
         benchmark=log.task[:200] or "benchmark",
         claim=Claim(score=headline),
         predictions={"test": scores},
-        trained_on=terms.trained_on or None,
-        consultations=terms.consultations and max(terms.consultations - recorded, 0),
+        trained_on=options.trained_on or None,
+        consultations=options.consultations and max(options.consultations - recorded, 0),
         about=dict(log.terms),
     )
 

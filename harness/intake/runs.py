@@ -12,7 +12,7 @@ from harness.formats.logs import EvalLog, LogChoice, LogItem, is_log, read_logs
 from harness.formats.logs.checks import check_extent, check_headline, check_prompts
 from harness.formats.logs.folder import run_names
 from harness.formats.results import Columns, read_results
-from harness.intake.terms import Terms
+from harness.intake.options import AuditOptions
 
 AUTHORS = "authors"
 _TABLES = (".csv", ".tsv", ".json", ".jsonl", ".parquet", ".xlsx")
@@ -30,17 +30,19 @@ def holds_results(path: Path) -> bool:
     return is_log(path) or (path.is_file() and extension(path) in _TABLES)
 
 
-def read_runs(path: Path, terms: Terms, notes: Notes) -> tuple[Run, list[Run]]:
+def read_runs(path: Path, options: AuditOptions, notes: Notes) -> tuple[Run, list[Run]]:
     """The run to audit, and the others on the same items.
 
     Logs in one folder are taken to be one team's. A table's rows are separate teams, unless it
     has a column that says otherwise.
     """
     if is_log(path):
-        runs = [Run(log, terms.team or AUTHORS) for log in read_logs(path, terms.choice, Notes())]
+        runs = [
+            Run(log, options.team or AUTHORS) for log in read_logs(path, options.choice, Notes())
+        ]
     else:
-        runs = _table_runs(path, terms.choice, notes)
-    audited = _chosen(path, runs, terms.model)
+        runs = _table_runs(path, options.choice, notes)
+    audited = _chosen(path, runs, options.model)
     if not audited.log.higher_is_better:
         raise InputError(
             path,

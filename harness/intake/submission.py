@@ -7,14 +7,14 @@ from dataclasses import replace
 from harness.case import Case
 from harness.config.project import Project
 from harness.config.submission import FILE_NAME, read_submission
-from harness.datasets import load_splits
-from harness.intake.terms import Terms
-from harness.runners.sources import open_submission
-from harness.stages.consultation import set_aside
+from harness.intake.locations import open_submission
+from harness.intake.options import AuditOptions
+from harness.items.datasets import load_splits
+from harness.ledger.reserve import set_aside
 
 
 @contextmanager
-def submission_case(project: Project, source: str, terms: Terms) -> Iterator[Case]:
+def submission_case(project: Project, source: str, options: AuditOptions) -> Iterator[Case]:
     with open_submission(source) as folder:
         submission = read_submission(folder)
         benchmark = project.benchmark(submission.benchmark, asked_by=folder / FILE_NAME)
@@ -22,20 +22,20 @@ def submission_case(project: Project, source: str, terms: Terms) -> Iterator[Cas
         further = {
             name: dataset
             for name, dataset in data.further.items()
-            if terms.final or not benchmark.further[name].final_only
+            if options.final or not benchmark.further[name].final_only
         }
         added: dict[str, object] = {}
-        if terms.trained_on:
-            added["trained_on"] = (*(submission.trained_on or ()), *terms.trained_on)
-        if terms.consultations is not None:
-            added["consultations"] = terms.consultations
+        if options.trained_on:
+            added["trained_on"] = (*(submission.trained_on or ()), *options.trained_on)
+        if options.consultations is not None:
+            added["consultations"] = options.consultations
         yield Case(
             project=project,
             benchmark=benchmark,
             data=replace(data, further=further),
             submission=submission.model_copy(update=added),
             folder=folder,
-            team=terms.team or submission.team or submission.name,
-            progress=terms.progress,
-            choice=terms.choice,
+            team=options.team or submission.team or submission.name,
+            progress=options.progress,
+            choice=options.choice,
         )

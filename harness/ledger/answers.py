@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import msgspec
 
-from audit.scoring.predictions import Predictions
+from audit.metrics.predictions import Predictions
 from harness.case import Entrant
 from harness.config.submission import Submission
 from harness.ledger.items import Keys, Lineage

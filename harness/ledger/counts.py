@@ -51,11 +51,11 @@ class Tally:
 
 
 @dataclass(frozen=True)
-class Taken:
+class LookColumns:
     """The entries that added looks, in the order of the looks. Columns, since there may be many."""
 
     numbers: NDArray[np.int64]
-    looks: NDArray[np.int64]
+    counts: NDArray[np.int64]
     scores: NDArray[np.float64]
     """NaN where the score was not shown."""
     own: NDArray[np.bool_]
@@ -93,7 +93,7 @@ def repeats(ledger: Ledger, lineage: Lineage, team: str, key: str) -> list[Entry
     return ledger.entries(f"key = ? AND +team = ? AND +{lineage.clause}", key, team)
 
 
-def taken(ledger: Ledger, lineage: Lineage, team: str, until: int) -> Taken:
+def look_columns(ledger: Ledger, lineage: Lineage, team: str, until: int) -> LookColumns:
     rows = ledger.query(
         f"""SELECT number, looks, iif(feedback IS 'ladder', NULL, score), team = ?, julianday(time)
         FROM entries WHERE kind = 'look' AND {lineage.clause} AND looks > 0 AND +number <= ?""",
@@ -103,7 +103,7 @@ def taken(ledger: Ledger, lineage: Lineage, team: str, until: int) -> Taken:
     table = np.array(rows, dtype=float).reshape(-1, 5)
     # Imports make the order of the looks differ from that of the chain.
     numbers, looks, scores, own, _ = table[np.lexsort((table[:, 0], table[:, 4]))].T
-    return Taken(numbers.astype(np.int64), looks.astype(np.int64), scores, own.astype(bool))
+    return LookColumns(numbers.astype(np.int64), looks.astype(np.int64), scores, own.astype(bool))
 
 
 def audited(ledger: Ledger, lineage: Lineage) -> list[Entry]:

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from audit.values import Value
 from harness.config.project import Project
-from harness.datasets import Dataset, Splits
+from harness.items.datasets import Dataset, Splits
 from harness.ledger.entry import Entry
 from harness.ledger.store import Ledger
 

@@ -6,14 +6,14 @@ from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 
+from audit.metrics.catalogue import METRICS
 from audit.reuse.result import ChainHead, Revealed
-from audit.scoring.metrics import METRICS
 from audit.values import Value
 from harness.config.fields import suggestion
 from harness.config.project import Project
-from harness.datasets import Splits, load_splits
 from harness.errors import InputError
 from harness.formats.histories import History
+from harness.items.datasets import Splits, load_splits
 from harness.ledger.counts import tally
 from harness.ledger.entry import Entry, timestamp
 from harness.ledger.items import Lineage, short_hash, trace_split

@@ -11,8 +11,8 @@ from harness.config.document import read_document
 from harness.config.fields import suggestion
 from harness.config.plan import Plan
 from harness.config.project import Project
-from harness.datasets import Splits
 from harness.errors import InputError
+from harness.items.datasets import Splits
 from harness.ledger.counts import tally
 from harness.ledger.entry import Entry
 from harness.ledger.items import Lineage, trace_split

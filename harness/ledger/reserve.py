@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from harness.config.project import Project
-from harness.datasets import Splits
 from harness.errors import InputError
+from harness.items.datasets import Splits
 from harness.ledger.entry import Entry
 from harness.ledger.items import Keys, Lineage, Version, short_hash, trace
 from harness.ledger.store import Ledger, open_ledger

@@ -21,7 +21,7 @@ from typing import Any, Literal, ParamSpec, TypeVar
 
 import numpy as np
 
-from audit.scoring.metrics import METRICS
+from audit.metrics.catalogue import METRICS
 from harness.config.project import Project
 from harness.ledger.budget import live_holds, refusal
 from harness.ledger.counts import repeats, tally

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from audit.findings import CATALOGUE, Notes, under_policy
+from audit.metrics.catalogue import METRICS
 from audit.report.board import Board, Entry, Flag, page_address
 from audit.report.closing import closing
 from audit.report.model import Report
@@ -18,14 +19,14 @@ from audit.saturation.ranks import plain_ranks
 from audit.saturation.result import Standing
 from audit.saturation.results import Standards
 from audit.saturation.trend import measure_trend
-from audit.scoring.metrics import METRICS
 from harness.archive import stored_reports
+from harness.checks.saturation import board_saturation
 from harness.config.benchmark import Benchmark
 from harness.config.project import Project
-from harness.datasets import load_splits
 from harness.errors import InputError
-from harness.stages.consultation import entrants, set_aside
-from harness.stages.saturation import board_saturation
+from harness.items.datasets import load_splits
+from harness.ledger.consultation import entrants
+from harness.ledger.reserve import set_aside
 
 
 def results_board(title: str, results: table.Results, standards: Standards, notes: Notes) -> Board:

@@ -5,9 +5,9 @@ from contextlib import contextmanager, suppress
 
 from audit.report.run import RunnerName
 from harness.config.rebuild import Containers
-from harness.runners.container import ContainerRunner
-from harness.runners.engine import Engine, connect
-from harness.runners.images import base_reference
+from harness.runners.docker.engine import Engine, connect
+from harness.runners.docker.images import base_reference
+from harness.runners.docker.runner import ContainerRunner
 from harness.runners.interface import Runner
 from harness.runners.local import LocalRunner
 from harness.runners.workspace import Workspace

@@ -27,8 +27,8 @@ from harness.runners.interface import (
     listed,
 )
 from harness.runners.machine import gpu_names, processor_name
+from harness.runners.packages.wheels import INSTALL, Target, Wheelhouse
 from harness.runners.supervision import supervise
-from harness.runners.wheels import INSTALL, Target, Wheelhouse
 from harness.runners.workspace import Workspace
 
 

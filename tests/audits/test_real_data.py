@@ -10,10 +10,10 @@ from scipy.stats import binomtest
 from sklearn.model_selection import train_test_split
 
 from harness.config.project import Project
+from harness.intake.options import AuditOptions
 from harness.intake.submission import submission_case
-from harness.intake.terms import Terms
-from harness.stages.consultation import reserve_look
-from harness.stages.rerun import rerun
+from harness.ledger.consultation import reserve_look
+from harness.sources.code import rerun
 
 HEART_MODEL = """
 import os, pandas as pd
@@ -169,7 +169,10 @@ def test_cifar_numbers_fall_while_comparisons_replicate(cli, write, data, tmp_pa
     project = Project.open(write("benchmarks.yaml", {"benchmarks": {"cifar": cifar}}))
     # The others only need to be on record, which takes far less time than thirty reports.
     for number in range(29):
-        with submission_case(project, f"m{number}", Terms()) as case, reserve_look(case) as look:
+        with (
+            submission_case(project, f"m{number}", AuditOptions()) as case,
+            reserve_look(case) as look,
+        ):
             obtained = rerun(case, "docker")
             look.record(obtained.answers, obtained.fingerprint)
 

@@ -4,7 +4,7 @@ from matplotlib.axes import Axes
 
 from audit.report.charts.canvas import ACCENT, ALERT, INK, chart, legend_above
 from audit.report.scale import measure
-from audit.scoring.agreement import Agreement
+from audit.statistics.agreement import Agreement
 
 
 def agreement_chart(agreement: Agreement) -> str:

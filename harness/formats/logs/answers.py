@@ -5,17 +5,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from audit.cells import canonical, extract
 from audit.findings import Notes
-from audit.scoring.answers import canonical, extract
-from audit.scoring.predictions import Predictions
-from audit.scoring.rule import Rule
-from harness.datasets import Dataset
+from audit.metrics.predictions import Predictions
+from audit.metrics.rule import Rule
 from harness.errors import InputError
 from harness.formats.cells import cell_text, listed
 from harness.formats.logs import lm_eval
 from harness.formats.logs.folder import read_logs
 from harness.formats.logs.log import EvalLog, LogChoice, LogItem
 from harness.formats.passages import Passages, spaced
+from harness.items.datasets import Dataset
 
 Joined = list[LogItem | None]
 """For each of the benchmark's items, the log's."""

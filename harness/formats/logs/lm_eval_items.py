@@ -10,7 +10,7 @@ from itertools import pairwise, takewhile
 from statistics import median
 from typing import Any
 
-from audit.scoring.answers import words
+from audit.cells import words
 from harness.formats.cells import cell_text
 from harness.formats.logs.log import LogItem, by_letter, number
 

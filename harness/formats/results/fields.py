@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from audit.arrays import Floats
+from audit.cells import canonical, each_distinct
 from audit.saturation.results import Entry
 from audit.saturation.terms import declared_terms
-from audit.scoring.answers import Floats, canonical, each_distinct
 from harness.errors import InputError
 from harness.formats.cells import listed
 from harness.formats.results.columns import Roles

@@ -5,9 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
+from audit.arrays import Floats
+from audit.cells import LARGEST
 from audit.findings import Notes
 from audit.saturation.results import Entry, Results
-from audit.scoring.answers import LARGEST, Floats
 from harness.errors import InputError
 from harness.formats.cells import listed
 from harness.formats.limits import MAX_CELLS

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from audit.arrays import Floats
 from audit.findings import Notes
 from audit.saturation.items import code_wrong_answers
 from audit.saturation.results import Entry, Results
-from audit.scoring.answers import Floats
-from audit.scoring.ratios import divide
+from audit.statistics.ratios import divide
 from harness.errors import InputError
 from harness.formats.cells import listed
 from harness.formats.results.columns import Columns, Roles, find_roles

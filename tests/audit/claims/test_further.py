@@ -5,9 +5,9 @@ import pytest
 
 from audit.claims.further import Trial, judge_further
 from audit.claims.result import Stated
-from audit.scoring.predictions import Predictions
-from audit.scoring.rule import Rule
-from audit.scoring.scored import constant_score, score
+from audit.metrics.predictions import Predictions
+from audit.metrics.rule import Rule
+from audit.metrics.scored import constant_score, score
 
 ACCURACY = Rule("accuracy")
 

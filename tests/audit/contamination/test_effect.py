@@ -5,9 +5,9 @@ import pytest
 from scipy.special import expit
 
 from audit.contamination.effect import measure_effect
-from audit.scoring.predictions import Predictions
-from audit.scoring.rule import Rule
-from audit.scoring.scored import score
+from audit.metrics.predictions import Predictions
+from audit.metrics.rule import Rule
+from audit.metrics.scored import score
 
 TRIALS = 100
 

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 from sklearn.datasets import load_breast_cancer
 
+from audit.columns import read_column
 from audit.leakage.repeats import find_repeats
-from audit.scoring.columns import read_column
 from harness.formats.table import read_table
 
 

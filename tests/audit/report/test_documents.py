@@ -25,7 +25,7 @@ from audit.report.model import BenchmarkFacts, Report, SubmissionFacts
 from audit.report.overview import claim_sentence, headline_scores
 from audit.report.scale import Scale, share
 from audit.reuse.result import Adaptivity, Reuse
-from audit.scoring.result import Score
+from audit.score.result import Score
 
 HOSTILE = (
     '</script></title>"><img src=x onerror=alert(1)> $\\frac{$ {{ 7 * 7 }} ]]> & `<u>` | ~~a~~\n'

@@ -5,13 +5,13 @@ import zlib
 import pytest
 
 from audit.findings import Notes
-from audit.scoring.rule import Rule
-from harness.datasets import Dataset
+from audit.metrics.rule import Rule
 from harness.errors import InputError
 from harness.formats.limits import zipfile, zstd
 from harness.formats.logs import LogChoice, is_log, read_logs
 from harness.formats.predictions import read_predictions
 from harness.formats.table import read_table
+from harness.items.datasets import Dataset
 
 TIME = "2025-01-01T00-00-00.000000"
 QUESTIONS = [f"How many legs do {count} spiders have in all?" for count in range(1, 5)]

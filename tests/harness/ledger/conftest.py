@@ -7,16 +7,16 @@ import pandas as pd
 import pytest
 import yaml
 
-from audit.scoring.predictions import Predictions
+from audit.metrics.predictions import Predictions
 from harness import pipeline
 from harness.case import Case
 from harness.config.project import Project
 from harness.config.submission import Submission
+from harness.intake.options import AuditOptions
 from harness.intake.submission import submission_case
-from harness.intake.terms import Terms
+from harness.ledger.consultation import entrants, reserve_look
 from harness.ledger.outside import sealed_splits
 from harness.ledger.store import open_ledger
-from harness.stages.consultation import entrants, reserve_look
 
 
 @dataclass
@@ -70,7 +70,7 @@ class Board:
     def audit(self, answers, final=False, **keys):
         """The whole pipeline, short of rendering."""
         folder = self.submit(answers, **keys)
-        with submission_case(self.project, str(folder), Terms(final=final)) as case:
+        with submission_case(self.project, str(folder), AuditOptions(final=final)) as case:
             return pipeline.audit(case)
 
     def case(self, name="model", team="lab"):

@@ -7,9 +7,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from harness.ledger.consultation import reserve_look
 from harness.ledger.entry import Entry, timestamp
 from harness.ledger.verification import verify
-from harness.stages.consultation import reserve_look
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 forked = multiprocessing.get_context("fork")

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from harness.stages.consultation import reserve_look
+from harness.ledger.consultation import reserve_look
 
 
 def count(receipt):

@@ -14,14 +14,14 @@ import yaml
 
 from harness.config.project import Project
 from harness.config.rebuild import Containers, Limits
+from harness.intake.options import AuditOptions
 from harness.intake.submission import submission_case
-from harness.intake.terms import Terms
 from harness.runners.choice import open_runner
-from harness.runners.engine import OWNER, connect
+from harness.runners.docker.engine import OWNER, connect
 from harness.runners.interface import Job, Recipe
 from harness.runners.staging import Exclusions, stage
 from harness.runners.workspace import open_workspace
-from harness.stages.rerun import rerun
+from harness.sources.code import rerun
 
 PREDICT = """
 import csv, json, os, random, sys
@@ -90,7 +90,7 @@ class Bench:
 
     def case(self, source="entry"):
         project = Project.open(self.root / "benchmarks.yaml")
-        return submission_case(project, str(self.root / source), Terms())
+        return submission_case(project, str(self.root / source), AuditOptions())
 
     def rerun(self, runner="local", source="entry", **options):
         with self.case(source) as case:

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 import pytest
 
 from harness.errors import InputError
-from harness.runners.preparation import Preparation
-from harness.stages.rerun import open_bench
+from harness.execution.preparation import Preparation
+from harness.sources.code import open_bench
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from importlib.metadata import version
 
 import pytest
 
-from harness.runners.engine import connect
+from harness.runners.docker.engine import connect
 
 LOCAL = ("--runner", "local")
 

@@ -12,8 +12,8 @@ import tarfile
 import pytest
 
 from harness.errors import HarnessError
-from harness.runners.dockerfile import rewrite
-from harness.runners.engine import connect
+from harness.runners.docker.dockerfile import rewrite
+from harness.runners.docker.engine import connect
 from harness.runners.interface import Fault, Job
 
 BASE = "ARG BENCHVET_BASE_IMAGE\nFROM $BENCHVET_BASE_IMAGE\n"

@@ -6,11 +6,11 @@ import random
 import pandas as pd
 import pytest
 
+from harness.checks.answer_key import AnswerKey, beyond_chance
+from harness.checks.giveaways import giveaways
 from harness.config.benchmark import Benchmark
-from harness.datasets import load_splits
-from harness.runners.answer_key import AnswerKey, beyond_chance
-from harness.runners.giveaways import giveaways
-from harness.runners.leaks import search_files
+from harness.execution.file_search import search_files
+from harness.items.datasets import load_splits
 
 INPUTS = ("age", "dose", "weight", "pulse", "height")
 

@@ -17,7 +17,7 @@ import pytest
 
 from harness.config.rebuild import Limits
 from harness.errors import HarnessError
-from harness.runners.engine import connect
+from harness.runners.docker.engine import connect
 from harness.runners.interface import Fault
 
 LINGER = "import time; time.sleep(600)"

@@ -6,8 +6,8 @@ import pytest
 
 from harness.config.rebuild import Limits
 from harness.errors import HarnessError
-from harness.runners.capacity import audits_at_once, engine_facts, read_limits
-from harness.runners.engine import connect
+from harness.runners.docker.capacity import audits_at_once, engine_facts, read_limits
+from harness.runners.docker.engine import connect
 from harness.runners.interface import Fault
 
 LOOK_AROUND = """

@@ -7,8 +7,8 @@ import zipfile
 import pytest
 
 from harness.errors import InputError
-from harness.runners.git import revision
-from harness.runners.sources import open_submission
+from harness.intake.git import revision
+from harness.intake.locations import open_submission
 
 
 def git(folder, *arguments):

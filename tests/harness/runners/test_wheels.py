@@ -7,8 +7,8 @@ from packaging.markers import default_environment
 
 from harness.errors import HarnessError
 from harness.runners.interface import Fault
-from harness.runners.requirements import read_requirements
-from harness.runners.wheels import Target, Wheelhouse
+from harness.runners.packages.requirements import read_requirements
+from harness.runners.packages.wheels import Target, Wheelhouse
 
 HASH = "ab" * 32
 

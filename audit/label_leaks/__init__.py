@@ -1,0 +1,1 @@
+"""Labels that reach a run."""

@@ -1,0 +1,1 @@
+"""The metrics, and how answers become a score."""

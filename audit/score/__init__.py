@@ -1,0 +1,1 @@
+"""The check that reports the score, with its uncertainty."""

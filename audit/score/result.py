@@ -1,0 +1,87 @@
+"""The score, and how uncertain it is."""
+
+from typing import Literal
+
+from audit.metrics.rule import MetricName
+from audit.values import Interval, Value
+
+
+class Figure(Value):
+    """A secondary metric."""
+
+    metric: MetricName
+    value: float | None
+    interval: Interval | None = None
+    missing: int = 0
+
+
+class Subgroup(Value):
+    """The score on the rows that share a value of a declared column."""
+
+    column: str
+    name: str
+    n: int
+    """Items scored. A private benchmark withholds a subgroup of under 10."""
+    groups: int | None = None
+    """The subjects behind those items, where items are grouped."""
+    value: float | None = None
+    """None where the metric has no value, such as AUROC on one class."""
+    interval: Interval | None = None
+
+
+class VarianceSplit(Value):
+    """The variance of the mean over seeds, by its source."""
+
+    seeds: float
+    """Falls with more seeds."""
+    data: float
+    """Falls only with more subjects."""
+    seed_share: float
+    seed_deviation: float
+    """The standard deviation of the scores of single seeds."""
+    more: Literal["seeds", "subjects", "both"]
+    advice: str
+
+
+class Comparison(Value):
+    """The submission against a baseline, on the same items."""
+
+    baseline: str
+    baseline_value: float
+    difference: float
+    """The submission less the baseline, whichever way the metric runs."""
+    interval: Interval | None
+    p_value: float | None
+    outcome: Literal["better", "worse", "unclear"]
+    baseline_seeds: int = 1
+
+
+class Score(Value):
+    """Every field that depends on the labels, but `value`, has an empty default."""
+
+    metric: MetricName
+    higher_is_better: bool
+    value: float
+    """The mean over seeds."""
+    n: int
+    """The denominator, which comes from the benchmark."""
+    missing: int
+    """Items with no usable answer, in the run with most of them."""
+    missing_rule: str = ""
+    """What became of those items."""
+    scored_by: Literal["row", "group"] = "row"
+    groups: int | None = None
+    """The independent subjects, where items are grouped."""
+    interval: Interval | None = None
+    """Allows for seeds and for groups, but not for how often the test set was consulted."""
+    standard_error: float | None = None
+    bootstrap_interval: Interval | None = None
+    """Percentiles over resampled groups. It ignores seeds, and is too narrow with few groups."""
+    per_seed: tuple[float, ...] = ()
+    """In the order of the submission's seeds. Empty for one run."""
+    variance: VarianceSplit | None = None
+    constant_score: float | None = None
+    """What the best constant prediction scores."""
+    also: tuple[Figure, ...] = ()
+    subgroups: tuple[Subgroup, ...] = ()
+    comparisons: tuple[Comparison, ...] = ()

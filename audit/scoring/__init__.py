@@ -1,1 +1,0 @@
-"""Metrics, resampling, variance and agreement."""

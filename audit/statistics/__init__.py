@@ -1,0 +1,1 @@
+"""Resampling, intervals, comparisons and variance."""

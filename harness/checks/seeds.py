@@ -1,0 +1,43 @@
+"""Says whether more seeds or more subjects would narrow a score's interval."""
+
+from collections.abc import Sequence
+
+from audit.metrics.scored import Scored
+from audit.score.result import VarianceSplit
+from audit.statistics.variance import readers, variance
+from harness.case import Case
+
+_ADVICE = {
+    "seeds": "Most of the uncertainty comes from the seeds. More seeds would narrow the interval.",
+    "subjects": "Most of the uncertainty comes from the test data. More seeds would hardly help; "
+    "more {units} would.",
+    "both": "Seeds and test data both matter. More seeds would help a little, and more {units} "
+    "would remove what seeds cannot.",
+}
+
+
+def split_variance(case: Case, runs: Sequence[Scored]) -> VarianceSplit | None:
+    varied = len(readers(runs)) > 1 or (case.submission.trains and len(runs) > 1)
+    spread = variance(runs) if varied else None
+    if spread is None or not spread.total:
+        if varied:
+            reason, supply = "There is no variance to split.", "Add items from more subjects."
+        elif case.submission.trains:
+            reason = "The model was trained once, so the interval leaves training out."
+            supply = "List three or more `seeds`."
+        else:
+            reason = "No run retrained the model or differed, so the interval covers only the data."
+            supply = "Set `trains: true` and list three or more `seeds`."
+        case.notes.skip("score.variance", reason, supply)
+        return None
+    seeds = spread.seeds[0][0]
+    share = seeds / spread.total
+    more = "seeds" if share > 0.5 else "both" if share > 0.2 else "subjects"
+    return VarianceSplit(
+        seeds=seeds,
+        data=spread.data,
+        seed_share=share,
+        seed_deviation=(seeds * len(runs)) ** 0.5,
+        more=more,
+        advice=_ADVICE[more].format(units="subjects" if case.data.test.groups else "items"),
+    )

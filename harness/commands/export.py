@@ -1,0 +1,121 @@
+"""One file from which a submission can be run again, with no network and no private label."""
+
+import shutil
+import tarfile
+from pathlib import Path
+
+from audit.findings import Finding, under_policy
+from audit.metrics.predictions import Predictions
+from audit.report.run import RunnerName
+from audit.values import Value
+from harness.case import Case
+from harness.checks.label_leaks import flag_giveaways
+from harness.commands.inputs import record_exposure
+from harness.config.submission import FILE_NAME
+from harness.errors import HarnessError, InputError
+from harness.execution.bundle import INDEX, Bundle, BundledData
+from harness.execution.fingerprint import describe_case
+from harness.execution.preparation import Preparation
+from harness.items.blinding import asked_sets
+from harness.runners.interface import Fault
+from harness.sources.code import Obtained, open_bench, own_scorer, run_prepared
+
+
+class Exported(Value):
+    path: str | None = None
+    """Null when an error finding kept the bundle from being written."""
+    size: int | None = None
+    fingerprint: str
+    holds_labels: bool = False
+    findings: tuple[Finding, ...] = ()
+
+
+def export_bundle(case: Case, runner: RunnerName, path: Path) -> Exported:
+    """The expected predictions are those of the first audit. Without one, it is run now."""
+    benchmark = case.benchmark
+    if case.submission.run is None:
+        raise InputError(
+            case.folder / FILE_NAME, "run: with no command there is nothing to bundle."
+        )
+    if path.exists():
+        raise InputError(path, "already exists. Remove it, or choose another --out.")
+    flag_giveaways(benchmark, case.data.test, case.notes)
+    with open_bench(case, runner) as (chosen, workspace):
+        scorer = own_scorer(case, chosen, workspace)
+        prepared = Preparation(case, chosen, workspace)
+        manifest = describe_case(case, scorer.digest if scorer else None)
+        obtained = run_prepared(prepared, scorer, manifest, reuse=True)
+        findings = under_policy(case.notes.findings, benchmark.severity, benchmark.waive)
+        exported = Exported(fingerprint=obtained.fingerprint, findings=findings)
+        if not obtained.answers or any(finding.fails for finding in findings):
+            return exported
+        for dataset in asked_sets(case.data).values():
+            record_exposure(case.project, case.submission.benchmark, dataset, case.team)
+        case.progress.step("Writing the bundle")
+        try:
+            _write(prepared, obtained, path)
+        except Fault as fault:
+            raise HarnessError(
+                f"the audited environment no longer builds. {fault.reason}"
+            ) from None
+    written = {"path": str(path), "size": path.stat().st_size, "holds_labels": _shows_labels(case)}
+    return exported.model_copy(update=written)
+
+
+def _shows_labels(case: Case) -> bool:
+    return case.benchmark.visibility == "public" and case.data.reserve is None
+
+
+def _write(prepared: Preparation, obtained: Obtained, path: Path) -> None:
+    case, environment = prepared.case, prepared.workspace.folder()
+    prepared.runner.save(prepared.environment, prepared.lock, environment)
+    names = [name for name in asked_sets(case.data) if name in obtained.answers]
+    bundle = Bundle(
+        submission=case.submission.name,
+        fingerprint=obtained.fingerprint,
+        runner=prepared.runner.name,
+        command=str(case.submission.run),
+        limits=case.benchmark.limits,
+        gpus=case.benchmark.containers.gpus,
+        data=tuple(_describe(prepared, obtained, name) for name in names),
+        manifest=obtained.manifest,
+    )
+    index = prepared.workspace.folder() / INDEX
+    index.write_text(bundle.model_dump_json(), "utf-8")
+    contents = {INDEX: index, "code": prepared.code.folder, "environment": environment}
+    contents |= {f"inputs/{n}": prepared.blinded[name].folder for n, name in enumerate(names)}
+    if prepared.assets.folder:
+        contents["assets"] = prepared.assets.folder
+    draft = index.with_name("bundle.tar")
+    with tarfile.open(draft, "w", dereference=True) as tar:
+        for name, source in contents.items():
+            tar.add(source, name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    shutil.move(draft, path)
+
+
+def _describe(prepared: Preparation, obtained: Obtained, name: str) -> BundledData:
+    """Sealed rows are listed among the test rows, so that the bundle does not single them out."""
+    case = prepared.case
+    dataset, opaque = asked_sets(case.data)[name], prepared.blinded[name].ids
+    order = sorted(range(len(dataset)), key=opaque.__getitem__)
+    shuffled = dataset.take(order)
+    parts = ["test", "reserve"] if name == "test" and case.data.reserve else [name]
+    listed = [item for part in parts for item in case.data.held_out[part].ids]
+
+    def column(cells: list[tuple[str | None, ...] | None]) -> tuple[str | None, ...]:
+        by_id = dict(zip(listed, (cell for part in cells for cell in part or ()), strict=False))
+        return tuple(by_id[item] for item in shuffled.ids) if by_id else ()
+
+    predictions = {}
+    for number, seed in enumerate(case.submission.seeds):
+        runs = [obtained.answers[part][number] for part in parts]
+        chances = column([run.probabilities for run in runs])
+        predictions[seed] = Predictions(column([run.values for run in runs]), chances or None)
+    return BundledData(
+        name=name,
+        opaque_ids=tuple(sorted(opaque)),
+        ids=shuffled.ids,
+        labels=shuffled.labels if _shows_labels(case) else None,
+        predictions=predictions,
+    )

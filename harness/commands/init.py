@@ -1,0 +1,117 @@
+"""Writes a first `benchmarks.yaml` and an example submission from a user's test file."""
+
+import os
+import re
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+
+import yaml
+from pydantic import ValidationError
+
+from harness.config import project, submission
+from harness.config.benchmark import Benchmark
+from harness.config.document import describe
+from harness.errors import InputError
+from harness.formats.table import Table, read_table
+from harness.items.datasets import load_splits
+
+EXAMPLE = Path("submissions/example")
+_LABEL_NAMES = ("label", "answer", "target", "class", "outcome", "y")
+_MAX_CLASSES = 30
+_PROSE_WORDS = 6
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the user said. The rest is guessed from the file."""
+
+    test: Path
+    train: Path | None = None
+    name: str | None = None
+    label: str | None = None
+    id: str | None = None
+    group: str | None = None
+    metric: str | None = None
+
+
+def scaffold(folder: Path, choices: Choices) -> dict[str, object]:
+    """Write the files, none of which may exist, and return the benchmark's keys."""
+    keys = _benchmark(folder, choices)
+    try:
+        benchmark = Benchmark.model_validate(keys, context={"folder": folder, "confined": False})
+    except ValidationError as error:
+        raise InputError("init", describe(error)) from None
+    labels = load_splits(benchmark).test.labels
+    # Only a class may be named: any other label is the answer to some private item.
+    guess = min(labels) if _are_classes(labels) else "0"
+
+    name = choices.name or choices.test.name.partition(".")[0] or "benchmark"
+    example = {
+        "name": "example",
+        "team": "example",
+        "benchmark": name,
+        "run": shlex.join(["python", "predict.py", str(keys["label"]), guess]),
+        "trained_on": [],
+        "consultations": 0,
+    }
+    contents = {
+        folder / project.FILE_NAME: _yaml({"version": 1, "benchmarks": {name: keys}}),
+        folder / EXAMPLE / submission.FILE_NAME: _yaml(example)
+        + "# claim: {score: 0.83}\n# requirements: requirements.txt\n",
+        folder / EXAMPLE / "predict.py": files(__package__)
+        .joinpath("example_predict.py")
+        .read_text(),
+    }
+    for path in contents:
+        if path.exists():
+            raise InputError(path, "already exists. Move it away, or choose another --out.")
+    (folder / EXAMPLE).mkdir(parents=True, exist_ok=True)
+    for path, text in contents.items():
+        path.write_text(text, "utf-8")
+    return keys
+
+
+def _benchmark(folder: Path, choices: Choices) -> dict[str, object]:
+    table = read_table(choices.test)
+    named = (table.find(name) for name in _LABEL_NAMES)
+    label = table.column(choices.label) if choices.label else next(filter(None, named), None)
+    if label is None:
+        columns = ", ".join(table.frame.columns)
+        raise InputError(choices.test, f"name the label column with --label. It has: {columns}.")
+    ids = choices.id or table.find("id")
+    text = [name for name in table.frame if name not in (label, ids) and _is_prose(table, name)]
+    keys = {
+        "metric": choices.metric or _metric(table.text(label), has_text=bool(text)),
+        "test": os.path.relpath(choices.test, folder),
+        "train": choices.train and os.path.relpath(choices.train, folder),
+        "id": ids,
+        "label": label,
+        "group": choices.group,
+        "text": text,
+        "visibility": "private",
+    }
+    return {key: value for key, value in keys.items() if value}
+
+
+def _is_prose(table: Table, column: str) -> bool:
+    cells = table.text(column)[:200]
+    return sum(len(cell.split()) for cell in cells) >= _PROSE_WORDS * max(len(cells), 1)
+
+
+def _are_classes(labels: Sequence[str]) -> bool:
+    return len(set(labels)) <= min(_MAX_CLASSES, len(labels) / 2)
+
+
+def _metric(labels: list[str], *, has_text: bool) -> str:
+    if _are_classes(labels):
+        return "accuracy"
+    if all(re.fullmatch(r"[-+]?[\d.,]+(e[-+]?\d+)?", label.strip()) for label in labels):
+        return "numeric_match" if has_text else "rmse"
+    return "exact_match"
+
+
+def _yaml(keys: object) -> str:
+    return yaml.safe_dump(keys, sort_keys=False, allow_unicode=True)

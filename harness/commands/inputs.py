@@ -1,0 +1,60 @@
+"""Hands the unlabelled items to a team whose model cannot be rerun, and records that."""
+
+from pathlib import Path
+
+from audit.findings import Finding, Notes, under_policy
+from audit.reuse.result import ChainHead
+from audit.values import Value
+from harness.checks.label_leaks import flag_giveaways
+from harness.config.project import Project
+from harness.errors import InputError
+from harness.hashing import digest
+from harness.items.blinding import Blinder, asked_sets
+from harness.items.datasets import Dataset
+from harness.ledger.entry import Entry
+from harness.ledger.outside import recording, sealed_splits
+
+
+class Exposure(Value):
+    benchmark: str
+    data: str
+    team: str
+    n: int
+    path: str | None = None
+    """Null when nothing was written, because an input gives the label away."""
+    ledger: ChainHead | None = None
+    findings: tuple[Finding, ...] = ()
+
+
+def export_inputs(project: Project, name: str, data: str, team: str, folder: Path) -> Exposure:
+    """The items keep the benchmark's own ids, which a file of predictions must use."""
+    benchmark, splits = project.benchmark(name), sealed_splits(project, name)
+    asked = asked_sets(splits)
+    if data not in asked:
+        raise InputError("--data", f"{name} has no data named {data!r}. Known: {', '.join(asked)}.")
+    dataset, as_json = asked[data], asked[data].table.is_json
+    path = folder / ("test.jsonl" if as_json else "test.csv")
+    if path.exists():
+        raise InputError(
+            path, "already exists, and may be the labelled file. Choose another --out."
+        )
+    notes = Notes()
+    flag_giveaways(benchmark, dataset, notes)
+    findings = under_policy(notes.findings, benchmark.severity, benchmark.waive)
+    unsent = Exposure(benchmark=name, data=data, team=team, n=len(dataset), findings=findings)
+    if any(finding.fails for finding in findings):
+        return unsent
+    folder.mkdir(parents=True, exist_ok=True)
+    # The record comes first, so that no crash leaves items handed out and unrecorded.
+    head = record_exposure(project, name, dataset, team)
+    key = project.keyed_hash("inputs", digest([name, team]).encode())
+    Blinder(benchmark, key, as_json).write_test(dataset, folder, own_ids=True)
+    return unsent.model_copy(update={"path": str(path), "ledger": head})
+
+
+def record_exposure(project: Project, name: str, dataset: Dataset, team: str) -> ChainHead:
+    with recording(project, name, dataset.name) as (ledger, lineage):
+        detail = {"note": f"{len(dataset):,} items were exported."}
+        items = lineage.today.name
+        ledger.append([Entry(kind="look", items=items, team=team, source="inputs", detail=detail)])
+        return ledger.head()

@@ -1,0 +1,91 @@
+"""Leakage between two files, with no benchmark to say what their columns hold."""
+
+import re
+from dataclasses import replace
+
+from audit.columns import read_column
+from audit.findings import Finding, Notes
+from audit.leakage.result import Leakage
+from audit.metrics.rule import Rule
+from audit.values import NotChecked
+from harness.checks.leakage import note_leakage, reference_worth
+from harness.checks.overlap import Overlap, Roles
+from harness.errors import InputError
+from harness.formats.table import Table, header_key
+
+_ID_HEADER = re.compile(r"(.*_)?(id|idx|index|uuid)|row|")
+_MAX_CLASSES = 20
+
+
+class SplitReport(Leakage):
+    """What `benchvet leakage` prints. Rows are named by their number, from 0."""
+
+    findings: tuple[Finding, ...]
+    not_checked: tuple[NotChecked, ...]
+
+
+def compare_splits(
+    train: Table, test: Table, named: Roles, label: str | None, unavailable: list[str]
+) -> SplitReport:
+    """Compare `named.texts`, or else every column that both have and that plays no other role."""
+    if named.group_pattern is not None:
+        try:
+            re.compile(named.group_pattern)
+        except re.error as error:
+            raise InputError("--group-pattern", f"is not a regular expression: {error}.") from None
+        if named.group is None:
+            raise InputError("--group-pattern", "needs --group, the column to search.")
+    for table in (train, test):
+        if not len(table):
+            raise InputError(table.path, "has no rows.")
+    common = [name for name in test.frame if train.find(name)]
+    if not common:
+        raise InputError(
+            test.path, f"has no column in common with {train.path}. Match the headers."
+        )
+    ids = [*named.ids, *(name for name in common if _is_id(name, train, test))]
+    ids += filter(None, (named.site, named.device))
+    inputs = named.texts or [name for name in common if not label or name != test.column(label)]
+    overlap = Overlap(train, test, replace(named, inputs=inputs, ids=ids))
+    notes = Notes()
+    found = overlap.summary([*map(str, range(len(train))), *map(str, range(len(test)))], notes)
+    note_leakage(found, named, notes, "--{}".format)
+    given = [name for name in unavailable if train.find(name) or test.column(name)]
+    if given:
+        seen = f"The data holds {', '.join(given)}, which would be unknown at decision time."
+        notes.flag("split-leakage", seen)
+    worth = None
+    if label:
+        labels = [*_labels(train, label), *_labels(test, label)]
+        column = read_column(labels)
+        measured = column.values is not None and len(column.names) > _MAX_CLASSES
+        worth = reference_worth(overlap, Rule("mae" if measured else "accuracy"), labels, notes)
+    else:
+        notes.skip(
+            "leakage.worth", "No column is known to hold the label.", "Name it with --label."
+        )
+    return SplitReport(
+        **{**dict(found), "worth": worth, "unavailable": tuple(given)},
+        findings=tuple(notes.findings),
+        not_checked=tuple(
+            note.model_copy(update={"check": note.check.removeprefix("leakage.")})
+            for note in notes.not_checked
+        ),
+    )
+
+
+def _is_id(name: str, *tables: Table) -> bool:
+    """A copied row with a new id is still a copy."""
+    return bool(_ID_HEADER.fullmatch(header_key(name))) and all(
+        len(set(table.text(name))) == len(table) for table in tables
+    )
+
+
+def _labels(table: Table, column: str) -> list[str]:
+    cells = [cell.strip() for cell in table.text(column)]
+    if "" in cells:
+        raise InputError(
+            table.path,
+            f"--label: {column!r} is empty in data row {cells.index('') + 1}. Fill it in.",
+        )
+    return cells

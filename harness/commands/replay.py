@@ -1,0 +1,113 @@
+"""Runs a bundle again, and compares the predictions with those that it records."""
+
+import tempfile
+from pathlib import Path
+from urllib.parse import quote
+
+import pandas as pd
+from pydantic import ValidationError
+
+from audit.findings import Finding, Notes
+from audit.report.run import RunnerName
+from audit.values import Value
+from harness.config.rebuild import GIB, Containers
+from harness.errors import InputError
+from harness.execution.bundle import INDEX, Bundle
+from harness.execution.runs import count_differences, read_output
+from harness.intake.archives import unpack
+from harness.progress import Progress
+from harness.runners.choice import open_runner
+from harness.runners.interface import Fault, Job, Runner
+from harness.runners.workspace import open_workspace
+
+MAX_BYTES = 1024 * GIB
+MAX_ENTRIES = 10_000_000
+
+
+class ReplayedRun(Value):
+    data: str
+    seed: int
+    n: int
+    differences: int
+    """Predictions that differ from the audit's."""
+    path: str | None = None
+
+
+class Replayed(Value):
+    submission: str
+    fingerprint: str
+    identical: bool
+    runs: tuple[ReplayedRun, ...]
+    findings: tuple[Finding, ...] = ()
+
+
+def replay_bundle(path: Path, runner: RunnerName, out: Path | None, progress: Progress) -> Replayed:
+    notes, runs = Notes(), list[ReplayedRun]()
+    with (
+        tempfile.TemporaryDirectory(prefix="benchvet-") as home,
+        open_workspace(Path(home), Path(home)) as workspace,
+    ):
+        progress.step("Unpacking the bundle")
+        folder = workspace.folder()
+        unpack(path, folder, MAX_BYTES, MAX_ENTRIES)
+        bundle = _read_index(path, folder)
+        if bundle.runner != runner:
+            raise InputError(path, f"was made with another runner. Give --runner {bundle.runner}.")
+        with open_runner(runner, workspace, Containers(gpus=bundle.gpus)) as chosen:
+            try:
+                environment = chosen.load(folder / "environment", bundle.limits)
+                progress.step("Running the submission", len(bundle.data))
+                for number in range(len(bundle.data)):
+                    runs += _replay(chosen, environment, bundle, folder, number, out)
+                    progress.advance(1)
+            except Fault as fault:
+                notes.flag(fault.code, fault.reason, detail=fault.log)
+    if changed := sum(run.differences for run in runs):
+        seen = f"{changed:,} predictions differ from those that the bundle records."
+        notes.flag("nondeterministic", seen, severity="error")
+    return Replayed(
+        submission=bundle.submission,
+        fingerprint=bundle.fingerprint,
+        identical=not notes.findings,
+        runs=tuple(runs),
+        findings=tuple(notes.findings),
+    )
+
+
+def _read_index(path: Path, folder: Path) -> Bundle:
+    try:
+        return Bundle.model_validate_json((folder / INDEX).read_bytes())
+    except (FileNotFoundError, ValidationError):
+        raise InputError(path, "is not a bundle that this benchvet's `export` writes.") from None
+
+
+def _replay(
+    runner: Runner, environment: str, bundle: Bundle, folder: Path, number: int, out: Path | None
+) -> list[ReplayedRun]:
+    data, written, runs = bundle.data[number], folder / "predictions.csv", []
+    inputs = folder / "inputs" / str(number)
+    assets = folder / "assets" if bundle.manifest.assets else None
+    for seed, expected in data.predictions.items():
+        job = Job(bundle.command, folder / "code", inputs, bundle.limits, seed, assets)
+        runner.run(environment, job, written)
+        given = read_output(written, data.opaque_ids, Notes())
+        kept = None
+        if out:
+            out.mkdir(parents=True, exist_ok=True)
+            kept = out / f"{quote(data.name, safe='')}-seed-{seed}.csv"
+            columns = {
+                "id": data.ids,
+                "prediction": given.values,
+                "probability": given.probabilities,
+            }
+            pd.DataFrame(columns).dropna(axis=1, how="all").to_csv(kept, index=False)
+        runs.append(
+            ReplayedRun(
+                data=data.name,
+                seed=seed,
+                n=len(data.ids),
+                differences=count_differences(expected, given),
+                path=kept and str(kept),
+            )
+        )
+    return runs

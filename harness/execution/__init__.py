@@ -1,0 +1,1 @@
+"""The plan of runs, with their fingerprints and bundles."""

@@ -1,0 +1,67 @@
+"""The named parts of a fingerprint. Changing what any holds needs a new `fingerprint_version`."""
+
+from collections.abc import Mapping
+
+from pydantic import JsonValue
+
+from audit.report.run import Manifest
+from harness.case import Case
+from harness.hashing import digest, file_digest
+from harness.items.blinding import input_files
+from harness.items.datasets import Dataset
+
+DECLARED = (
+    *("prompt", "prompts", "decoding", "retrieval", "api", "model", "model_version", "model_date"),
+    *("api_model", "scorer_version", "firmware", "device_firmware"),
+)
+"""The keys of `about` that belong in the manifest."""
+_SCORING = {"metric", "positive", "threshold", "score_by", "extract", "group"}
+
+
+def fingerprint(manifest: Manifest) -> str:
+    return digest([manifest.fingerprint_version, manifest.parts])
+
+
+def describe_case(case: Case, scorer_digest: str | None = None) -> Manifest:
+    """The manifest of everything but the code and its environment."""
+    benchmark, submission = case.benchmark, case.submission
+    sets = case.data.held_out | ({"train": case.data.train} if case.data.train else {})
+    declared = {
+        key: about[key]
+        for about in (benchmark.about, submission.about)
+        for key in DECLARED
+        if key in about
+    }
+    if benchmark.scorer and benchmark.scorer.version:
+        declared["scorer_version"] = benchmark.scorer.version
+    config: dict[str, JsonValue] = benchmark.model_dump(mode="json", include=_SCORING)
+    if submission.run:
+        config |= benchmark.limits.model_dump(include={"memory", "cpus", "timeout", "processes"})
+        config |= {"run": submission.run, "keep_order": benchmark.keep_order}
+    labels = digest({name: dataset.labels for name, dataset in sets.items()})
+    parts = {
+        "inputs": digest({name: _inputs(case, dataset) for name, dataset in sets.items()}),
+        "labels": sealed(case, "labels", labels),
+        "config": digest([config, declared]),
+    }
+    if scorer_digest:
+        parts["scorer"] = scorer_digest
+    return Manifest(parts=parts, config=config, declared=declared)
+
+
+def extended(manifest: Manifest, parts: Mapping[str, str], **facts: object) -> Manifest:
+    return manifest.model_copy(update={"parts": {**manifest.parts, **parts}, **facts})
+
+
+def sealed(case: Case, purpose: str, hashed: str) -> str:
+    """Keyed for a private benchmark. A public one gives the same value on every machine."""
+    if case.benchmark.visibility == "private":
+        return case.project.keyed_hash(purpose, hashed.encode())
+    return digest([purpose, hashed])
+
+
+def _inputs(case: Case, dataset: Dataset) -> str:
+    columns = [(name, digest(dataset.table.text(name))) for name in dataset.input_columns]
+    files = input_files(case.benchmark.files, dataset) if case.benchmark.files else []
+    contents = [path and file_digest(path) for path in files]
+    return digest([dataset.ids, dataset.groups, dataset.table.is_json, columns, contents])

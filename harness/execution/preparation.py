@@ -1,0 +1,177 @@
+"""Everything that a run needs, made from a submission and its benchmark."""
+
+import time
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from audit.report.run import Manifest
+from harness.case import Case
+from harness.config.benchmark import Benchmark
+from harness.config.submission import FILE_NAME
+from harness.errors import InputError
+from harness.execution.assets import Assets, gather_assets
+from harness.execution.fingerprint import extended, sealed
+from harness.hashing import digest
+from harness.intake.git import revision
+from harness.items.blinding import Blinder, asked_sets, link_tree
+from harness.runners.interface import DETERMINISM, Fault, Job, Lock, Recipe, Runner
+from harness.runners.staging import HELD_OUT, Exclusions, Staged, stage
+from harness.runners.workspace import Workspace
+
+MAX_LISTED_FILES = 500
+
+
+@dataclass(frozen=True)
+class Blinded:
+    """One data set as a run sees it."""
+
+    folder: Path
+    ids: list[str]
+    """The opaque id of each row, in the data set's own order."""
+
+
+class Preparation:
+    """Each step is taken once, when it is first needed. Any of them may raise a Fault."""
+
+    def __init__(self, case: Case, runner: Runner, workspace: Workspace) -> None:
+        self.case, self.runner, self.workspace = case, runner, workspace
+        self.build_seconds: float | None = None
+        submission = case.submission
+        named = {"requirements": submission.requirements, "dockerfile": submission.dockerfile}
+        named |= {f"assets.{name}": asset.path for name, asset in submission.assets.items()}
+        for key, path in named.items():
+            if path and not path.exists():
+                raise InputError(case.folder / FILE_NAME, f"{key}: there is no file {path.name}.")
+        self._exclusions = _exclusions(case)
+        mounted = {a.path.resolve(): "an asset" for a in submission.assets.values() if a.path}
+        exclusions = Exclusions({**self._exclusions.paths, **mounted}, self._exclusions.contents)
+        case.progress.step("Copying the submission")
+        self.code = stage(case.folder, workspace.folder(), exclusions, case.benchmark.limits.code)
+
+    @cached_property
+    def assets(self) -> Assets:
+        self.case.progress.step("Fetching assets")
+        wanted, limit = self.case.submission.assets, self.case.benchmark.limits.assets
+        return gather_assets(wanted, self.workspace, self._exclusions, limit)
+
+    @cached_property
+    def recipe(self) -> Recipe:
+        submission, benchmark = self.case.submission, self.case.benchmark
+        if submission.base_image and not benchmark.containers.own_base_image:
+            raise Fault(
+                "build-failed",
+                "base_image: this benchmark has a base image of its own. Remove the key, "
+                "or ask the maintainer to set `containers.own_base_image`.",
+            )
+        return Recipe(
+            self.code,
+            benchmark.limits,
+            staged_name(submission.requirements, self.case.folder, self.code),
+            staged_name(submission.dockerfile, self.case.folder, self.code),
+            submission.base_image,
+        )
+
+    @cached_property
+    def lock(self) -> Lock:
+        self.case.progress.step("Pinning the environment")
+        return self.runner.lock(self.recipe)
+
+    @cached_property
+    def environment(self) -> str:
+        lock, started = self.lock, time.monotonic()
+        self.case.progress.step("Building the environment")
+        built = self.runner.build(self.recipe, lock)
+        self.build_seconds = round(time.monotonic() - started, 2)
+        return built
+
+    @cached_property
+    def blinded(self) -> dict[str, Blinded]:
+        case, train = self.case, self.workspace.folder()
+        as_json = case.data.test.table.is_json
+
+        def blinder(*content: object) -> Blinder:
+            key = sealed(case, "blinding", digest([self.code.digest, *content]))
+            return Blinder(case.benchmark, key, as_json)
+
+        if case.data.train:
+            blinder().write_train(case.data.train, train)
+        sets = {}
+        for name, dataset in asked_sets(case.data).items():
+            link_tree(train, folder := self.workspace.folder())
+            # The labels are in the key, so that a run cannot work the shuffle out from its code.
+            sets[name] = Blinded(folder, blinder(dataset.labels).write_test(dataset, folder))
+        return sets
+
+    def job(self, data: str, seed: int) -> Job:
+        command, inputs = str(self.case.submission.run), self.blinded[data].folder
+        limits = self.case.benchmark.limits
+        return Job(command, self.code.folder, inputs, limits, seed, self.assets.folder)
+
+    def describe_code(self, manifest: Manifest) -> Manifest:
+        seeds = self.case.submission.seeds
+        commit, dirty = revision(self.case.folder, self.code.files)
+        files = sorted(item for item in self.code.files.items() if item[0] != FILE_NAME)
+        return extended(
+            manifest,
+            {"code": self.code.digest, "seeds": digest(seeds)},
+            seeds=seeds,
+            files={name: hashed[:12] for name, hashed in files[:MAX_LISTED_FILES]},
+            commit=commit,
+            dirty=dirty,
+            hardware=self.runner.hardware(),
+            determinism=DETERMINISM,
+        )
+
+    def describe_environment(self, manifest: Manifest) -> Manifest:
+        lock, mounted = self.lock, self.assets.mounted
+        parts = lock_parts(self.runner, self.recipe, lock)
+        if mounted:
+            parts["assets"] = digest([(asset.name, asset.sha256) for asset in mounted])
+        return extended(
+            manifest,
+            parts,
+            base_images=lock.base_images,
+            python=lock.python,
+            packages=lock.packages,
+            assets=mounted,
+        )
+
+
+def lock_parts(runner: Runner, recipe: Recipe, lock: Lock) -> dict[str, str]:
+    images = [image.digest for image in lock.base_images]
+    return {
+        "base": digest([runner.name, images, lock.python, recipe.dockerfile]),
+        "packages": digest([package.sha256 for package in lock.packages]),
+    }
+
+
+def staged_name(path: Path | None, folder: Path, code: Staged) -> str | None:
+    if path is None:
+        return None
+    name = path.resolve().relative_to(folder.resolve()).as_posix()
+    if name not in code.files:
+        raise Fault("build-failed", f"{name} is not a file, or is among those left out.")
+    return name
+
+
+def _tests(benchmark: Benchmark) -> set[Path]:
+    return {benchmark.test.path, *(further.data.path for further in benchmark.further.values())}
+
+
+def _exclusions(case: Case) -> Exclusions:
+    benchmark = case.benchmark
+    # Another benchmark's test set is held out too, unless it is this one's training set.
+    held_out = {path for other in case.project.config.benchmarks.values() for path in _tests(other)}
+    held_out -= {benchmark.train.path} if benchmark.train else set()
+    held_out |= _tests(benchmark)
+    paths = dict.fromkeys(held_out, HELD_OUT)
+    paths |= dict.fromkeys(case.submission.predictions.values(), "submitted predictions")
+    if benchmark.files:
+        paths[benchmark.files.folder] = HELD_OUT
+    if benchmark.scorer:
+        paths[benchmark.scorer.path] = "the benchmark's scorer"
+    return Exclusions(
+        {path.resolve(): reason for path, reason in paths.items()},
+        [path for path in held_out if path.is_file()],
+    )

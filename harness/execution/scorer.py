@@ -1,0 +1,95 @@
+"""Runs a benchmark's own scorer, in an environment apart from the submission's."""
+
+import json
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+
+from audit.metrics.predictions import Predictions
+from harness.config.rebuild import Limits, Scorer
+from harness.errors import HarnessError, InputError
+from harness.execution.preparation import lock_parts, staged_name
+from harness.formats.table import read_table
+from harness.hashing import digest
+from harness.items.datasets import Dataset
+from harness.runners.interface import Fault, Job, Recipe, Runner
+from harness.runners.staging import Exclusions, stage
+from harness.runners.workspace import Workspace
+
+OUTPUT = "scores.csv"
+
+
+class OwnScorer:
+    def __init__(
+        self, scorer: Scorer, limits: Limits, runner: Runner, workspace: Workspace
+    ) -> None:
+        self._scorer, self._runner, self._workspace = scorer, runner, workspace
+        self._scored: dict[tuple[str, str], Predictions] = {}
+        if not scorer.path.is_dir():
+            raise InputError(scorer.path, "scorer.path: there is no such folder.")
+        limits = scorer.limits or limits
+        code = stage(scorer.path, workspace.folder(), Exclusions(), limits.code)
+        with _maintainers_fault():
+            requirements = staged_name(scorer.requirements, scorer.path, code)
+            dockerfile = staged_name(scorer.dockerfile, scorer.path, code)
+            self._recipe = Recipe(code, limits, requirements, dockerfile)
+            self._lock = runner.lock(self._recipe)
+        self.digest = digest(
+            [code.digest, scorer.run, lock_parts(runner, self._recipe, self._lock)]
+        )
+
+    def score(self, dataset: Dataset, predictions: Predictions) -> Predictions:
+        """The predictions with a score for each item that was answered."""
+        key = dataset.name, predictions.digest
+        if key not in self._scored:
+            with _maintainers_fault():
+                scores = self._run(dataset, predictions) if any(predictions.values) else {}
+            aligned = tuple(scores.get(item) for item in dataset.ids)
+            self._scored[key] = replace(predictions, item_scores=aligned)
+        return self._scored[key]
+
+    @cached_property
+    def _environment(self) -> str:
+        return self._runner.build(self._recipe, self._lock)
+
+    def _run(self, dataset: Dataset, predictions: Predictions) -> dict[str, float]:
+        inputs, output = self._workspace.folder(), self._workspace.folder() / OUTPUT
+        items = _items(dataset, predictions)
+        lines = (json.dumps(item, default=str) + "\n" for item in items.values())
+        (inputs / "items.jsonl").write_text("".join(lines))
+        (inputs / "items.jsonl").chmod(0o644)
+        recipe = self._recipe
+        job = Job(self._scorer.run, recipe.code.folder, inputs, recipe.limits, output=OUTPUT)
+        self._runner.run(self._environment, job, output)
+        try:
+            table = read_table(output)
+            ids, scores = table.text("id"), table.numbers("score").tolist()
+        except InputError as error:
+            raise Fault("invalid-output", f"{OUTPUT} {error.problem}") from None
+        if sorted(ids) != sorted(items) or not all(map(math.isfinite, scores)):
+            raise Fault("invalid-output", f"{OUTPUT} should give one number for every item.")
+        return dict(zip(ids, scores, strict=True))
+
+
+def _items(dataset: Dataset, predictions: Predictions) -> dict[str, dict[str, object]]:
+    frame = dataset.table.frame
+    rows = frame.astype(object).where(frame.notna(), None).to_dict("records")
+    chances = predictions.probabilities or (None,) * len(dataset)
+    answers = zip(dataset.ids, dataset.labels, predictions.values, chances, rows, strict=True)
+    return {
+        item: {"label": label, **row, "id": item, "prediction": value, "probability": chance}
+        for item, label, value, chance, row in answers
+        if value is not None
+    }
+
+
+@contextmanager
+def _maintainers_fault() -> Iterator[None]:
+    try:
+        yield
+    except Fault as fault:
+        raise HarnessError(
+            f"the benchmark's scorer failed, so nothing was scored. {fault.reason}\n{fault.log}"
+        ) from None

@@ -1,0 +1,21 @@
+"""What the person running an audit adds to, or overrides in, a submission's own account."""
+
+from dataclasses import dataclass, field
+
+from harness.config.corpus import Corpus
+from harness.formats.logs import LogChoice
+from harness.progress import Progress
+
+
+@dataclass(frozen=True, kw_only=True)
+class AuditOptions:
+    team: str | None = None
+    trained_on: tuple[Corpus, ...] = ()
+    consultations: int | None = None
+    """For logs, every look, this one included. For a submission, those outside the ledger."""
+    final: bool = False
+    """Also use the further data that is kept for final audits."""
+    model: str | None = None
+    """Which of several models in a log folder or results table to audit."""
+    choice: LogChoice = field(default_factory=LogChoice)
+    progress: Progress = field(default_factory=Progress)

@@ -1,0 +1,145 @@
+"""Writes the rows that a run sees: no labels, opaque names, and a keyed shuffle."""
+
+import hmac
+import json
+import os
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from audit.metrics.predictions import Predictions
+from harness.config.benchmark import Benchmark
+from harness.config.rebuild import Files
+from harness.errors import InputError
+from harness.formats.table import header_key
+from harness.items.datasets import Dataset, Splits
+from harness.runners.staging import copy_plain
+
+_COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
+
+
+def asked_sets(splits: Splits) -> dict[str, Dataset]:
+    """The data sets to run on. Sealed rows are back among the test rows, where they came from."""
+    test, reserve = splits.test, splits.reserve
+    if reserve:
+        frame = pd.concat([test.table.frame, reserve.table.frame])
+        whole = replace(
+            test,
+            table=replace(test.table, frame=frame),
+            ids=test.ids + reserve.ids,
+            labels=test.labels + reserve.labels,
+            groups=test.groups and reserve.groups and test.groups + reserve.groups,
+        )
+        test = whole.take(frame.index.argsort().tolist())
+    return {"test": test, **splits.further}
+
+
+def part_reserve(splits: Splits, answers: Mapping[str, Predictions]) -> dict[str, Predictions]:
+    """Answers to `asked_sets`, as answers to each held-out data set."""
+    if splits.reserve is None or "test" not in answers:
+        return dict(answers)
+    position = {item: row for row, item in enumerate(asked_sets(splits)["test"].ids)}
+    whole = answers["test"]
+
+    def part(dataset: Dataset) -> Predictions:
+        return whole.take([position[item] for item in dataset.ids])
+
+    return {**answers, "test": part(splits.test), "reserve": part(splits.reserve)}
+
+
+def input_files(files: Files, dataset: Dataset) -> list[Path | None]:
+    """Each row's file. None for an empty cell."""
+    paths = [
+        files.folder / cell.strip() if cell.strip() else None
+        for cell in dataset.table.text(files.column)
+    ]
+    for path in filter(None, paths):
+        if not path.is_file():
+            raise InputError(
+                dataset.table.path,
+                f"files: column {files.column!r} names {path}, which is not a file. "
+                "Names are relative to `files.folder`.",
+            )
+    return paths
+
+
+@dataclass(frozen=True)
+class Blinder:
+    benchmark: Benchmark
+    key: str
+    """Decides every opaque name and the shuffle."""
+    as_json: bool
+
+    def write_test(self, dataset: Dataset, folder: Path, *, own_ids: bool = False) -> list[str]:
+        """Write the unlabelled rows, and return the ids they bear, in the data set's order."""
+        hidden = [self._opaque("i", dataset.name, item) for item in dataset.ids]
+        ids = list(dataset.ids) if own_ids else hidden
+        columns = self._columns(dataset, ids, folder)
+        group = self.benchmark.group and dataset.table.find(self.benchmark.group)
+        if dataset.groups and group in dataset.input_columns and header_key(group) != "id":
+            columns[group] = [self._opaque("g", dataset.name, one) for one in dataset.groups]
+        rows = list(range(len(dataset)))
+        if not self.benchmark.keep_order:
+            rows.sort(key=hidden.__getitem__)
+        self._write(pd.DataFrame(columns, dtype=object).iloc[rows], folder / "test")
+        return ids
+
+    def write_train(self, dataset: Dataset, folder: Path) -> None:
+        columns = self._columns(dataset, list(dataset.ids), folder)
+        label = dataset.table.column(self.benchmark.label)
+        columns[label] = self._cells(dataset, label)
+        order = dict.fromkeys(["id", *(name for name in dataset.table.frame if name in columns)])
+        self._write(pd.DataFrame(columns, dtype=object)[list(order)], folder / "train")
+
+    def _columns(self, dataset: Dataset, ids: list[str], folder: Path) -> dict[str, list[Any]]:
+        columns: dict[str, list[Any]] = {"id": ids}
+        id_column = self.benchmark.id and dataset.table.find(self.benchmark.id)
+        for name in dataset.table.frame:
+            if name == id_column or (name in dataset.input_columns and header_key(name) == "id"):
+                columns[name] = ids
+            elif name in dataset.input_columns:
+                columns[name] = self._cells(dataset, name)
+        if files := self.benchmark.files:
+            columns[dataset.table.column(files.column)] = self._copy_files(files, dataset, folder)
+        return columns
+
+    def _cells(self, dataset: Dataset, name: str) -> list[Any]:
+        table = dataset.table
+        return list(table.frame[name]) if self.as_json and table.is_json else table.text(name)
+
+    def _copy_files(self, files: Files, dataset: Dataset, folder: Path) -> list[str]:
+        paths = input_files(files, dataset)
+        names = {}
+        for path in filter(None, paths):
+            suffix = "".join(path.suffixes[-2 if path.suffix in _COMPRESSED else -1 :])
+            stem = self._opaque("f", dataset.name, os.path.relpath(path, files.folder))
+            names[path] = f"files/{stem}{suffix}"
+        (folder / "files").mkdir(exist_ok=True)
+        (folder / "files").chmod(0o755)
+        # Copied afresh in the order of their new names, as times and inodes could reveal a class.
+        for path in sorted(names, key=names.__getitem__):
+            copy_plain(path, folder / names[path])
+        return [names[path] if path else "" for path in paths]
+
+    def _opaque(self, kind: str, *name: str) -> str:
+        # The leading letter keeps a reader from taking `12e4…` for a number.
+        signed = hmac.new(self.key.encode(), json.dumps([kind, *name]).encode(), "sha256")
+        return kind + signed.hexdigest()[:16]
+
+    def _write(self, frame: pd.DataFrame, stem: Path) -> None:
+        path = stem.with_suffix(".jsonl" if self.as_json else ".csv")
+        if self.as_json:
+            lines = (json.dumps(row) + "\n" for row in frame.to_dict("records"))
+            path.write_text("".join(lines))
+        else:
+            frame.to_csv(path, index=False, lineterminator="\n")
+        path.chmod(0o644)
+
+
+def link_tree(source: Path, into: Path) -> None:
+    """The same files in a second place, at no cost in space."""
+    shutil.copytree(source, into, copy_function=os.link, dirs_exist_ok=True)

@@ -1,0 +1,165 @@
+"""Reserves a look before a run, and records it before its score is shown."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from audit.reuse.result import ChainHead
+from harness.case import Answers, Case, Entrant
+from harness.config.project import Project
+from harness.items.datasets import Splits
+from harness.ledger import answers as stored
+from harness.ledger import budget
+from harness.ledger.counts import Tally, declared, repeats, tally
+from harness.ledger.entry import MAX_COUNT, Entry, timestamp
+from harness.ledger.feedback import answer, same_answers
+from harness.ledger.items import Keys, Lineage, split_keys, trace
+from harness.ledger.reserve import opening
+from harness.ledger.store import Ledger, open_ledger
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """Proof that a look is on record, with what the submitter may be told of it."""
+
+    shown: float | None
+    """The test score under the benchmark's `feedback`: exact, rounded, or the Ladder's."""
+    new: bool
+    """False if the team had been answered for these predictions before."""
+    chain: ChainHead
+    consultations: Mapping[str, int]
+    """The team's looks at each data set that was answered, this one included."""
+    counts: Tally
+    """Everyone's looks at the test set, at the moment that this one was recorded."""
+    told: tuple[Entry, ...]
+    """The team's entries for these predictions."""
+    answers: Answers
+    test: Lineage
+
+
+@dataclass(frozen=True)
+class Look:
+    granted: bool
+    """False if nothing could be revealed, so that a run would be wasted."""
+    _case: Case
+    _ledger: Ledger
+    _keys: Mapping[str, Keys]
+    _token: str
+
+    def record(self, answers: Answers, fingerprint: str) -> Receipt | None:
+        """Write the look to disk. None means that nothing may be revealed, and nothing was spent.
+
+        That is so for a failed run, and for a refusal, which raises `budget-exceeded`.
+        """
+        case, ledger = self._case, self._ledger
+        if not self.granted or not answers.get("test"):
+            return None
+        with ledger.writing():
+            budget.release(ledger, self._token)
+            lineages = {name: self._trace(name) for name in self._keys if answers.get(name)}
+            if "reserve" in lineages and opening(ledger, lineages["reserve"]):
+                del lineages["reserve"]
+            packed = {
+                name: stored.pack(
+                    self._keys[name].under(lineage.today),
+                    answers[name],
+                    scores_follow=case.benchmark.scorer is not None,
+                )
+                for name, lineage in lineages.items()
+            }
+            now, drafts = timestamp(), {}
+            for name, lineage in lineages.items():
+                draft = answer(case, ledger, lineage, self._keys[name], answers[name], packed[name])
+                if draft.looks and self._refused(lineage):
+                    return None
+                detail = draft.detail | {"fingerprint": fingerprint}
+                drafts[name] = draft.model_copy(update={"time": now, "detail": detail})
+            for name, lineage in lineages.items():
+                lineage.enrol(ledger)
+                if _is_news(drafts[name], repeats(ledger, lineage, case.team, packed[name].digest)):
+                    ledger.append([drafts[name]])
+            self._declare(lineages["test"])
+            addresses = {
+                name: stored.store(ledger, lineages[name], packed[name]) for name in packed
+            }
+            stored.file_entrant(ledger, case.team, case.submission, now, addresses)
+            counts = {name: tally(ledger, lineage) for name, lineage in lineages.items()}
+            return Receipt(
+                shown=drafts["test"].score,
+                new=bool(drafts["test"].looks),
+                chain=ledger.head(),
+                consultations={name: counts[name].consultations(case.team) for name in counts},
+                counts=counts["test"],
+                told=tuple(
+                    same_answers(case, ledger, lineages["test"], self._keys["test"], packed["test"])
+                ),
+                answers=answers,
+                test=lineages["test"],
+            )
+
+    def _trace(self, split: str) -> Lineage:
+        case = self._case
+        return trace(
+            self._ledger, case.project, case.submission.benchmark, self._keys[split], self._keys
+        )
+
+    def _refused(self, lineage: Lineage) -> bool:
+        reason = _refusal(self._case, self._ledger, lineage)
+        if reason:
+            self._case.notes.flag("budget-exceeded", reason)
+        return reason is not None
+
+    def _declare(self, test: Lineage) -> None:
+        team, count = self._case.team, self._case.submission.consultations
+        if count is not None and min(count, MAX_COUNT) > declared(self._ledger, test).get(team, -1):
+            entry = Entry(
+                kind="declared",
+                items=test.today.name,
+                team=team,
+                candidate=self._case.submission.name,
+                source="submission",
+                looks=min(count, MAX_COUNT),
+            )
+            self._ledger.append([entry])
+
+
+@contextmanager
+def reserve_look(case: Case) -> Iterator[Look]:
+    """Hold one of the team's consultations until it is recorded, or the block ends."""
+    name = case.submission.benchmark
+    keys = split_keys(case.project, name, case.data)
+    with open_ledger(case.project) as ledger, budget.hold_token(ledger) as token:
+        granted = True
+        if case.benchmark.budget:
+            with ledger.writing():
+                test = trace(ledger, case.project, name, keys["test"], keys)
+                if (reason := _refusal(case, ledger, test)) is None:
+                    budget.hold(ledger, token, name, case.team)
+                # Only the run can show whether it repeats an earlier look, which is free.
+                elif not tally(ledger, test).rationed[case.team]:
+                    case.notes.flag("budget-exceeded", reason)
+                    granted = False
+        yield Look(granted, case, ledger, keys, token)
+
+
+def entrants(project: Project, name: str, splits: Splits) -> list[Entrant]:
+    """Every submission on record, oldest first. Reserve answers appear once it is unsealed."""
+    keys = split_keys(project, name, splits)
+    with open_ledger(project) as ledger:
+        lineages = {split: trace(ledger, project, name, keys[split], keys) for split in keys}
+        if "reserve" in lineages and not opening(ledger, lineages["reserve"]):
+            del lineages["reserve"]
+        return stored.read_entrants(ledger, lineages, keys)
+
+
+def _refusal(case: Case, ledger: Ledger, lineage: Lineage) -> str | None:
+    held = 0
+    if lineage.today.split == "test":
+        held = budget.live_holds(ledger, case.submission.benchmark, case.team)
+    return budget.refusal(ledger, lineage, case.team, case.benchmark.budget, held)
+
+
+def _is_news(draft: Entry, earlier: list[Entry]) -> bool:
+    """A repeat is written down only if it has a new name or gave more away."""
+    known = {(entry.candidate, entry.revealed) for entry in earlier}
+    return bool(draft.figures or draft.looks) or (draft.candidate, draft.revealed) not in known

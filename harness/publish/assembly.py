@@ -1,0 +1,61 @@
+"""Puts an audit's results into a report, and makes the copy that may be shared."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from importlib.metadata import version
+from typing import Any
+
+from audit.findings import under_policy
+from audit.report.closing import closing
+from audit.report.model import Report
+from audit.report.withhold import shareable
+from harness.case import Case
+from harness.ledger.consultation import Receipt
+from harness.publish import facts
+from harness.sources.code import Obtained
+
+
+@dataclass(frozen=True)
+class Audited:
+    """One audit, for its two kinds of reader."""
+
+    shareable: Report
+    full: Report
+    """The maintainer's copy, which withholds nothing."""
+
+
+def assemble(
+    case: Case, auditor: str | None, run: Obtained | None, receipt: Receipt | None, **results: Any
+) -> Report:
+    if receipt is None:
+        for check in ("score", "reuse", "saturation"):
+            case.notes.skip(check, "Nothing was scored.", "See the findings.")
+    own_code = run is not None and run.record.runner == "local"
+    return Report(
+        benchvet_version=version("benchvet"),
+        created=datetime.now(UTC).isoformat(timespec="milliseconds"),
+        audience="maintainer",
+        auditor=facts.auditor_facts(case, auditor, own_code=own_code),
+        submission=facts.submission_facts(case),
+        benchmark=facts.benchmark_facts(case),
+        inputs=facts.input_files(case),
+        fingerprint=run and run.fingerprint,
+        run=run and run.record,
+        manifest=run and run.manifest,
+        ledger=receipt.chain if receipt and not case.from_log else None,
+        findings=tuple(case.notes.findings),
+        not_checked=tuple(case.notes.not_checked),
+        **results,
+    )
+
+
+def withhold(case: Case, report: Report, receipt: Receipt | None) -> Audited:
+    shown = receipt.shown if receipt else None
+    return Audited(_concluded(case, shareable(report, shown)), _concluded(case, report))
+
+
+def _concluded(case: Case, report: Report) -> Report:
+    """Each copy closes on what it shows itself, so that the closing gives nothing away."""
+    findings = under_policy(report.findings, case.benchmark.severity, case.benchmark.waive)
+    report = report.model_copy(update={"findings": findings})
+    return report.model_copy(update={"closing": closing(report)})

@@ -1,0 +1,94 @@
+"""What a report states about its auditor, submission, benchmark and input files."""
+
+from pathlib import Path
+from typing import Literal
+
+from audit.metrics.catalogue import METRICS
+from audit.report.model import Auditor, BenchmarkFacts, DataFacts, InputFile, SubmissionFacts
+from harness.case import Case
+from harness.checks.claims import DEFAULT_MARGIN, margin, stated
+from harness.config.submission import FILE_NAME
+from harness.hashing import file_digest
+
+MAX_COLUMNS = 100
+_BEAR_ON_VERDICTS = {
+    "margin",
+    "tolerance",
+    "reproduce",
+    "severity",
+    "waive",
+    "keep_order",
+    "clock_drift",
+    "containers",
+}
+
+
+def auditor_facts(case: Case, name: str | None, *, own_code: bool) -> Auditor:
+    changed = case.benchmark.model_dump(
+        mode="json", include=_BEAR_ON_VERDICTS, exclude_defaults=True
+    )
+    if margin(case) == case.benchmark.margin == DEFAULT_MARGIN:
+        del changed["margin"]
+    return Auditor(
+        name=name,
+        self_audit=name == case.team if name else (own_code or case.from_log) or None,
+        changed_defaults={key: _setting(value) for key, value in changed.items()},
+    )
+
+
+def submission_facts(case: Case) -> SubmissionFacts:
+    submission = case.submission
+    corpora = submission.trained_on
+    return SubmissionFacts(
+        name=submission.name,
+        team=case.team,
+        claim=stated(case),
+        trains=submission.trains,
+        seeds=submission.seeds if submission.run else (),
+        trained_on=corpora
+        and tuple(c if isinstance(c, str) else Path(c.path).name for c in corpora),
+        about=submission.about,
+    )
+
+
+def benchmark_facts(case: Case) -> BenchmarkFacts:
+    benchmark, data = case.benchmark, case.data
+    return BenchmarkFacts(
+        name=case.submission.benchmark,
+        metric=benchmark.metric,
+        higher_is_better=METRICS[benchmark.metric].higher_is_better,
+        visibility=benchmark.visibility,
+        feedback=benchmark.feedback,
+        digits=benchmark.digits if benchmark.feedback == "rounded" else None,
+        margin=margin(case),
+        label=benchmark.label,
+        group=benchmark.group,
+        inputs=data.test.input_columns[:MAX_COLUMNS],
+        data=tuple(
+            DataFacts(name=part.name, rows=len(part), groups=part.groups and len(set(part.groups)))
+            for part in filter(None, (*data.held_out.values(), data.train))
+        ),
+        about=benchmark.about,
+    )
+
+
+def input_files(case: Case) -> tuple[InputFile, ...]:
+    """A private file is left out: its hash would let others test guesses at its labels."""
+    roles: dict[Path, Literal["data", "submission", "predictions"]] = {}
+    if case.benchmark.visibility == "public":
+        datasets = filter(None, (*case.data.held_out.values(), case.data.train))
+        roles |= {dataset.table.path: "data" for dataset in datasets}
+    if not case.from_log:
+        roles[case.folder / FILE_NAME] = "submission"
+        roles |= dict.fromkeys(case.submission.predictions.values(), "predictions")
+    return tuple(
+        InputFile(role=role, name=path.name, sha256=file_digest(path))
+        for path, role in roles.items()
+        if path.is_file()
+    )
+
+
+def _setting(value: object) -> str:
+    if isinstance(value, dict):
+        return "; ".join(f"{key}: {_setting(inner)}" for key, inner in value.items())
+    return ", ".join(map(str, value)) if isinstance(value, list) else str(value)

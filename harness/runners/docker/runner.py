@@ -1,0 +1,113 @@
+"""The runner for strangers' code: pinned images and confined containers."""
+
+import json
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from audit.report.run import BaseImage, Hardware, Limit, RunnerName
+from harness.config.rebuild import Containers, Limits
+from harness.errors import HarnessError
+from harness.runners.docker.capacity import enforced_limits
+from harness.runners.docker.dockerfile import build_dockerfile, lock_dockerfile
+from harness.runners.docker.engine import Engine
+from harness.runners.docker.images import Images
+from harness.runners.docker.sandbox import Layout, Sandbox, inspect_layout
+from harness.runners.interface import Ending, Fault, Job, Lock, Recipe, listed
+from harness.runners.machine import gpu_names, processor_name
+from harness.runners.packages.wheels import Wheelhouse
+from harness.runners.workspace import Workspace
+
+
+class ContainerRunner:
+    name: RunnerName = "docker"
+
+    def __init__(self, engine: Engine, workspace: Workspace, policy: Containers, base: str) -> None:
+        self._engine = engine
+        self._workspace = workspace
+        self._policy = policy
+        self._base = base
+        self._images = Images(engine, workspace)
+        self._wheels = Wheelhouse(workspace, policy.indexes)
+        self._layouts: dict[str, Layout] = {}
+
+    def lock(self, recipe: Recipe) -> Lock:
+        benchmarks = self._benchmarks_base
+        if recipe.dockerfile:
+            return lock_dockerfile(self._images, recipe, self._base, self._policy.build_network)
+        base = self._images.pin(recipe.base_image) if recipe.base_image else benchmarks
+        target = self._images.python_in(self._images.obtain(base))
+        if target is None and recipe.requirements:
+            raise Fault("build-failed", f"{base.reference} has no python3 for the requirements.")
+        lock = self._wheels.lock(recipe, target) if target else Lock()
+        return replace(lock, base_images=(base,))
+
+    def build(self, recipe: Recipe, lock: Lock) -> str:
+        if recipe.dockerfile:
+            network = self._policy.build_network
+            image = build_dockerfile(self._images, recipe, lock, self._base, network)
+        else:
+            image = self._images.obtain(lock.base_images[0])
+        if lock.packages:
+            image = self._images.with_wheels(image, lock, self._wheels, recipe.limits)
+        return self._laid_out(image, recipe.limits, plain=lock.python is not None)
+
+    def run(self, environment: str, job: Job, into: Path) -> Ending:
+        sandbox = Sandbox(self._engine, self._workspace, self._trusted_image, self._policy.gpus)
+        return sandbox.run(environment, self._layouts[environment], job, into)
+
+    def limits(self, requested: Limits) -> tuple[Limit, ...]:
+        enforced = enforced_limits(self._engine, self._trusted_image, requested, self._policy.gpus)
+        return listed(requested, **enforced)
+
+    def hardware(self) -> Hardware:
+        info = self._engine.info
+        return Hardware(
+            platform=self._engine.platform,
+            processor=processor_name(),
+            cpus=info["NCPU"],
+            memory=info["MemTotal"],
+            kernel=info["KernelVersion"],
+            engine=self._engine.version,
+            runtime=self._policy.runtime or info.get("DefaultRuntime"),
+            gpus=gpu_names() if self._policy.gpus else (),
+        )
+
+    def save(self, environment: str, lock: Lock, folder: Path) -> None:
+        images = {"run": environment, "keeper": self._trusted_image}
+        (folder / "images.json").write_text(json.dumps(images | {"python": lock.python}))
+        for number, image in enumerate(dict.fromkeys(images.values())):
+            with (folder / f"image-{number}.tar").open("wb") as saved:
+                saved.writelines(self._engine.api.get_image(image))
+
+    def load(self, folder: Path, limits: Limits) -> str:
+        images = json.loads((folder / "images.json").read_bytes())
+        plain = images.pop("python") is not None
+        if not all(map(self._images.find, images.values())):
+            for path in sorted(folder.glob("image-*.tar")):
+                with path.open("rb") as saved:
+                    list(self._engine.api.load_image(saved))
+        keeper, run = (
+            self._images.obtain(BaseImage(reference=images[role], digest=images[role]))
+            for role in ("keeper", "run")
+        )
+        self._trusted_image = keeper
+        return self._laid_out(run, limits, plain=plain)
+
+    def _laid_out(self, image: str, limits: Limits, *, plain: bool) -> str:
+        layout = inspect_layout(self._engine, self._workspace, image, limits, plain=plain)
+        self._layouts[image] = layout
+        return image
+
+    @cached_property
+    def _benchmarks_base(self) -> BaseImage:
+        try:
+            return self._images.pin(self._base)
+        except Fault:
+            raise HarnessError(
+                f"there is no base image {self._base}. Check BENCHVET_BASE_IMAGE and `base_image`."
+            ) from None
+
+    @cached_property
+    def _trusted_image(self) -> str:
+        return self._images.obtain(self._benchmarks_base)

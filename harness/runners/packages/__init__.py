@@ -1,0 +1,1 @@
+"""Resolves and keeps Python packages."""

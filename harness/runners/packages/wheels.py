@@ -1,0 +1,140 @@
+"""Resolves requirements for a target Python, and keeps the wheels by hash."""
+
+import json
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from packaging.utils import parse_wheel_filename
+
+from audit.report.run import Package
+from harness.config.rebuild import Limits
+from harness.errors import HarnessError
+from harness.hashing import file_digest
+from harness.runners.interface import Fault, Lock, Recipe, check_build
+from harness.runners.packages.requirements import Wanted, read_requirements
+from harness.runners.supervision import supervise
+from harness.runners.workspace import Workspace
+
+INSTALL = ("install", "--no-index", "--no-deps", "--no-cache-dir", "--disable-pip-version-check")
+
+# An index answers 403 or 404 for a name that it lacks. Anything else is trouble on our side.
+_UNREACHABLE = re.compile(
+    r"Could not fetch URL \S+: (?!40[34] )|HTTP error \d+|Could not install packages due to an OSE"
+    r"|ConnectionError|TimeoutError|ProtocolError|IncompleteDownload|incomplete-download"
+)
+
+
+@dataclass(frozen=True)
+class Target:
+    """The Python that wheels must suit."""
+
+    markers: dict[str, str]
+    platforms: tuple[str, ...]
+    """Wheel platform tags, best first."""
+
+    @property
+    def python(self) -> str:
+        return self.markers["python_full_version"]
+
+
+@dataclass(frozen=True)
+class Wheelhouse:
+    workspace: Workspace
+    indexes: Sequence[str]
+
+    def lock(self, recipe: Recipe, target: Target) -> Lock:
+        """The wheels that these requirements meant when they were first used."""
+        if recipe.requirements is None:
+            return Lock(python=target.python)
+        folder = recipe.code.folder
+        wanted = read_requirements(folder, recipe.requirements, target.markers, self.indexes)
+        asked = {
+            "requirements": list(map(str, wanted)),
+            "python": target.markers["python_version"],
+            "platform": target.platforms[0],
+        }
+        held = self.workspace.pinned(
+            "wheels",
+            asked,
+            lambda: [found.model_dump() for found in self._download(wanted, target, recipe.limits)],
+        )
+        packages = tuple(map(Package.model_validate, held))
+        self._restore(packages, target, recipe.limits)
+        loose = {one.name for one in wanted} - {one.name for one in wanted if one.pinned}
+        return Lock(python=target.python, packages=packages, unpinned=tuple(sorted(loose)))
+
+    def gather(self, packages: Iterable[Package], into: Path) -> None:
+        for package in packages:
+            stored = self._path(package)
+            if file_digest(stored) != package.sha256:
+                stored.unlink()
+                raise HarnessError(f"the cached {package.file} was damaged. Run again to fetch it.")
+            (into / package.file).hardlink_to(stored)
+
+    def _path(self, package: Package) -> Path:
+        return self.workspace.cache / "wheels" / package.sha256
+
+    def _restore(self, packages: Sequence[Package], target: Target, limits: Limits) -> None:
+        lost = [
+            Wanted(package.name, (), f"=={package.version}", (package.sha256,))
+            for package in packages
+            if not self._path(package).exists()
+        ]
+        try:
+            self._download(lost, target, limits, "--no-deps")
+        except Fault as fault:
+            raise HarnessError(
+                "wheels that were pinned earlier have left both the cache and the index. "
+                f"Restore the cache, or use an exported bundle.\n{fault.log}"
+            ) from None
+
+    def _download(
+        self, wanted: Sequence[Wanted], target: Target, limits: Limits, *options: str
+    ) -> list[Package]:
+        if not wanted:
+            return []
+        folder = self.workspace.folder()
+        (folder / "wanted.txt").write_text("\n".join(map(str, wanted)), "utf-8")
+        command = [
+            *(sys.executable, "-P", str(Path(__file__).with_name("guarded_pip.py"))),
+            json.dumps(target.markers),
+            *("download", "--requirement=wanted.txt", "--dest=wheels", "--log=log", "--quiet"),
+            *("--only-binary=:all:", "--no-input", "--disable-pip-version-check", *options),
+            f"--python-version={target.python}",
+            *(f"--platform={platform}" for platform in target.platforms),
+            *(f"--extra-index-url={index}" for index in self.indexes),
+        ]
+        ending = supervise(command, limits.build_timeout, folder)
+        log = folder / "log"
+        told = log.read_text("utf-8", "replace") if log.exists() else None
+        if ending.status != 0 and (told is None or _UNREACHABLE.search(told)):
+            raise HarnessError(
+                f"a package index could not be used. Check pip's configuration.\n{ending.log}"
+            )
+        check_build(ending, limits, _explain(ending.log, target))
+        return sorted(map(self._keep, (folder / "wheels").iterdir()), key=lambda kept: kept.name)
+
+    def _keep(self, wheel: Path) -> Package:
+        name, version, _, _ = parse_wheel_filename(wheel.name)
+        kept = Package(name=name, version=str(version), file=wheel.name, sha256=file_digest(wheel))
+        self._path(kept).parent.mkdir(exist_ok=True)
+        wheel.chmod(0o644)
+        wheel.replace(self._path(kept))
+        return kept
+
+
+def _explain(log: str, target: Target) -> str:
+    if absent := re.search(r"No matching distribution found for (\S+)", log):
+        return (
+            f"No wheel of {absent[1]} was found for Python {target.python} on "
+            f"{target.markers['platform_machine']}. Check the name and version. "
+            "A package that comes only as source must be built in a Dockerfile."
+        )
+    if "DO NOT MATCH THE HASHES" in log:
+        return "A wheel does not have the hash that the requirements give."
+    if "builds no source code" in log:
+        return "A dependency is source code at a URL. It must be built in a Dockerfile."
+    return "The requirements conflict, or are incomplete for the hashes that they give."

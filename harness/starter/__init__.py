@@ -1,1 +1,0 @@
-"""Gets a new user going: a first configuration, and a look at the machine."""
