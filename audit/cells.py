@@ -102,6 +102,12 @@ def words(text: str) -> list[str]:
     return _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
 
 
+def listed(names: list[str], limit: int = 12) -> str:
+    """Names for a message, kept to a readable length."""
+    shown = ", ".join(repr(name[:80]) for name in names[:limit])
+    return shown + (f" and {len(names) - limit:,} more" if len(names) > limit else "") or "none"
+
+
 @lru_cache(maxsize=2**15)
 def _tokens(text: str) -> Counter[str]:
     kept = "".join(c for c in canonical(text).lower() if unicodedata.category(c)[0] not in "PS")

@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from audit.cells import listed as listed
+
 
 class CellError(ValueError):
     """A cell cannot be read as what its column holds."""
@@ -40,9 +42,3 @@ def distinct_text(cells: pd.Series) -> tuple[NDArray[np.int32], list[str]]:
     codes, distinct = pd.factorize(cells, use_na_sentinel=False)
     values = distinct.to_numpy() if distinct.dtype.kind == "f" else distinct
     return codes.astype(np.int32), [cell_text(value) for value in values]
-
-
-def listed(names: list[str], limit: int = 12) -> str:
-    """Names for a message, kept to a readable length."""
-    shown = ", ".join(repr(name[:80]) for name in names[:limit])
-    return shown + (f" and {len(names) - limit:,} more" if len(names) > limit else "") or "none"

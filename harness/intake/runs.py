@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from audit.findings import Notes
+from audit.logs.checks import check_log
 from harness.errors import InputError
 from harness.formats.cells import listed
 from harness.formats.limits import extension
 from harness.formats.logs import EvalLog, LogChoice, LogItem, is_log, read_logs
-from harness.formats.logs.checks import check_extent, check_headline, check_prompts
 from harness.formats.logs.folder import run_names
 from harness.formats.results import Columns, read_results
 from harness.intake.options import AuditOptions
@@ -49,8 +49,7 @@ def read_runs(path: Path, options: AuditOptions, notes: Notes) -> tuple[Run, lis
             f"lower is better for {audited.log.metric}, which an audit of logs cannot judge. "
             "Choose another --metric, or use `benchvet saturation`, `compare`, `reuse` and `scan`.",
         )
-    for check in (check_headline, check_extent, check_prompts):
-        check(audited.log, notes)
+    check_log(audited.log, notes)
     items = set(audited.log.ids)
     others = [run for run in runs if run is not audited and set(run.log.ids) == items]
     if apart := len(runs) - 1 - len(others):

@@ -7,14 +7,15 @@ from pathlib import Path
 
 from audit.cells import canonical, extract
 from audit.findings import Notes
+from audit.logs.log import EvalLog, LogItem
+from audit.logs.passages import Passages, spaced
 from audit.metrics.predictions import Predictions
 from audit.metrics.rule import Rule
 from harness.errors import InputError
 from harness.formats.cells import cell_text, listed
 from harness.formats.logs import lm_eval
 from harness.formats.logs.folder import read_logs
-from harness.formats.logs.log import EvalLog, LogChoice, LogItem
-from harness.formats.passages import Passages, spaced
+from harness.formats.logs.format import LogChoice
 from harness.items.datasets import Dataset
 
 Joined = list[LogItem | None]

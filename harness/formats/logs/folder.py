@@ -6,45 +6,33 @@ from contextlib import contextmanager
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Protocol
 
 from audit.findings import Notes
+from audit.logs.checks import check_log
+from audit.logs.log import EvalLog
 from harness.errors import InputError
 from harness.formats.cells import listed
 from harness.formats.dates import parse_dates
 from harness.formats.limits import extension, peek, require_file
 from harness.formats.logs import helm, inspect_ai, lm_eval, swebench
-from harness.formats.logs.checks import check_extent, check_headline, check_prompts
-from harness.formats.logs.log import EvalLog, LogChoice, choose
+from harness.formats.logs.format import LogChoice, LogFormat, choose
 
-
-class Reader(Protocol):
-    """What the module of each tool provides."""
-
-    SOURCE: str
-
-    def recognises(self, path: Path, start: str) -> bool: ...
-    def task_of(self, path: Path) -> str: ...
-    def read(self, path: Path, choice: LogChoice) -> EvalLog: ...
-
-
-_READERS: tuple[Reader, ...] = (inspect_ai, lm_eval, helm, swebench)
+FORMATS: tuple[LogFormat, ...] = (inspect_ai, lm_eval, helm, swebench)
 
 
 def is_log(path: Path) -> bool:
     """Whether this is an evaluation log, or a folder with some anywhere inside."""
     if path.is_dir():
         return not (path / "submission.yaml").exists() and any(map(is_log, _candidates(path)))
-    return path.is_file() and (bool(_reader(path)) or lm_eval.samples_beside(path) is not None)
+    return path.is_file() and (bool(_format_of(path)) or lm_eval.samples_beside(path) is not None)
 
 
 def read_logs(path: Path, choice: LogChoice, notes: Notes) -> list[EvalLog]:
     """Every run of the chosen task, oldest first. An id means the same item in all of them."""
-    files = _log_files(path)
-    tasks = {}
-    for file, reader in files.items():
-        with _well_formed(file, reader):
-            tasks[file] = reader.task_of(file)
+    files, tasks = _log_files(path), {}
+    for file, tool in files.items():
+        with _well_formed(file, tool):
+            tasks[file] = tool.task_of(file)
     with _well_formed(path, lm_eval):
         grouped = lm_eval.subtasks(files, choice.task) if choice.task else set()
     held = sorted(set(tasks.values()))
@@ -56,10 +44,7 @@ def read_logs(path: Path, choice: LogChoice, notes: Notes) -> list[EvalLog]:
     known = list(dict.fromkeys(key for log in logs for key in log.ids))
     logs = _with_shared_ids([swebench.with_unlisted(log, known) for log in logs])
     for log in logs:
-        if choice.scored:
-            check_headline(log, notes)
-        check_extent(log, notes)
-        check_prompts(log, notes)
+        check_log(log, notes, scored=choice.scored)
     return _pooled(logs, choice.task or "") if len(wanted) > 1 else logs
 
 
@@ -75,18 +60,18 @@ def _candidates(folder: Path) -> list[Path]:
     )
 
 
-def _reader(path: Path) -> Reader | None:
+def _format_of(path: Path) -> LogFormat | None:
     start = peek(path) if extension(path) in (".json", ".jsonl") else ""
-    return next((reader for reader in _READERS if reader.recognises(path, start)), None)
+    return next((tool for tool in FORMATS if tool.recognises(path, start)), None)
 
 
-def _log_files(path: Path) -> dict[Path, Reader]:
+def _log_files(path: Path) -> dict[Path, LogFormat]:
     if path.is_dir():
         files = _candidates(path)
     else:
         require_file(path)
         files = lm_eval.samples_beside(path) or [path]
-    if found := {file: reader for file in files if (reader := _reader(file))}:
+    if found := {file: tool for file in files if (tool := _format_of(file))}:
         return found
     if any(lm_eval.samples_beside(file) is not None for file in files):
         raise InputError(path, "holds only totals. Run lm_eval again with --log_samples.")
@@ -94,19 +79,19 @@ def _log_files(path: Path) -> dict[Path, Reader]:
 
 
 @contextmanager
-def _well_formed(path: Path, reader: Reader) -> Iterator[None]:
+def _well_formed(path: Path, tool: LogFormat) -> Iterator[None]:
     try:
         yield
     except InputError:
         raise
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
-        raise InputError(path, f"is not laid out as {reader.SOURCE} logs are: {cause}.") from None
+        raise InputError(path, f"is not laid out as {tool.SOURCE} logs are: {cause}.") from None
 
 
-def _read(path: Path, reader: Reader, choice: LogChoice) -> EvalLog:
-    with _well_formed(path, reader):
-        log = reader.read(path, choice)
+def _read(path: Path, tool: LogFormat, choice: LogChoice) -> EvalLog:
+    with _well_formed(path, tool):
+        log = tool.read(path, choice)
         if not log.items and not log.size:
             raise InputError(path, "holds no items.")
         date = parse_dates([log.date])[0].isoformat() if log.date else None

@@ -7,10 +7,11 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from audit.logs.log import EvalLog, LogItem
 from harness.formats.cells import cell_text
 from harness.formats.documents import read_json
 from harness.formats.limits import extension
-from harness.formats.logs.log import EvalLog, LogChoice, LogItem, choose, number
+from harness.formats.logs.format import LogChoice, choose, number
 
 SOURCE = "helm"
 _BOOKKEEPING = re.compile(

@@ -9,11 +9,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from audit.logs.log import EvalLog, LogItem
 from harness.errors import InputError
 from harness.formats.cells import cell_text
 from harness.formats.documents import parse_json, read_json
 from harness.formats.limits import MAX_BYTES, extension, open_zip
-from harness.formats.logs.log import EvalLog, LogChoice, LogItem, by_letter, choose, number
+from harness.formats.logs.format import LogChoice, by_letter, choose, number
 
 SOURCE = "inspect"
 _GRADES = {"c": 1.0, "p": 0.5, "i": 0.0, "n": 0.0, "yes": 1.0, "no": 0.0, "true": 1.0, "false": 0.0}

@@ -6,12 +6,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from audit.logs.log import EvalLog
 from harness.errors import InputError
 from harness.formats.cells import cell_text
 from harness.formats.documents import read_json, read_json_lines
 from harness.formats.limits import extension
+from harness.formats.logs.format import LogChoice, choose, number
 from harness.formats.logs.lm_eval_items import Row, read_items
-from harness.formats.logs.log import EvalLog, LogChoice, choose, number
 
 SOURCE = "lm-eval"
 _SAMPLES = re.compile(r"samples_(?P<task>.+)_(?P<time>\d{4}-\d\d-\d\dT[\d:.-]*\d)\.jsonl")

@@ -11,8 +11,9 @@ from statistics import median
 from typing import Any
 
 from audit.cells import words
+from audit.logs.log import LogItem
 from harness.formats.cells import cell_text
-from harness.formats.logs.log import LogItem, by_letter, number
+from harness.formats.logs.format import by_letter, number
 
 Row = dict[str, Any]
 

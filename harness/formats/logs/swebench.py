@@ -4,11 +4,12 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from audit.logs.log import EvalLog, LogItem
 from harness.errors import InputError
 from harness.formats.cells import cell_text, listed
 from harness.formats.documents import read_json
 from harness.formats.limits import extension
-from harness.formats.logs.log import EvalLog, LogChoice, LogItem
+from harness.formats.logs.format import LogChoice
 
 SOURCE = "swe-bench"
 _JUDGED = ("resolved_ids", "unresolved_ids", "completed_ids", "empty_patch_ids", "error_ids")

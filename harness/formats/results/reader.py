@@ -18,17 +18,13 @@ from harness.formats.results.tables import read_results_table
 def read_results(path: Path, columns: Columns, choice: LogChoice, notes: Notes) -> Results:
     """Submissions by items, or their scores alone where the table holds no more."""
     if path.is_dir() or is_log(path):
-        return log_results(read_logs(path, choice, notes), notes, columns)
+        return _log_results(read_logs(path, choice, notes), columns, notes)
     if choice.task or choice.filter:
         raise InputError(path, "is a table, and --task and --filter choose only within logs.")
     return read_results_table(path, replace(columns, score=columns.score or choice.metric), notes)
 
 
-def log_results(
-    logs: list[EvalLog],
-    notes: Notes,
-    columns: Columns = Columns(),  # noqa: B008
-) -> Results:
+def _log_results(logs: list[EvalLog], columns: Columns, notes: Notes) -> Results:
     """One submission a log, on every item that any of them holds."""
     first = logs[0]
     place = {key: at for at, key in enumerate(dict.fromkeys(k for log in logs for k in log.ids))}

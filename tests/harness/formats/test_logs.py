@@ -104,7 +104,7 @@ def test_a_choice_is_asked_for(data, name, choice, message):
 
 def test_texts_are_the_items_without_the_template(data):
     [math], _ = read(data / "logs/lm_eval", task="math_perturbed_full")
-    assert math.prompts[0] == f"Problem: {math.texts[0]}\n\nSolution:"
+    assert math.items[0].prompt == f"Problem: {math.texts[0]}\n\nSolution:"
     [helm], _ = read(data / "logs/helm", scored=False)
     assert helm.texts[0] == "What does the notion of “meaning in life” refer to?"
     [unscored], _ = read(data / "logs/inspect/popularity_deflate.eval", scored=False)

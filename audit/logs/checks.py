@@ -1,19 +1,33 @@
-"""What a log shows against itself."""
+"""Holds a log to its own headline, its benchmark's size and its prompts."""
 
 import math
 
+from audit.cells import listed
 from audit.findings import Notes
-from harness.formats.cells import listed
-from harness.formats.logs.log import EvalLog, LogItem
-from harness.formats.passages import Passages, spaced
+from audit.logs.log import EvalLog, LogItem
+from audit.logs.passages import Passages, spaced
 
 _SHORTEST_TELLING_TEXT = 10
 _OPTION_LABEL = 10
 """Characters that a template may put before an option."""
 
 
-def check_headline(log: EvalLog, notes: Notes) -> None:
-    run = f"{log.model} on {log.task}"
+def check_log(log: EvalLog, notes: Notes, *, scored: bool = True) -> None:
+    """`scored` is false where the log was read for its items alone."""
+    run, held = f"{log.model} on {log.task}", len(log.items)
+    if scored:
+        _check_headline(log, run, notes)
+    if log.size and held < log.size:
+        share = f"{held:,} of the benchmark's {log.size:,} items"
+        notes.flag("incomplete-run", f"{run}: the log holds {share}.")
+    elif log.cut_short:
+        notes.flag("incomplete-run", f"{run}: {log.cut_short}.")
+    if shown := _shown_as_examples(log.items):
+        seen = f"{run}: {len(shown):,} of {held:,} test items appear as examples in the prompts."
+        notes.flag("few-shot-leak", seen, detail=f"Items: {listed(shown)}.")
+
+
+def _check_headline(log: EvalLog, run: str, notes: Notes) -> None:
     unscored = [item.id for item in log.items if item.score is None]
     detail = f"Without a result: {listed(unscored)}." if unscored else None
     lost = f"{len(unscored):,} of its {len(log.items):,} items have no result and count as failures"
@@ -22,25 +36,6 @@ def check_headline(log: EvalLog, notes: Notes) -> None:
         notes.flag("log-mismatch", f"{seen} {lost}." if unscored else seen, detail=detail)
     elif unscored and not log.cut_short:
         notes.flag("missing-predictions", f"{run}: {lost}.", detail=detail)
-
-
-def check_extent(log: EvalLog, notes: Notes) -> None:
-    run = f"{log.model} on {log.task}"
-    if log.size and len(log.items) < log.size:
-        share = f"{len(log.items):,} of the benchmark's {log.size:,} items"
-        notes.flag("incomplete-run", f"{run}: the log holds {share}.")
-    elif log.cut_short:
-        notes.flag("incomplete-run", f"{run}: {log.cut_short}.")
-
-
-def check_prompts(log: EvalLog, notes: Notes) -> None:
-    if shown := _shown_as_examples(log.items):
-        notes.flag(
-            "few-shot-leak",
-            f"{log.model} on {log.task}: {len(shown):,} of {len(log.items):,} test items appear "
-            "as examples in the prompts.",
-            detail=f"Items: {listed(shown)}.",
-        )
 
 
 def _shown_as_examples(items: tuple[LogItem, ...]) -> list[str]:

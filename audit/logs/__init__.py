@@ -1,0 +1,1 @@
+"""What an evaluation log shows against itself."""
