@@ -17,7 +17,14 @@ from audit.metrics.predictions import Predictions
 from audit.metrics.rule import Rule
 from audit.metrics.scored import score
 from audit.reuse.adaptivity import assess
-from audit.reuse.bounds import ALPHA, Measured, clopper_pearson, figure_length, spending, worst_case
+from audit.reuse.bounds import (
+    ALPHA,
+    Measurement,
+    clopper_pearson,
+    figure_length,
+    spending,
+    worst_case,
+)
 from audit.reuse.pool import Pool
 from audit.reuse.selection import independent_looks, out_of_bag, winners_curse
 
@@ -204,7 +211,7 @@ def widths(rng, replicates) -> Iterator[Row]:
     ratios = []
     for _ in range(max(replicates // 20, 1)):
         pool = Pool.of_items(candidates(rng, np.full(100, 0.8), 2000, 0.95))
-        top = Measured.proportion(pool.scores.max(), 2000)
+        top = Measurement.proportion(pool.scores.max(), 2000)
         ratios.append((top.value - item_bound(pool, rng)) / (top.value - top.bound(ALPHA / 100)))
     yield Row("M=100 r=0.95", "narrower than α/M by", 1 - np.mean(ratios), 0.14)
     yield Row("M=100 r=0.95", "widest, against α/M", max(ratios), high=1)

@@ -44,8 +44,8 @@ def _boosting(merits: Floats, covariance: Floats, groups: int) -> Adaptivity | N
         return None
     if among.trace() < 1e-18:
         return None
-    steadied, kept = _shrunk(among, groups)
-    precision = np.linalg.inv(steadied)
+    shrunk, kept = _shrink(among, groups)
+    precision = np.linalg.inv(shrunk)
     weights = precision @ covariance[probes, -1]
     # Belonging to a family that happened to score well gains little in all.
     contrast = weights - weights.mean()
@@ -93,7 +93,7 @@ def _hill_climbing(merits: Floats, covariance: Floats) -> Adaptivity | None:
     if len(z) < MIN_LOOKS or climb <= 0 or np.mean(taken == (z > 0)) < 0.9:
         return None
     real_gains = special.chdtrc((z > 0).sum(), np.square(z[z > 0]).sum()) < 0.01
-    p_value = _fisher(taken, z > 0)
+    p_value = _fisher_exact(taken, z > 0)
     if real_gains or p_value >= LEVEL:
         return None
     return Adaptivity(
@@ -115,7 +115,7 @@ def _probes(merits: Floats, covariance: Floats) -> Rows:
     return np.flatnonzero(typical)
 
 
-def _shrunk(covariance: Floats, groups: int) -> tuple[Floats, float]:
+def _shrink(covariance: Floats, groups: int) -> tuple[Floats, float]:
     """Pull the covariance towards that of interchangeable candidates, as far as noise explains.
 
     Also gives the share of the sample's own structure that is kept.
@@ -134,7 +134,7 @@ def _ranks(values: Floats) -> Floats:
     return (np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right")) / 2
 
 
-def _fisher(first: NDArray[np.bool_], second: NDArray[np.bool_]) -> float:
+def _fisher_exact(first: NDArray[np.bool_], second: NDArray[np.bool_]) -> float:
     """The chance that two unrelated yes-or-no columns are both yes at least this often."""
     n, a, b = len(first), int(first.sum()), int(second.sum())
     both = np.arange(int(np.logical_and(first, second).sum()), min(a, b) + 1)

@@ -12,7 +12,7 @@ ALPHA = 0.05
 
 
 @dataclass(frozen=True)
-class Measured:
+class Measurement:
     """One score, and how precisely the test set measured it."""
 
     value: float
@@ -29,10 +29,10 @@ class Measured:
     """Of its sampling distribution. A long tail is usually undersampled, and hides its size."""
 
     @classmethod
-    def proportion(cls, value: float, n: float, higher_is_better: bool = True) -> "Measured":
+    def proportion(cls, value: float, n: float, higher_is_better: bool = True) -> "Measurement":
         return cls(value, math.sqrt(value * (1 - value) / n), n, higher_is_better=higher_is_better)
 
-    def at(self, value: float) -> "Measured":
+    def at(self, value: float) -> "Measurement":
         """Another score from the same test set, of which nothing else is known."""
         if self.size is None:
             return replace(self, value=value)

@@ -5,10 +5,8 @@ from typing import Literal
 
 from scipy import special
 
-from audit.reuse.result import Condition
+from audit.reuse.result import Clause, Condition
 from audit.values import Interval
-
-Clause = Literal["at_least", "beats_by", "subgroups_at_least"]
 
 
 def judge(

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from audit.arrays import Codes, Floats
 from audit.metrics.scored import Scored
-from audit.reuse.bounds import Measured
+from audit.reuse.bounds import Measurement
 
 Rows = NDArray[np.intp]
 
@@ -115,14 +115,14 @@ class Pool:
             weighted=lambda rows, weights: self.weighted(kept[rows], weights),
         )
 
-    def measured(self, row: int) -> Measured:
+    def measured(self, row: int) -> Measurement:
         """One candidate's precision.
 
         A winner tends to have a luckily small error too, so it is given at least the pool's.
         """
         value, variance = float(self.scores[row]), float(self.variances[row])
         if self.binary and self.n_groups == self.n:
-            return Measured.proportion(value, self.n, self.higher_is_better)
+            return Measurement.proportion(value, self.n, self.higher_is_better)
         size = None
         if self.unit_range:
             units = self.scores * (1 - self.scores)
@@ -137,7 +137,7 @@ class Pool:
         skew = 0.0
         if self.variances[row] > 1e-18:
             skew = float(np.sum(self.deviations[row] ** 3) / self.variances[row] ** 1.5)
-        return Measured(
+        return Measurement(
             value,
             math.sqrt(variance),
             size,

@@ -14,6 +14,8 @@ Basis = Literal["count", "scores", "items"]
 """The most that is known of every candidate: that it existed, its score, or its item results."""
 Allowance = Literal["budget", "fixed", "running"]
 """Where the number of candidates that a bound allows for came from."""
+Quote = Literal["reported", "estimate", "selection_bound", "worst_case_bound", "none"]
+Clause = Literal["at_least", "beats_by", "subgroups_at_least"]
 
 
 class ChainHead(Value):
@@ -92,9 +94,7 @@ class Reuse(Adjustment):
     worst_case_bound: float | None = None
     """One-sided 95%, valid however candidates used the earlier figures."""
     adaptivity: Adaptivity | None = None
-    quote: Literal["reported", "estimate", "selection_bound", "worst_case_bound", "none"] | None = (
-        None
-    )
+    quote: Quote | None = None
     """The figure to quote. `none` when the history is adaptive and no bound holds."""
     advice: str | None = None
     """In plain words: whether the history was adaptive, and which figure to quote."""
@@ -107,7 +107,7 @@ class Reuse(Adjustment):
 class Condition(Value):
     """One clause of a plan's rule."""
 
-    clause: Literal["at_least", "beats_by", "subgroups_at_least"]
+    clause: Clause
     subject: str
     """The data set, comparator or subgroup."""
     line: float

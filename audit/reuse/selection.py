@@ -6,13 +6,13 @@ import numpy as np
 from scipy import special
 
 from audit.arrays import Floats
-from audit.reuse.bounds import ALPHA, Measured, expected_maximum, spending
+from audit.reuse.bounds import ALPHA, Measurement, expected_maximum, spending
 from audit.reuse.pool import Pool
 from audit.reuse.result import Adjustment, Allowance, Basis
+from audit.statistics.bootstrap import group_weights
 
 # Only this many leaders are resampled. Those behind them hardly ever win.
 MAX_CONTENDERS = 1000
-_CELLS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Looks:
 
 def adjust(
     name: str | None,
-    chosen: Measured,
+    chosen: Measurement,
     looks: Looks,
     rng: np.random.Generator,
     *,
@@ -70,7 +70,7 @@ def adjust(
 
 
 def winners_curse(
-    scores: Floats, like: Measured, rng: np.random.Generator, draws: int = 2000
+    scores: Floats, like: Measurement, rng: np.random.Generator, draws: int = 2000
 ) -> float:
     """The best score less the mean luck of the winner, when luck is drawn again."""
     merits = np.sort(like.sign * scores)[-MAX_CONTENDERS:]
@@ -91,15 +91,11 @@ def out_of_bag(pool: Pool, rng: np.random.Generator, resamples: int = 500) -> fl
     best = int(merits.argmax())
     close = np.flatnonzero(merits + 4 * errors >= merits[best] - 4 * errors[best])
     contenders = close[np.argsort(-merits[close], kind="stable")[:MAX_CONTENDERS]]
-    groups, sign = pool.n_groups, 1 if pool.higher_is_better else -1
     held_out: list[float] = []
-    batch = max(_CELLS // groups, 1)
-    for start in range(0, resamples if len(contenders) > 1 else 0, batch):
-        drawn = rng.integers(groups, size=(min(batch, resamples - start), groups))
-        weights = np.array([np.bincount(row, minlength=groups) for row in drawn], dtype=float)
+    for weights in group_weights(pool.n_groups, resamples if len(contenders) > 1 else 0, rng):
         with np.errstate(invalid="ignore", divide="ignore"):
-            in_bag = np.nan_to_num(sign * pool.weighted(contenders, weights), nan=-np.inf)
-            winners = in_bag.argmax(axis=1)
+            in_bag = pool.weighted(contenders, weights) * (1 if pool.higher_is_better else -1)
+            winners = np.nan_to_num(in_bag, nan=-np.inf).argmax(axis=1)
             for winner in np.unique(winners):
                 unseen = (weights[winners == winner] == 0).astype(float)
                 held_out.extend(pool.weighted(contenders[[winner]], unseen)[:, 0])

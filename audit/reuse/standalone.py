@@ -7,7 +7,7 @@ import numpy as np
 from audit.findings import Finding, Notes
 from audit.reuse import advice
 from audit.reuse.adaptivity import assess
-from audit.reuse.bounds import Measured, figure_length, worst_case
+from audit.reuse.bounds import Measurement, figure_length, worst_case
 from audit.reuse.pool import Pool
 from audit.reuse.result import Adaptivity, Moment, Reuse
 from audit.reuse.selection import Looks, adjust
@@ -23,32 +23,34 @@ class ReuseAnswer(Reuse):
     not_checked: tuple[NotChecked, ...] = ()
 
 
-def from_count(chosen: Measured, n: int | None, consultations: int, *, public: bool) -> ReuseAnswer:
+def from_count(
+    chosen: Measurement, n: int | None, consultations: int, *, public: bool
+) -> ReuseAnswer:
     adjusted = adjust(None, chosen, Looks.fixed(consultations), np.random.default_rng(0))
     cause = "labels" if public else None if chosen.size else "metric"
     reuse = Reuse(**dict(adjusted), n=n, higher_is_better=chosen.higher_is_better, is_floor=public)
-    return _finished(reuse, Notes(), cause, binary=True)
+    return _answer(reuse, Notes(), cause, binary=True)
 
 
 def from_results(
     results: Results, consultations: int | None, notes: Notes, *, public: bool
 ) -> ReuseAnswer:
     """Adjust the best score. Without per-item results, the scores must be shares of `n_items`."""
-    dates = [entry.date or "~" for entry in results.entries]
-    order = np.argsort(dates, kind="stable")
+    order = np.argsort([entry.date or "~" for entry in results.entries], kind="stable")
     scores, merits = results.scores[order], results.merits[order]
     best, pool = int(merits.argmax()), None
     if results.item_scores is None:
-        chosen = Measured.proportion(scores[best], results.n_items or 1, results.higher_is_better)
+        chosen = Measurement.proportion(
+            scores[best], results.n_items or 1, results.higher_is_better
+        )
     else:
         groups = results.group_codes if results.groups else None
         pool = Pool.of_items(results.item_scores[order], groups, results.higher_is_better)
         chosen = pool.measured(best)
     looks = Looks.fixed(max(consultations or 0, len(scores)))
     entries = [results.entries[row] for row in order]
-    adjusted = adjust(
-        entries[best].name, chosen, looks, np.random.default_rng(0), scores=scores, pool=pool
-    )
+    rng = np.random.default_rng(0)
+    adjusted = adjust(entries[best].name, chosen, looks, rng, scores=scores, pool=pool)
     reuse = Reuse(
         **dict(adjusted),
         n=pool.n if pool else results.n_items,
@@ -63,10 +65,10 @@ def from_results(
     )
     cause = None if chosen.size else "metric"
     cause = "labels" if public else "grouped" if pool and pool.n_groups < pool.n else cause
-    return _finished(reuse, notes, cause, binary=pool is None or pool.binary)
+    return _answer(reuse, notes, cause, binary=pool is None or pool.binary)
 
 
-def _finished(reuse: Reuse, notes: Notes, cause: str | None, *, binary: bool) -> ReuseAnswer:
+def _answer(reuse: Reuse, notes: Notes, cause: str | None, *, binary: bool) -> ReuseAnswer:
     bound = None
     if cause or reuse.n is None or reuse.reported is None:
         notes.not_checked.append(advice.no_worst_case(cause or "metric"))

@@ -12,7 +12,7 @@ from harness.cli.terminal import MEASURE, AsJson, say, show_json, show_notes, sh
 from harness.errors import InputError
 
 if TYPE_CHECKING:
-    from audit.reuse.bounds import Measured
+    from audit.reuse.bounds import Measurement
     from audit.reuse.standalone import ReuseAnswer
 
 commands = typer.Typer()
@@ -73,9 +73,9 @@ def reuse(
     raise typer.Exit(any(finding.fails for finding in answer.findings))
 
 
-def _measured(text: str, error: float | None, reading: Reading) -> Measured:
+def _measured(text: str, error: float | None, reading: Reading) -> Measurement:
     from audit.claims.claimed import Claimed
-    from audit.reuse.bounds import Measured
+    from audit.reuse.bounds import Measurement
 
     try:
         value = Claimed.parse(f"{text.rstrip('%')}%" if reading.scale == "percent" else text).value
@@ -84,7 +84,7 @@ def _measured(text: str, error: float | None, reading: Reading) -> Measured:
     if error is not None:
         if not 0 < error < 1e300:
             raise InputError("--standard-error", "should be a number above 0.")
-        return Measured(value, error, higher_is_better=not reading.lower_is_better)
+        return Measurement(value, error, higher_is_better=not reading.lower_is_better)
     if not 0 <= value <= 1:
         raise InputError(
             "--score",
@@ -93,7 +93,7 @@ def _measured(text: str, error: float | None, reading: Reading) -> Measured:
         )
     if reading.n is None:
         raise InputError("--n", "is needed with --score. Give the number of test items.")
-    return Measured.proportion(value, reading.n, not reading.lower_is_better)
+    return Measurement.proportion(value, reading.n, not reading.lower_is_better)
 
 
 def _show(answer: ReuseAnswer) -> None:

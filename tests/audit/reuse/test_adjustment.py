@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 from threadpoolctl import threadpool_limits
 
-from audit.reuse.bounds import Measured, expected_maximum, worst_case
+from audit.reuse.bounds import Measurement, expected_maximum, worst_case
 from audit.reuse.decision import judge
 from audit.reuse.pool import Pool
 from audit.reuse.selection import Looks, adjust, independent_looks
@@ -32,10 +32,10 @@ def rng():
 )
 def test_known_values_from_a_count(rng, count, maximum, bound):
     assert expected_maximum(count) == pytest.approx(maximum, abs=1e-6)
-    found = adjust(None, Measured.proportion(0.85, 200), Looks.fixed(count), rng)
+    found = adjust(None, Measurement.proportion(0.85, 200), Looks.fixed(count), rng)
     assert found.selection_bound == pytest.approx(bound, abs=1e-6)
     assert found.interval == pytest.approx(tuple(stats.binomtest(170, 200).proportion_ci()))
-    errors = adjust(None, Measured.proportion(0.15, 200, False), Looks.fixed(count), rng)
+    errors = adjust(None, Measurement.proportion(0.15, 200, False), Looks.fixed(count), rng)
     assert (errors.estimate, errors.selection_bound) == pytest.approx(
         (1 - found.estimate, 1 - bound), abs=1e-6
     )
@@ -46,7 +46,7 @@ def test_the_optimism_of_four_equal_candidates_is_removed(rng):
     outcomes = np.array(list(product((0.75, 0.85), repeat=4)))
     assert outcomes.max(axis=1).mean() == pytest.approx(27 / 32)
     adjusted = [
-        adjust(None, Measured(row.max(), 0.05), Looks.fixed(4), rng, scores=row).estimate
+        adjust(None, Measurement(row.max(), 0.05), Looks.fixed(4), rng, scores=row).estimate
         for row in outcomes
     ]
     assert abs(np.mean(adjusted) - 0.8) < 7 / 160 / 2
