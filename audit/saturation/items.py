@@ -1,13 +1,35 @@
 """The items that no longer tell submissions apart, or whose labels are in doubt."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from audit.arrays import Floats, Mask
-from audit.cells import Texts, canonical, each_distinct
+from audit.cells import Texts, canonical, each_distinct, listed
+from audit.findings import Notes
 from audit.saturation.results import Results
+
+
+def fail_absent(results: Results, notes: Notes) -> Results:
+    """Count each NaN among the item scores as a failure, in place, and mark the entries."""
+    cells, entries = results.item_scores, list(results.entries)
+    assert cells is not None
+    absent, worst = np.isnan(cells), min(np.nanmin(cells), 0)
+    cells[absent] = worst if results.higher_is_better else max(np.nanmax(cells), results.unit_range)
+    lacking, size = absent.sum(axis=1), cells.shape[1]
+    for at in (short := np.flatnonzero(lacking).tolist()):
+        coverage = entries[at].coverage or (size - int(lacking[at]), size)
+        entries[at] = replace(entries[at], coverage=coverage)
+    if short:
+        names = listed([entries[at].name for at in short], 5)
+        notes.flag(
+            "missing-predictions",
+            f"{lacking.sum():,} results are absent and count as failures. Of {size:,} items, up to "
+            f"{lacking.max():,} are absent for each of {names}.",
+        )
+    return replace(results, entries=tuple(entries), scores=cells.mean(axis=1))
 
 
 def item_credit(results: Results) -> Floats | None:

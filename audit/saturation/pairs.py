@@ -84,7 +84,7 @@ def compare(results: Results, a: int, b: int) -> Comparison:
     return plain.model_copy(update=tested)
 
 
-def twin_matrix(results: Results, spread: Spread) -> NDArray[np.bool_]:
+def near_identical(results: Results, spread: Spread) -> NDArray[np.bool_]:
     """Pairs that disagree a twentieth as much as unrelated submissions with their scores would."""
     own = spread.covariance.diagonal()
     offset = (results.scores[:, None] - results.scores) ** 2 / (spread.groups - 1)
@@ -96,8 +96,8 @@ def twin_matrix(results: Results, spread: Spread) -> NDArray[np.bool_]:
     return twins & (spread.groups >= _TWIN_EVIDENCE)
 
 
-def list_twins(results: Results, twins: NDArray[np.bool_], limit: int) -> tuple[Twins, ...]:
-    """The best-placed pairs."""
+def best_placed(results: Results, twins: NDArray[np.bool_], limit: int) -> tuple[Twins, ...]:
+    """The near-identical pairs that stand highest on the board."""
     order, cells, names = results.order, results.item_scores, results.names
     pairs = order[np.argwhere(np.triu(twins[np.ix_(order, order)]))[:limit]]
     return tuple(

@@ -17,7 +17,7 @@ def plain_ranks(merits: Floats) -> Codes:
     return len(merits) + 1 - np.searchsorted(np.sort(merits), merits, side="right")
 
 
-def rank_ranges(merits: Floats, spread: Spread, generator: np.random.Generator) -> Codes:
+def rank_ranges(merits: Floats, spread: Spread) -> Codes:
     """Each submission's best and worst rank. All hold together with 95% confidence.
 
     The best rank is 1 more than the number of submissions that are significantly better, by a
@@ -27,12 +27,12 @@ def rank_ranges(merits: Floats, spread: Spread, generator: np.random.Generator) 
     # Each variance is taken about no difference, as McNemar's is. One about the observed
     # difference is too small when a few groups all lean the same way.
     about_zero = (spread.of_differences * (spread.groups - 1) + gaps**2) / spread.groups
-    better = gaps - spread.step > _critical_value(spread, generator) * np.sqrt(about_zero)
+    better = gaps - spread.step > _critical_value(spread) * np.sqrt(about_zero)
     better &= tie_safe(merits)[:, None] > tie_safe(merits)
     return np.column_stack([1 + better.sum(axis=0), len(merits) - better.sum(axis=1)])
 
 
-def _critical_value(spread: Spread, generator: np.random.Generator) -> float:
+def _critical_value(spread: Spread) -> float:
     """The 95% point of the largest standardised difference among normal scores."""
     single = float(special.ndtri(0.975))
     errors = np.sqrt(spread.of_differences)
@@ -40,7 +40,7 @@ def _critical_value(spread: Spread, generator: np.random.Generator) -> float:
         return single
     unit = errors.max()
     sizes, axes = np.linalg.eigh(spread.covariance / unit**2)
-    normals = generator.standard_normal((len(sizes), _DRAWS))
+    normals = np.random.default_rng(0).standard_normal((len(sizes), _DRAWS))
     draws = ((axes * np.sqrt(sizes.clip(0))) @ normals).astype(np.float32)
     weights = np.divide(unit, errors, out=np.zeros_like(errors), where=errors > 0)
     largest = np.zeros(_DRAWS, dtype=np.float32)

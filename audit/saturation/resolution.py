@@ -1,4 +1,4 @@
-"""How much room is left, and how small a difference a test set can show."""
+"""How small a difference a test set can show."""
 
 import math
 from collections.abc import Sequence
@@ -9,11 +9,6 @@ from scipy import special
 from audit.arrays import Floats
 
 _Z = float(special.ndtri(0.975) + special.ndtri(0.8))
-
-
-def headroom(best: float, ceiling: float, chance: float) -> float:
-    """The share of the way from chance to the ceiling that is left. Negative past the ceiling."""
-    return (ceiling - best) / (ceiling - chance)
 
 
 def min_detectable_difference(of_differences: Floats, leaders: Sequence[int]) -> float | None:

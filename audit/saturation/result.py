@@ -43,6 +43,10 @@ class Comparison(Value):
     """Items on which A does better than B."""
     b_better: int | None = None
 
+    @property
+    def significant(self) -> bool:
+        return self.p_value is not None and self.p_value < 0.05
+
 
 class Record(Value):
     """A score that was the best so far."""
@@ -113,10 +117,9 @@ class Verdict(Value):
     """What to do: a sentence for each remedy."""
 
 
-class Saturation(Value):
-    """A leaderboard's standings and health. Each null has its reason in `not_checked`."""
+class Measures(Value):
+    """All that is measured of a leaderboard, from which its verdict follows."""
 
-    verdict: Verdict
     metric: str
     higher_is_better: bool
     unit_range: bool
@@ -161,3 +164,15 @@ class Saturation(Value):
     unequal_terms: tuple[UnequalTerm, ...] = ()
     standings: tuple[Standing, ...]
     """Best first."""
+
+    @property
+    def to_ceiling(self) -> float | None:
+        """The top score's distance from the ceiling. Negative past it."""
+        sign = 1 if self.higher_is_better else -1
+        return None if self.ceiling is None else (self.ceiling - self.top_score) * sign
+
+
+class Saturation(Measures):
+    """A leaderboard's standings and health. Each null has its reason in `not_checked`."""
+
+    verdict: Verdict

@@ -22,7 +22,9 @@ class Entry:
     date: str | None = None
     """ISO 8601, in UTC."""
     terms: Mapping[str, str] = field(default_factory=dict)
-    """What it declared of extra data, tools and tries."""
+    """Its settings that bear on the score, such as extra data, tools, tries and shots."""
+    coverage: tuple[int, int] | None = None
+    """The items that it has a result for, and the task's items. None if it has them all."""
 
 
 @dataclass(frozen=True)

@@ -78,8 +78,7 @@ def _gains(results: Results, holders: list[int]) -> list[int]:
 
 def _differ(results: Results, a: int, b: int) -> bool:
     if results.per_item:
-        p_value = compare(results, a, b).p_value
-        return p_value is not None and p_value < 0.05
+        return compare(results, a, b).significant
     scores = results.scores[[a, b]]
     error = math.sqrt((scores * (1 - scores)).sum() / (results.n_items or 1))
     return bool(abs(scores[0] - scores[1]) > Z * error)

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from audit.findings import Notes
 from audit.saturation.pairs import MAX_SUBMISSIONS
-from audit.saturation.result import Remedy, Status, Twins, UnequalTerm, Verdict
+from audit.saturation.result import Measures, Remedy, Status, Twins, UnequalTerm, Verdict
 from audit.saturation.trend import MIN_DATED
-from audit.saturation.verdict import LEADERS, MIN_SUBMISSIONS, Signs, judge, remedies
+from audit.saturation.verdict import LEADERS, MIN_SUBMISSIONS
 
-Lack = tuple[str, str]
+Reason = tuple[str, str]
 """Why a measure is null, and what would supply it."""
 
 ONLY_SCORES = "It needs per-item results.", "Give a result for each submission and item."
@@ -60,20 +60,24 @@ def show_gap(gap: float, unit_range: bool) -> str:
     return f"{points} point{'' if points == '1' else 's'}"
 
 
-def word_verdict(signs: Signs, unit_range: bool, tied: int, needed: int | None) -> Verdict:
-    """`tied` submissions could be best, and `needed` items would show the wanted difference."""
-    status, saturated = judge(signs)
-    chosen = remedies(status, saturated, signs)
-    size = ""
-    if needed and signs.wanted and needed > (signs.n_items or 0):
-        size = f": about {needed:,} items would show a gap of {show_gap(signs.wanted, unit_range)}"
+def word_verdict(
+    status: Status,
+    saturated: bool | None,
+    remedies: tuple[Remedy, ...],
+    found: Measures,
+    leaders: int,
+    doubtful: int,
+) -> Verdict:
+    size, needed, wanted = "", found.items_needed, found.wanted_difference
+    if needed and wanted and needed > (found.n_items or 0):
+        size = f": about {needed:,} items would show a gap of {show_gap(wanted, found.unit_range)}"
     return Verdict(
         status=status,
         saturated=saturated,
         title=_TITLES[status],
-        summary=" ".join(_summary(status, saturated, signs, unit_range, tied)),
-        remedies=chosen,
-        advice=tuple(_ADVICE[r].format(size=size, doubtful=signs.doubtful_items) for r in chosen),
+        summary=" ".join(_summary(status, saturated, found, leaders)),
+        remedies=remedies,
+        advice=tuple(_ADVICE[remedy].format(size=size, doubtful=doubtful) for remedy in remedies),
     )
 
 
@@ -95,31 +99,29 @@ def flag_terms(name: str, unequal: Sequence[UnequalTerm], notes: Notes) -> None:
         notes.flag("unequal-terms", f"The declared terms differ: {'; '.join(parts)}.")
 
 
-def _summary(
-    status: Status, saturated: bool | None, signs: Signs, unit_range: bool, tied: int
-) -> list[str]:
+def _summary(status: Status, saturated: bool | None, found: Measures, leaders: int) -> list[str]:
     if status == "too_few":
-        if signs.leaders < MIN_SUBMISSIONS:
+        if leaders < MIN_SUBMISSIONS:
             return [f"A verdict needs at least {MIN_SUBMISSIONS} distinct submissions."]
         return [
-            f"The {signs.leaders} distinct submissions cannot be told apart, but it takes "
+            f"The {leaders} distinct submissions cannot be told apart, but it takes "
             f"{LEADERS} to lay that on the test set."
         ]
-    said = []
-    if signs.to_ceiling is not None and signs.to_ceiling <= 0:
+    said, left, unit_range = [], found.to_ceiling, found.unit_range
+    if left is not None and left <= 0:
         said.append("The best score has reached the ceiling.")
-    elif signs.to_ceiling is not None:
-        said.append(f"The best score is {show_gap(signs.to_ceiling, unit_range)} from the ceiling.")
-    if signs.contenders is None:
+    elif left is not None:
+        said.append(f"The best score is {show_gap(left, unit_range)} from the ceiling.")
+    if found.could_be_best is None:
         said.append("These results cannot show whether the leaders differ by more than noise.")
-    elif tied == 1:
+    elif (tied := len(found.could_be_best)) == 1:
         said.append("The leader is ahead of every other submission by more than noise.")
     else:
         said.append(f"Any of {tied:,} submissions could be the best.")
-    if signs.detectable:
-        gap = show_gap(signs.detectable, unit_range)
-        said.append(f"Its {signs.n_items:,} items reliably show only gaps of {gap} or more.")
-    if signs.plateau:
+    if found.min_detectable_difference:
+        gap = show_gap(found.min_detectable_difference, unit_range)
+        said.append(f"Its {found.n_items:,} items reliably show only gaps of {gap} or more.")
+    if found.trend and found.trend.plateau:
         said.append("The record has reached a plateau, which can also mean lost interest.")
     if status == "too_small" and saturated is False:
         said.append("It is not saturated: there is much room left to improve.")

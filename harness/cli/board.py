@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from harness.cli.results import Reading, reads_results, score_option
+from harness.cli.results import Ceiling, Chance, Difference, Disputed, Reading, reads_results
 from harness.cli.terminal import MAINTAIN, AsJson, ConfigFile, progress_bar, say, show_json
 from harness.errors import InputError
 
@@ -34,12 +34,10 @@ def board(
         Path | None,
         typer.Option(metavar="F", envvar="BENCHVET_KEY", help="Sign the reports with this key."),
     ] = None,
-    ceiling: Annotated[float | None, score_option("For RESULTS: the best possible score.")] = None,
-    chance: Annotated[float | None, score_option("For RESULTS: what guessing scores.")] = None,
-    difference: Annotated[float | None, score_option("For RESULTS: a gap worth detecting.")] = None,
-    disputed: Annotated[
-        Path | None, typer.Option(metavar="F", help="For RESULTS: ids of items in doubt.")
-    ] = None,
+    ceiling: Ceiling = None,
+    chance: Chance = None,
+    difference: Difference = None,
+    disputed: Disputed = None,
     as_json: AsJson = False,
 ) -> None:
     """Write a leaderboard as a static site that shows which ranks are noise."""
@@ -66,10 +64,8 @@ def board(
             notes, path = Notes(), Path(source)
             results = reading.read(path, notes)
             name = path.resolve().name.partition(".")[0]
-            made, reports = (
-                results_board(name, results, stated_standards(results, *standards), notes),
-                [],
-            )
+            made = results_board(name, results, stated_standards(results, *standards), notes)
+            reports = []
         made = made.model_copy(update={"title": title or made.title, "note": note})
         write_site(made, reports, out, signer, progress)
 

@@ -29,10 +29,14 @@ def _figure(text: str) -> float:
     return value
 
 
-def score_option(meaning: str) -> object:
-    return typer.Option(parser=_figure, metavar="S", help=meaning)
+_score = functools.partial(typer.Option, parser=_figure, metavar="S")
 
-
+Ceiling = Annotated[
+    float | None, _score(help="The best attainable score: 1 less the rate of label errors.")
+]
+Chance = Annotated[float | None, _score(help="What guessing scores.")]
+Difference = Annotated[float | None, _score(help="The gap worth detecting. The default is 0.01.")]
+Disputed = Annotated[Path | None, typer.Option(metavar="F", help="Ids of items in doubt.")]
 ResultsPath = Annotated[
     Path,
     typer.Argument(metavar="RESULTS", help="A long, wide or score-only table, or evaluation logs."),

@@ -3,12 +3,19 @@
 Another command that reads RESULTS takes `reading: Reading` under `@reads_results`, as these do.
 """
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from harness.cli.results import Reading, ResultsPath, reads_results, score_option
+from harness.cli.results import (
+    Ceiling,
+    Chance,
+    Difference,
+    Disputed,
+    Reading,
+    ResultsPath,
+    reads_results,
+)
 from harness.cli.terminal import MEASURE, AsJson, show_json
 
 commands = typer.Typer()
@@ -19,16 +26,10 @@ commands = typer.Typer()
 def saturation(
     results: ResultsPath,
     reading: Reading,
-    ceiling: Annotated[
-        float | None, score_option("The best attainable score: 1 less the rate of label errors.")
-    ] = None,
-    chance: Annotated[float | None, score_option("What guessing scores.")] = None,
-    difference: Annotated[
-        float | None, score_option("The gap between leaders worth detecting. The default is 0.01.")
-    ] = None,
-    disputed: Annotated[
-        Path | None, typer.Option(metavar="F", help="Ids of items whose labels are in doubt.")
-    ] = None,
+    ceiling: Ceiling = None,
+    chance: Chance = None,
+    difference: Difference = None,
+    disputed: Disputed = None,
     as_json: AsJson = False,
 ) -> None:
     """Show whether a leaderboard can still tell its leaders apart."""
@@ -61,9 +62,8 @@ def compare(
 
     notes = Notes()
     board = reading.read(results, notes)
-    found = assess_pair(
-        board, position_of(a, board, results), position_of(b, board, results), notes
-    )
+    first, second = (position_of(name, board, results) for name in (a, b))
+    found = assess_pair(board, first, second, notes)
     answer = ComparisonAnswer(**dict(found), **vars(notes), n_items=board.n_items)
     if as_json:
         show_json(answer)

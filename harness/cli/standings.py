@@ -47,7 +47,7 @@ def show_comparison(found: ComparisonAnswer, unit_range: bool, higher_is_better:
     winner, loser = (found.a, found.b) if ahead else (found.b, found.a)
     if found.p_value is None:
         say("The difference could not be tested.", bold=True)
-    elif found.p_value < 0.05:
+    elif found.significant:
         say(f"{winner} is better than {loser} by more than noise.", bold=True)
     else:
         say(f"These items cannot tell {found.a} from {found.b}.", bold=True)

@@ -8,9 +8,9 @@ import numpy as np
 from audit.arrays import Floats
 from audit.cells import LARGEST
 from audit.findings import Notes
+from audit.saturation.items import fail_absent
 from audit.saturation.results import Entry, Results
 from harness.errors import InputError
-from harness.formats.cells import listed
 from harness.formats.limits import MAX_CELLS
 from harness.formats.results.columns import Columns
 
@@ -44,16 +44,7 @@ def per_item(
         raise InputError(path, f"--n is {columns.n_items:,}, but it holds {len(items):,} items.")
     all_or_nothing = ((cells == 0) | (cells == 100) | absent).all() and (cells == 100).any()
     unit_range = _rescale(path, cells, columns, percent=bool(all_or_nothing))
-    low, high = np.nanmin(cells), np.nanmax(cells)
-    cells[absent] = max(high, float(unit_range)) if columns.lower_is_better else min(low, 0)
-    if short := [entries[at].name for at in np.flatnonzero(absent.any(axis=1)).tolist()]:
-        notes.flag(
-            "missing-predictions",
-            f"{int(absent.sum()):,} results are absent and count as failures. Of "
-            f"{len(items):,} items, up to {int(absent.sum(axis=1).max()):,} are absent for each of "
-            f"{listed(short, 5)}.",
-        )
-    return Results(
+    results = Results(
         entries=tuple(entries),
         scores=cells.mean(axis=1),
         n_items=len(items),
@@ -63,6 +54,7 @@ def per_item(
         higher_is_better=not columns.lower_is_better,
         unit_range=unit_range,
     )
+    return fail_absent(results, notes)
 
 
 def scores_only(
