@@ -3,10 +3,8 @@
 import math
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Callable, Sequence
 from decimal import Decimal
-from functools import lru_cache
 from typing import TypeVar
 
 import numpy as np
@@ -23,9 +21,8 @@ _TRUTH = {"true": "1", "false": "0"}
 _WHOLE = re.compile(r"(-?\d+)\.0")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 _DECIMAL = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d{1,3})?")
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
-_TOKEN = re.compile(rf"[{_UNSPACED}]|[^\s{_UNSPACED}]+")
+UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
 
 
 def each_distinct(read: Callable[[str], T], texts: Texts, absent: T) -> list[T]:
@@ -82,21 +79,6 @@ def numbers(texts: Texts) -> Floats:
     return np.array(each_distinct(number, texts, math.nan), dtype=float)
 
 
-def same_number(answer: Decimal | None, label: Decimal) -> bool:
-    """Equal but for the rounding of binary floating point."""
-    return answer is not None and abs(answer - label) <= min(abs(label), Decimal(1)) * Decimal(
-        "1e-9"
-    )
-
-
-def token_f1(answer: str, label: str) -> float:
-    """The F1 of two bags of words, as SQuAD defines it: no case, punctuation or articles."""
-    given, wanted = _tokens(answer), _tokens(label)
-    if not given or not wanted:
-        return float(given == wanted)
-    return 2 * (given & wanted).total() / (given.total() + wanted.total())
-
-
 def words(text: str) -> list[str]:
     """In lower case, without punctuation. In a script with no spaces, each character is one."""
     return _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
@@ -106,9 +88,3 @@ def listed(names: list[str], limit: int = 12) -> str:
     """Names for a message, kept to a readable length."""
     shown = ", ".join(repr(name[:80]) for name in names[:limit])
     return shown + (f" and {len(names) - limit:,} more" if len(names) > limit else "") or "none"
-
-
-@lru_cache(maxsize=2**15)
-def _tokens(text: str) -> Counter[str]:
-    kept = "".join(c for c in canonical(text).lower() if unicodedata.category(c)[0] not in "PS")
-    return Counter(token for token in _TOKEN.findall(kept) if token not in ("a", "an", "the"))

@@ -3,7 +3,7 @@
 from typing import Annotated, Literal
 
 from audit.claims.result import Shift
-from audit.metrics.rule import MetricName
+from audit.metrics.catalogue import MetricName
 from audit.statistics.agreement import Agreement
 from audit.values import Interval, ItemLevel, Value
 

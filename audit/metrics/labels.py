@@ -34,6 +34,10 @@ class Labels:
         """Whether an answer that names no known class is invalid."""
         return bool(self.rule.classes) or self.classes == ("0", "1")
 
+    @property
+    def commonest(self) -> list[str]:
+        return [name for name, _ in Counter(self.texts).most_common(3)]
+
     @cached_property
     def codes(self) -> Codes:
         return self.encode(self.texts)

@@ -1,31 +1,13 @@
 """How a benchmark turns answers into a score."""
 
 from dataclasses import dataclass
-from typing import Literal
-
-MetricName = Literal[
-    "accuracy",
-    "balanced_accuracy",
-    "macro_f1",
-    "auroc",
-    "auprc",
-    "sensitivity",
-    "specificity",
-    "brier",
-    "rmse",
-    "mae",
-    "exact_match",
-    "numeric_match",
-    "token_f1",
-    "mean_score",
-]
 
 
 @dataclass(frozen=True)
 class Rule:
     """A metric with the conventions that apply to it."""
 
-    metric: MetricName
+    metric: str
     positive: str | None = None
     threshold: float | None = None
     label_pattern: str | None = None

@@ -9,7 +9,7 @@ from audit.contamination.result import Contamination
 from audit.field.result import FieldEvidence
 from audit.findings import Finding
 from audit.leakage.result import Leakage
-from audit.metrics.rule import MetricName
+from audit.metrics.catalogue import MetricName
 from audit.report.run import Manifest, RunRecord
 from audit.reuse.result import ChainHead, PlanOutcome, Reuse
 from audit.saturation.result import Saturation

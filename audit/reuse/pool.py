@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from audit.arrays import Codes, Floats
+from audit.metrics.definition import NOT_NEGATIVE
 from audit.metrics.scored import Scored
 from audit.reuse.bounds import Measurement
 
@@ -59,7 +60,7 @@ class Pool:
         """From each candidate's runs, for any metric. A candidate is the mean of its runs."""
         first = candidates[-1][0]
         unit_range = all(run.unit_range for runs in candidates for run in runs)
-        positive = first.metric in ("rmse", "mae")
+        positive = first.definition.range == NOT_NEGATIVE
         table = [[run.item_scores for run in runs] for runs in candidates]
         if all(row is not None for rows in table for row in rows):
             means = np.array([np.mean(np.array(rows), axis=0) for rows in table])

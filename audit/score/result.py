@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from audit.metrics.rule import MetricName
+from audit.metrics.catalogue import MetricName
 from audit.values import Interval, Value
 
 

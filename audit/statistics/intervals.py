@@ -55,20 +55,18 @@ def estimate(runs: Sequence[Scored]) -> Estimate:
     if spread is None:
         return Estimate(value=value)
     error = math.sqrt(spread.total)
-    # Squared errors have heavy tails, so their variance is less certain than its freedom says.
-    half = (
-        t_quantile(max(spread.freedom / 2, 1) if run.metric == "rmse" else spread.freedom) * error
-    )
+    freedom = max(spread.freedom / 2, 1) if run.definition.heavy_tailed else spread.freedom
+    half = t_quantile(freedom) * error
     bounded = all(run.unit_range for run in runs)
     interval: Interval | None = (value - half, value + half)
     if bounded and not (error and 0 < value < 1):
         interval = binomial_interval(value, run.statistic.support)
     elif not error:
         interval = None
-    elif run.metric == "auroc":
+    elif run.definition.interval_scale == "logit":
         centre, half = special.logit(value), half / (value * (1 - value))
         interval = special.expit(centre - half), special.expit(centre + half)
-    elif run.metric in ("rmse", "mae"):
+    elif run.definition.interval_scale == "log":
         factor = math.exp(min(half / value, 30))
         interval = value / factor, value * factor
     elif bounded:
@@ -93,8 +91,7 @@ def difference(
     gap = _mean(a) - _mean(b)
     if not paired:
         return _independent(estimate(a), estimate(b), gap)
-    # Chance on AUROC or balanced accuracy is a known line, not an estimate.
-    if b[0].constant and b[0].metric in ("auroc", "balanced_accuracy"):
+    if b[0].constant and b[0].definition.known_chance:
         line = Estimate(value=b[0].value, interval=(b[0].value, b[0].value), standard_error=0)
         return _independent(estimate(a), line, gap)
     spread = variance(a, b)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -36,6 +37,10 @@ class _Ranking:
     n_groups: int
     is_positive: Mask
     scores: Floats
+
+    @classmethod
+    def of(cls, truth: Floats, scores: Floats, groups: Codes) -> Self:
+        return cls(groups, int(groups.max()) + 1, truth == 1, scores)
 
     @property
     def value(self) -> float:

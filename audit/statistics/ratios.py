@@ -83,3 +83,8 @@ class Ratios:
 
     def _raised(self, mean: Floats) -> Floats:
         return mean if self.power == 1 else np.maximum(mean, 0) ** self.power
+
+
+def mean_of(values: Floats, groups: Codes, power: float = 1) -> Ratios:
+    one_class, ones = np.zeros_like(groups), np.ones(len(values))
+    return Ratios(groups, int(groups.max()) + 1, one_class, values, ones, power)

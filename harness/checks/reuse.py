@@ -7,13 +7,14 @@ from audit.metrics.scored import Scored
 from audit.reuse import advice
 from audit.reuse.adaptivity import assess
 from audit.reuse.bounds import figure_length, ladder_length, spending, worst_case
+from audit.reuse.disclosure import Disclosure
 from audit.reuse.result import Adaptivity, Adjustment, Reuse
 from audit.reuse.selection import Looks
 from audit.statistics.intervals import estimate
 from harness.case import Case, Entrant
 from harness.checks.score import score_runs
 from harness.ledger.consultation import Receipt
-from harness.ledger.counts import Disclosure, Tally
+from harness.ledger.counts import Tally
 from harness.ledger.history import History, gather
 from harness.ledger.store import open_ledger
 

@@ -2,13 +2,14 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from pydantic import ValidationError
 
 from audit.field.result import FieldEvidence
 from audit.findings import Finding, Notes
-from audit.metrics.rule import MetricName, Rule
+from audit.metrics.catalogue import METRICS
+from audit.metrics.rule import Rule
 from audit.statistics.agreement import Agreement, agreement
 from audit.values import NotChecked, Value
 from harness.checks.field import Expected, judge_log
@@ -76,7 +77,7 @@ def report_field(
         Notes(),
         expected or Expected(Rule("accuracy"), usual_columns={"reference": "label"}),
     )
-    if (metric := scoring["metric"]) and metric not in (known := list(get_args(MetricName))):
+    if (metric := scoring["metric"]) and metric not in (known := list(METRICS)):
         raise InputError("--metric", f"no metric is named {metric!r}. {suggestion(metric, known)}")
     chosen = {key: value for key, value in scoring.items() if value is not None}
     expected = replace(expected, rule=replace(expected.rule, **chosen))

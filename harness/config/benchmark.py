@@ -6,7 +6,8 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, model_validator
 
 from audit.findings import CATALOGUE, Severity
-from audit.metrics.rule import MetricName, Rule
+from audit.metrics.catalogue import MetricName
+from audit.metrics.rule import Rule
 from harness.config.corpus import Corpus
 from harness.config.evidence import Further
 from harness.config.fields import (

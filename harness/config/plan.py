@@ -4,7 +4,7 @@ from typing import Self
 
 from pydantic import model_validator
 
-from audit.metrics.rule import MetricName
+from audit.metrics.catalogue import MetricName
 from harness.config.field import Rollout
 from harness.config.fields import Name, Names, Number, Section
 

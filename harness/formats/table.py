@@ -1,10 +1,11 @@
 """The one reader of tables."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -34,6 +35,9 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.frame)
+
+    def take(self, rows: Sequence[int]) -> Self:
+        return replace(self, frame=self.frame.iloc[list(rows)])
 
     def find(self, name: str) -> str | None:
         """The header that `name` means, whatever its case, spaces, hyphens or underscores."""

@@ -8,22 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from audit.reuse.result import Revealed
+from audit.reuse.disclosure import Disclosure
 from harness.ledger.budget import RATIONED
 from harness.ledger.entry import Entry
 from harness.ledger.items import Lineage
 from harness.ledger.store import Ledger
-
-
-@dataclass(frozen=True)
-class Disclosure:
-    """Looks that were answered in one way."""
-
-    revealed: Revealed
-    digits: int | None
-    seeds: int
-    looks: int
-    figures: int
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from audit.cells import canonical, extract
 from audit.findings import Notes
 from audit.logs.log import EvalLog, LogItem
 from audit.logs.passages import Passages, spaced
+from audit.metrics.catalogue import METRICS
 from audit.metrics.predictions import Predictions
 from audit.metrics.rule import Rule
 from harness.errors import InputError
@@ -33,7 +34,7 @@ def log_predictions(
     path: Path, dataset: Dataset, notes: Notes, choice: LogChoice, rule: Rule | None
 ) -> Predictions:
     """The log's scores under `mean_score`, and otherwise its answers, to be scored afresh."""
-    own_scores = rule is not None and rule.metric == "mean_score"
+    own_scores = rule is not None and METRICS[rule.metric].reads == "score"
     whole_responses = rule is not None and rule.prediction_pattern is not None
     choice = replace(choice, items=dataset.ids)
     try:

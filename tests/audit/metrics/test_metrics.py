@@ -6,6 +6,7 @@ import pytest
 from sklearn import metrics as sk
 
 from audit.metrics.catalogue import METRICS
+from audit.metrics.definition import Metric
 from audit.metrics.predictions import Predictions
 from audit.metrics.rule import LabelError, Rule
 from audit.metrics.scored import constant_score, score
@@ -213,3 +214,10 @@ def test_four_models_get_their_published_gsm8k_scores(data):
 def test_any_listed_answer_is_right_where_every_label_is_a_list(metric, second, expected):
     labels, answers = ('["NYC", "New York"]', second), Predictions(("New York", "in Rome"))
     assert score(Rule(metric), labels, answers).value == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("part", ["higher_is_better", "range", "grade", "statistic", "constants"])
+def test_a_half_added_metric_cannot_be_made(part):
+    whole = vars(METRICS["accuracy"])
+    with pytest.raises(TypeError, match=part):
+        Metric(**{key: value for key, value in whole.items() if key != part})

@@ -1,0 +1,86 @@
+"""Metrics of answers that name a class."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from audit.arrays import Codes, Floats, Mask
+from audit.cells import Texts
+from audit.metrics.definition import UNIT, Metric
+from audit.metrics.grading import Graded
+from audit.metrics.labels import NO_CLASS, Labels
+from audit.statistics.ratios import Ratios, mean_of
+
+
+def _grade(labels: Labels, answers: Texts, _: Texts | None) -> Graded:
+    given = labels.encode(answers, closed=labels.closed)
+    return _graded(labels.codes, given, given == NO_CLASS, max(len(labels.classes), 2))
+
+
+def _grade_positive(labels: Labels, answers: Texts, _: Texts | None) -> Graded:
+    """The positive class against all others."""
+    given = labels.encode(answers)
+    return _graded(labels.is_positive * 1, (given == labels.positive) * 1, given == NO_CLASS, 2)
+
+
+def _graded(truth: Codes, given: Codes, failed: Mask, classes: int) -> Graded:
+    # Naming a wrong class, and not just none, keeps silence from sparing a false alarm.
+    answer = np.where(failed, (truth + 1) % classes, given)
+    return Graded(truth.astype(float), answer.astype(float), failed)
+
+
+def _commonest(labels: Labels, _: Codes | None) -> list[str]:
+    if (threshold := labels.rule.threshold) is not None:
+        return [str(threshold - 1), str(threshold)]
+    return labels.commonest
+
+
+def _either_side(labels: Labels, groups: Codes | None) -> list[str]:
+    sides = labels.classes[:2] + labels.classes[labels.positive :][:1]
+    return [*_commonest(labels, groups), *(sides if labels.rule.threshold is None else ())]
+
+
+def _accuracy(truth: Floats, answer: Floats, groups: Codes) -> Ratios:
+    return mean_of((truth == answer).astype(float), groups)
+
+
+def _balanced_accuracy(truth: Floats, answer: Floats, groups: Codes) -> Ratios:
+    return replace(_accuracy(truth, answer, groups), classes=truth.astype(np.intp))
+
+
+def _macro_f1(truth: Floats, answer: Floats, groups: Codes) -> Ratios:
+    """F1 is twice the hits, over the times that a class is true plus those it is named."""
+    twice = _accuracy(np.tile(truth, 2), np.tile(answer, 2), np.tile(groups, 2))
+    return replace(twice, classes=np.append(truth, answer).astype(np.intp))
+
+
+def _recall(side: int, truth: Floats, answer: Floats, groups: Codes) -> Ratios:
+    counted = (truth == side).astype(float)
+    return replace(mean_of(counted * (answer == side), groups), below=counted)
+
+
+_metric = partial(
+    Metric,
+    higher_is_better=True,
+    range=UNIT,
+    reads="class",
+    if_missing="counts as a wrong answer",
+    grade=_grade,
+    constants=_commonest,
+)
+_one_sided = partial(_metric, grade=_grade_positive, constants=_either_side, one_sided=True)
+
+METRICS = (
+    _metric(name="accuracy", title="accuracy", statistic=_accuracy, item_mean=True),
+    _metric(
+        name="balanced_accuracy",
+        title="balanced accuracy",
+        statistic=_balanced_accuracy,
+        by_class=True,
+        known_chance=True,
+    ),
+    _metric(name="macro_f1", title="macro F1", statistic=_macro_f1, by_class=True),
+    _one_sided(name="sensitivity", title="sensitivity", statistic=partial(_recall, 1)),
+    _one_sided(name="specificity", title="specificity", statistic=partial(_recall, 0)),
+)

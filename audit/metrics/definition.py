@@ -1,0 +1,66 @@
+"""What a metric says of itself. No other file tests a metric's name."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from audit.arrays import Codes, Floats
+from audit.cells import Texts
+from audit.metrics.grading import Graded
+from audit.metrics.labels import Labels
+
+UNIT = (0.0, 1.0)
+NOT_NEGATIVE = (0.0, math.inf)
+ANY = (-math.inf, math.inf)
+
+
+class Statistic(Protocol):
+    """A value that can be computed again under any weighting of groups. NaN where it has none."""
+
+    @property
+    def groups(self) -> Codes: ...
+    @property
+    def n_groups(self) -> int: ...
+    @property
+    def value(self) -> float: ...
+    @property
+    def support(self) -> float:
+        """The independent groups behind the rarest class, discounted for unequal sizes."""
+
+    def weighted(self, weights: Floats) -> Floats: ...
+    def jackknife(self) -> Floats: ...
+
+
+@dataclass(frozen=True, kw_only=True)
+class Metric:
+    name: str
+    title: str
+    higher_is_better: bool
+    range: tuple[float, float]
+    reads: Literal["class", "probability", "quantity", "text", "score"]
+    """What it takes an answer to be."""
+    if_missing: str
+    """What becomes of an item whose answer is missing, invalid or NaN."""
+    grade: Callable[[Labels, Texts, Texts | None], Graded]
+    """Given the labels, the answers and any probabilities."""
+    statistic: Callable[[Floats, Floats, Codes], Statistic]
+    """Given the graded truths and answers, and each item's group."""
+    constants: Callable[[Labels, Codes | None], list[str]]
+    """Answers among which the best constant one is, given any groups whose rows are pooled."""
+
+    item_mean: bool = False
+    """It is the mean of one score an item."""
+    by_class: bool = False
+    """It is a mean over classes, and so no plain proportion."""
+    one_sided: bool = False
+    """It counts one class only, so that a constant answer is perfect."""
+    known_chance: bool = False
+    """A constant answer's score is the same on every data set, and so is no estimate."""
+    interval_scale: Literal["linear", "logit", "log"] = "linear"
+    heavy_tailed: bool = False
+    """Its variance is less certain than its degrees of freedom say, as for squared errors."""
+
+    @property
+    def unit_range(self) -> bool:
+        return self.range == UNIT
