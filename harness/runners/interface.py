@@ -1,6 +1,7 @@
 """What every runner does, and how it reports a submission's fault."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
@@ -116,13 +117,26 @@ class Runner(Protocol):
     def load(self, folder: Path, limits: Limits) -> str: ...
 
 
+def refusal(place: str, problem: str) -> Fault:
+    return Fault("build-failed", f"{place}: {problem}.")
+
+
+def read_build_file(folder: Path, name: str, max_bytes: int) -> str:
+    """The text of a Dockerfile or a list of requirements."""
+    path = folder / name
+    if not path.is_file():
+        raise refusal(name, "there is no such file")
+    if path.stat().st_size > max_bytes:
+        raise refusal(name, f"is larger than the limit of {size_text(max_bytes)}")
+    try:
+        return path.read_text("utf-8-sig")
+    except UnicodeDecodeError:
+        raise refusal(name, "is not UTF-8 text. Save it as UTF-8") from None
+
+
 def check_ending(job: Job, ending: Ending, output: Output | None) -> None:
     """Raise the fault, if there is one, that every runner reports in the same words."""
-    limits = job.limits
-
-    def fault(code: FailureCode, reason: str) -> Fault:
-        return Fault(code, reason, ending.log)
-
+    limits, fault = job.limits, partial(Fault, log=ending.log)
     if output and output.size > limits.output:
         raise fault(
             "invalid-output", f"{job.output} is over the limit of {size_text(limits.output)}."
@@ -149,12 +163,3 @@ def check_build(ending: Ending, limits: Limits, failed: str) -> None:
         raise Fault("timeout", reason, ending.log)
     if ending.status:
         raise Fault("build-failed", failed, ending.log)
-
-
-def listed(requested: Limits, **confirmed: float | None) -> tuple[Limit, ...]:
-    """The harness keeps the time and output limits itself. A runner confirms the others."""
-    kept = {"output": requested.output, "timeout": requested.timeout} | confirmed
-    return tuple(
-        Limit(name=name, requested=getattr(requested, name), confirmed=kept.get(name))
-        for name in ("memory", "cpus", "processes", "output", "timeout")
-    )

@@ -16,17 +16,8 @@ from audit.report.run import Hardware, Limit, RunnerName
 from harness.config.rebuild import Containers, Limits
 from harness.errors import InputError
 from harness.hashing import digest
-from harness.runners.interface import (
-    Ending,
-    Job,
-    Lock,
-    Output,
-    Recipe,
-    check_build,
-    check_ending,
-    listed,
-)
-from harness.runners.machine import gpu_names, processor_name
+from harness.runners.hardware import describe_limits, gpu_names, processor_name
+from harness.runners.interface import Ending, Job, Lock, Output, Recipe, check_build, check_ending
 from harness.runners.packages.wheels import INSTALL, Target, Wheelhouse
 from harness.runners.supervision import supervise
 from harness.runners.workspace import Workspace
@@ -53,7 +44,7 @@ class LocalRunner:
         with self._workspace.exclusive(key):
             if not (home / "ready").exists():
                 wheels = self._workspace.folder()
-                self._wheels.gather(lock.packages, wheels)
+                self._wheels.link_into(lock.packages, wheels)
                 _install(home, wheels, recipe.limits)
                 (home / "ready").touch()
         return str(home)
@@ -73,14 +64,14 @@ class LocalRunner:
         try:
             ending = supervise(["/bin/sh", "-c", job.command], job.limits.timeout, work, variables)
             ending = replace(ending, log=ending.log.replace(str(self._workspace.cache), "…"))
-            check_ending(job, ending, _found(output / job.output))
+            check_ending(job, ending, _output_at(output / job.output))
             shutil.copyfile(output / job.output, into)
         finally:
             shutil.rmtree(folder, ignore_errors=True)
         return ending
 
     def limits(self, requested: Limits) -> tuple[Limit, ...]:
-        return listed(requested)
+        return describe_limits(requested)
 
     def hardware(self) -> Hardware:
         return Hardware(
@@ -93,7 +84,7 @@ class LocalRunner:
         )
 
     def save(self, environment: str, lock: Lock, folder: Path) -> None:
-        self._wheels.gather(lock.packages, folder)
+        self._wheels.link_into(lock.packages, folder)
 
     def load(self, folder: Path, limits: Limits) -> str:
         home = self._workspace.folder()
@@ -109,7 +100,7 @@ def _install(home: Path, folder: Path, limits: Limits) -> None:
         check_build(ending, limits, "The wheels could not be installed.")
 
 
-def _found(path: Path) -> Output | None:
+def _output_at(path: Path) -> Output | None:
     try:
         found = path.lstat()
     except OSError:

@@ -18,7 +18,7 @@ from harness.hashing import digest, file_digest
 MAX_FILES = 100_000
 HELD_OUT = "held-out data"
 
-_NEVER = {
+_ALWAYS_LEFT_OUT = {
     **dict.fromkeys((".git", ".hg", ".svn"), "history"),
     ".benchvet": "benchvet's own state",
     **dict.fromkeys(
@@ -111,7 +111,7 @@ def _walk(
     while waiting:
         path = waiting.pop()
         found = path.lstat()
-        reason = _reason(path, found, root, exclusions)
+        reason = _exclusion(path, found, root, exclusions)
         yield path, found, reason
         if reason is None and stat.S_ISDIR(found.st_mode):
             waiting += sorted(path.iterdir(), reverse=True)
@@ -128,8 +128,8 @@ def _without_links(chosen: Mapping[Path, os.stat_result]) -> Iterator[tuple[Path
             yield from ((path / inner.relative_to(target), inner) for inner in inside)
 
 
-def _reason(path: Path, found: os.stat_result, root: Path, exclusions: Exclusions) -> str | None:
-    if reason := _NEVER.get(path.name) or exclusions.paths.get(path):
+def _exclusion(path: Path, found: os.stat_result, root: Path, exclusions: Exclusions) -> str | None:
+    if reason := _ALWAYS_LEFT_OUT.get(path.name) or exclusions.paths.get(path):
         return reason
     if stat.S_ISLNK(found.st_mode):
         return None

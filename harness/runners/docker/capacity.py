@@ -9,7 +9,7 @@ from harness.errors import HarnessError
 from harness.runners.docker.dockerfile import has_buildkit
 from harness.runners.docker.engine import Engine, connect, engine_failure
 from harness.runners.docker.images import Images, base_reference
-from harness.runners.docker.sandbox import caps
+from harness.runners.docker.sandbox import resource_limits
 from harness.runners.workspace import open_workspace
 
 # Each line tries cgroup v2, then v1.
@@ -37,10 +37,7 @@ def enforced_limits(
     engine: Engine, image: str, limits: Limits, gpus: str | None = None
 ) -> dict[str, float | None]:
     """The limits that a container sees in its own cgroup. Some engines accept and ignore them."""
-    with engine.container(
-        image, ["/bin/sh", "-c", _READ_CGROUP], caps(engine, limits, gpus), network_disabled=True
-    ) as container:
-        ending = engine.supervise(container, 120)
+    ending = engine.probe(image, _READ_CGROUP, resource_limits(engine, limits, gpus))
     if ending.status != 0:
         raise engine_failure(f"the base image cannot run a shell: {ending.log.strip()}")
     return read_limits(ending.log, limits)

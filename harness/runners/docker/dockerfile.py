@@ -5,11 +5,12 @@ import re
 import shutil
 import subprocess
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 
 from harness.errors import HarnessError
 from harness.hashing import digest
 from harness.runners.docker.images import Images
-from harness.runners.interface import Fault, Lock, Recipe, check_build
+from harness.runners.interface import Lock, Recipe, check_build, read_build_file, refusal
 from harness.runners.supervision import supervise
 
 MAX_BYTES = 256 * 1024
@@ -23,10 +24,11 @@ _WORD = re.compile(r"""(?:\\.|"(?:\\.|[^"\\])*"|'[^']*'|[^\s"'\\])+""")
 _HEREDOC = re.compile(r"""\d*<<-?(["']?)([^\s<"']+)\1""")
 _FETCHING = re.compile(r"\s*(ADD\s|ONBUILD\s|FROM\s(?!.*\simport\s))|.*[-,=]from=", re.I)
 _PLAIN_PATHS = re.compile(r'[\w\s./*?,=\[\]"+-]*')
+_refusal = partial(refusal, "Dockerfile")
 
 
-def rewrite(text: str, base: str, network: bool, held: Callable[[str], str]) -> str:
-    """The Dockerfile with each image that it names passed through `held`.
+def rewrite(text: str, base: str, network: bool, pinned: Callable[[str], str]) -> str:
+    """The Dockerfile with each image that it names passed through `pinned`.
 
     Comments and directives are dropped, so the builder reads exactly what was checked here.
     """
@@ -40,7 +42,7 @@ def rewrite(text: str, base: str, network: bool, held: Callable[[str], str]) -> 
     def image(written: str) -> str:
         named = _substitute(written.strip("\"'"), arguments)
         own = named.lower() in (*stages, "scratch") or named.isdigit()
-        return named if own else held(named)
+        return named if own else pinned(named)
 
     for line, documents in _instructions(text):
         keyword, _, rest = re.sub(r"\s+", " ", line).partition(" ")
@@ -71,14 +73,10 @@ def rewrite(text: str, base: str, network: bool, held: Callable[[str], str]) -> 
 
 
 def lock_dockerfile(images: Images, recipe: Recipe, base: str, network: bool) -> Lock:
-    named: list[str] = []
-
-    def note(reference: str) -> str:
-        named.append(reference)
-        return reference
-
-    rewrite(_read(recipe), base, network, note)
-    return Lock(base_images=tuple(map(images.pin, dict.fromkeys(named))))
+    text = read_build_file(recipe.code.folder, str(recipe.dockerfile), MAX_BYTES)
+    named: dict[str, str] = {}
+    rewrite(text, base, network, lambda reference: named.setdefault(reference, reference))
+    return Lock(base_images=tuple(map(images.pin, named)))
 
 
 def build_dockerfile(images: Images, recipe: Recipe, lock: Lock, base: str, network: bool) -> str:
@@ -99,8 +97,8 @@ def build_dockerfile(images: Images, recipe: Recipe, lock: Lock, base: str, netw
             api.tag(image, "benchvet-held", image.removeprefix("sha256:"))
             local[pinned.reference] = f"benchvet-held:{image.removeprefix('sha256:')}"
         folder = images.workspace.folder()
-        text = rewrite(_read(recipe), base, network, local.__getitem__)
-        (folder / "Dockerfile").write_text(text, "utf-8")
+        text = read_build_file(recipe.code.folder, str(recipe.dockerfile), MAX_BYTES)
+        (folder / "Dockerfile").write_text(rewrite(text, base, network, local.__getitem__), "utf-8")
         # Cached layers and cache mounts could have been filled by another submission.
         options = ["--file=Dockerfile", f"--tag={tag}", "--force-rm", "--no-cache"]
         options += [] if network else ["--network=none"]
@@ -128,16 +126,6 @@ def has_buildkit(engine_version: str) -> bool:
     return subprocess.run(["docker", "buildx", "version"], capture_output=True).returncode == 0
 
 
-def _read(recipe: Recipe) -> str:
-    path = recipe.code.folder / str(recipe.dockerfile)
-    if path.stat().st_size > MAX_BYTES:
-        raise _refusal(f"it is larger than the limit of {MAX_BYTES // 1024} KiB")
-    try:
-        return path.read_text("utf-8-sig")
-    except UnicodeDecodeError:
-        raise _refusal("it is not UTF-8 text. Save it as UTF-8") from None
-
-
 def _instructions(text: str) -> Iterator[tuple[str, list[str]]]:
     """Each instruction on one line, with the lines of its here-documents."""
     lines = iter(text.split("\n"))
@@ -150,8 +138,8 @@ def _instructions(text: str) -> Iterator[tuple[str, list[str]]]:
             line = line[:-1]
             continue
         documents = []
-        takes_documents = re.match(r"\s*(RUN|COPY|ADD)\s", line, re.I)
-        for end in _document_ends(line) if takes_documents else ():
+        words = _WORD.findall(line) if re.match(r"\s*(RUN|COPY|ADD)\s", line, re.I) else ()
+        for end in (found[2] for found in map(_HEREDOC.fullmatch, words) if found):
             for body in lines:
                 # Were the builder to see no here-document, this would be an unchecked instruction.
                 if _FETCHING.match(body):
@@ -163,13 +151,5 @@ def _instructions(text: str) -> Iterator[tuple[str, list[str]]]:
         line = ""
 
 
-def _document_ends(line: str) -> list[str]:
-    return [found[2] for word in _WORD.findall(line) if (found := _HEREDOC.fullmatch(word))]
-
-
 def _substitute(text: str, arguments: Mapping[str, str]) -> str:
     return _VARIABLE.sub(lambda use: arguments.get(use[1] or use[3]) or use[2] or "", text)
-
-
-def _refusal(problem: str) -> Fault:
-    return Fault("build-failed", f"Dockerfile: {problem}.")

@@ -149,7 +149,7 @@ class Engine:
 
         with ExitStack() as stack:
             output = self.api.attach(container, stream=True)
-            stack.callback(_hang_up, output)
+            stack.callback(_close_stream, output)
             log = CappedLog(output)
             try:
                 self.api.start(container)
@@ -167,6 +167,11 @@ class Engine:
                 self.confirm_alive()
             return Ending(ended, elapsed, log.text(), state["OOMKilled"])
 
+    def probe(self, image: str, script: str, host: dict[str, Any] | None = None) -> Ending:
+        """Run a short script of our own, to learn something about an image or the engine."""
+        with self.container(image, ["/bin/sh", "-c", script], host, network_disabled=True) as made:
+            return self.supervise(made, 120)
+
     def _is_leftover(self, owner: str) -> bool:
         host, _, lease = owner.partition(":")
         # An image can carry this label too, so the path may be anyone's choice.
@@ -174,6 +179,6 @@ class Engine:
         return owner == self._owner or (ours and is_abandoned(Path(lease)))
 
 
-def _hang_up(stream: Any) -> None:
+def _close_stream(stream: Any) -> None:
     with suppress(DockerException, OSError, AttributeError):
         stream.close()

@@ -3,10 +3,11 @@
 import json
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from docker.errors import APIError, DockerException, NotFound
+from docker.errors import DockerException, NotFound
 from docker.types import Mount
 from docker.utils import parse_repository_tag
 
@@ -25,10 +26,9 @@ VENV = "/opt/benchvet"
 _PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 _NO_SUCH_IMAGE = re.compile(r"not found|manifest unknown|denied|invalid reference|does not exist")
 _LEGACY_TAGS = {17: "manylinux2014", 12: "manylinux2010", 5: "manylinux1"}
-_DESCRIBE_PYTHON = """
-import json, platform
+_DESCRIBE_PYTHON = """python3 -I -c 'import json, platform
 print(json.dumps([platform.python_version(), platform.machine(), platform.libc_ver()]))
-"""
+' 2>/dev/null"""
 
 
 def base_reference(configured: str | None) -> str:
@@ -51,10 +51,8 @@ class Images:
         by_digest = f"{repository}@{base.digest}"
         image = self.find(base.digest) or self.find(by_digest)
         if image is None and repository != "sha256":
-            try:
+            with suppress(Fault):
                 image = self._pull(by_digest)
-            except Fault:
-                image = None
         if image is None:
             raise HarnessError(
                 f"{base.reference} is held to {base.digest}, which neither the engine nor its "
@@ -76,13 +74,11 @@ class Images:
     def python_in(self, image: str) -> Target | None:
         known = self.workspace.cache / "pythons" / f"{digest(image)}.json"
         if not known.exists():
-            command = ["/bin/sh", "-c", 'python3 -I -c "$0" 2>/dev/null', _DESCRIBE_PYTHON]
-            with self.engine.container(image, command) as container:
-                ending = self.engine.supervise(container, 120)
+            ending = self.engine.probe(image, _DESCRIBE_PYTHON)
             if ending.status != 0:
                 return None
             write_record(known, {"python": json.loads(ending.log)})
-        return _target(*read_record(known)["python"])
+        return _linux_target(*read_record(known)["python"])
 
     def with_wheels(self, base: str, lock: Lock, wheels: Wheelhouse, limits: Limits) -> str:
         key = digest([base, [package.sha256 for package in lock.packages]])
@@ -90,7 +86,7 @@ class Images:
             if built := self.find(f"benchvet-env:{key}"):
                 return str(built["Id"])
             folder = self.workspace.folder()
-            wheels.gather(lock.packages, folder)
+            wheels.link_into(lock.packages, folder)
             script = (
                 f"python3 -m venv --system-site-packages {VENV} && "
                 f"{VENV}/bin/python -m pip {' '.join(INSTALL)} --quiet /wheels/*.whl"
@@ -112,11 +108,11 @@ class Images:
 
     def _resolve(self, reference: str) -> str:
         if not re.fullmatch(r"[a-z0-9][\w.-]*(?:[:/@]\w[\w.-]*)*", reference):
-            raise _absent(reference)
+            raise _no_such_image(reference)
         repository, version = parse_repository_tag(reference)
         image = self.find(reference)
         if image is None and repository == "sha256":
-            raise _absent(reference)
+            raise _no_such_image(reference)
         image = image or self._pull(reference)
         if "@" in reference:
             return str(version)
@@ -131,25 +127,23 @@ class Images:
         try:
             events = self.engine.api.pull(reference, stream=True, decode=True)
             problem = " ".join(event["error"] for event in events if "error" in event)
-        except APIError as error:
-            problem = str(error.explanation)
         except DockerException as error:
-            problem = str(error)
+            problem = str(getattr(error, "explanation", error))
         if not problem:
             return dict(self.engine.api.inspect_image(reference))
         if _NO_SUCH_IMAGE.search(problem):
-            raise _absent(reference, problem)
+            raise _no_such_image(reference, problem)
         raise HarnessError(
             f"the image {reference} could not be pulled ({problem}). Check the engine's network, "
             "or name an image that it has in BENCHVET_BASE_IMAGE."
         )
 
 
-def _absent(reference: str, log: str = "") -> Fault:
+def _no_such_image(reference: str, log: str = "") -> Fault:
     return Fault("build-failed", f"There is no image {reference[:200]}.", log)
 
 
-def _target(version: str, machine: str, libc: list[str]) -> Target:
+def _linux_target(version: str, machine: str, libc: list[str]) -> Target:
     if libc[0] == "glibc":
         families = [
             family

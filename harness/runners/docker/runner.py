@@ -13,8 +13,8 @@ from harness.runners.docker.dockerfile import build_dockerfile, lock_dockerfile
 from harness.runners.docker.engine import Engine
 from harness.runners.docker.images import Images
 from harness.runners.docker.sandbox import Layout, Sandbox, inspect_layout
-from harness.runners.interface import Ending, Fault, Job, Lock, Recipe, listed
-from harness.runners.machine import gpu_names, processor_name
+from harness.runners.hardware import describe_limits, gpu_names, processor_name
+from harness.runners.interface import Ending, Fault, Job, Lock, Recipe
 from harness.runners.packages.wheels import Wheelhouse
 from harness.runners.workspace import Workspace
 
@@ -50,7 +50,8 @@ class ContainerRunner:
             image = self._images.obtain(lock.base_images[0])
         if lock.packages:
             image = self._images.with_wheels(image, lock, self._wheels, recipe.limits)
-        return self._laid_out(image, recipe.limits, plain=lock.python is not None)
+        self._layouts[image] = inspect_layout(self._images, image, recipe.limits, lock.python)
+        return image
 
     def run(self, environment: str, job: Job, into: Path) -> Ending:
         sandbox = Sandbox(self._engine, self._workspace, self._trusted_image, self._policy.gpus)
@@ -58,7 +59,7 @@ class ContainerRunner:
 
     def limits(self, requested: Limits) -> tuple[Limit, ...]:
         enforced = enforced_limits(self._engine, self._trusted_image, requested, self._policy.gpus)
-        return listed(requested, **enforced)
+        return describe_limits(requested, **enforced)
 
     def hardware(self) -> Hardware:
         info = self._engine.info
@@ -82,7 +83,7 @@ class ContainerRunner:
 
     def load(self, folder: Path, limits: Limits) -> str:
         images = json.loads((folder / "images.json").read_bytes())
-        plain = images.pop("python") is not None
+        python = images.pop("python")
         if not all(map(self._images.find, images.values())):
             for path in sorted(folder.glob("image-*.tar")):
                 with path.open("rb") as saved:
@@ -92,12 +93,8 @@ class ContainerRunner:
             for role in ("keeper", "run")
         )
         self._trusted_image = keeper
-        return self._laid_out(run, limits, plain=plain)
-
-    def _laid_out(self, image: str, limits: Limits, *, plain: bool) -> str:
-        layout = inspect_layout(self._engine, self._workspace, image, limits, plain=plain)
-        self._layouts[image] = layout
-        return image
+        self._layouts[run] = inspect_layout(self._images, run, limits, python)
+        return run
 
     @cached_property
     def _benchmarks_base(self) -> BaseImage:

@@ -12,6 +12,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
@@ -20,6 +21,7 @@ from docker.types import DeviceRequest, Mount
 
 from harness.config.rebuild import MIB, Limits, size_text
 from harness.runners.docker.engine import NOBODY, Engine, engine_failure
+from harness.runners.docker.images import Images
 from harness.runners.interface import Ending, Fault, Job, Output, check_ending
 from harness.runners.staging import MAX_FILES
 from harness.runners.workspace import Workspace
@@ -29,6 +31,7 @@ WORK, INPUT, OUTPUT, ASSETS = (
 )
 _KEEP = ["/bin/sh", "-c", "trap exit TERM; read _"]
 _IDLE = {"stdin_open": True, "detach": True, "network_disabled": True}
+_volume = partial(Mount, no_copy=True)
 _PERMISSION_BITS = 0o777 | 0b1101 << 20  # As Go's file modes lay them out.
 
 
@@ -43,7 +46,7 @@ class Layout:
     """A tar of what a Dockerfile left in its WORKDIR, which is laid over the staged code."""
 
 
-def caps(engine: Engine, limits: Limits, gpus: str | None) -> dict[str, Any]:
+def resource_limits(engine: Engine, limits: Limits, gpus: str | None) -> dict[str, Any]:
     return {
         "mem_limit": limits.memory,
         "memswap_limit": limits.memory,
@@ -54,23 +57,22 @@ def caps(engine: Engine, limits: Limits, gpus: str | None) -> dict[str, Any]:
     }
 
 
-def inspect_layout(
-    engine: Engine, workspace: Workspace, image: str, limits: Limits, *, plain: bool
-) -> Layout:
-    """A `plain` image is known to have a shell, and holds none of the submission's files."""
+def inspect_layout(images: Images, image: str, limits: Limits, python: str | None) -> Layout:
+    """An image with a known `python` has a shell, and holds none of the submission's files."""
+    engine, workspace = images.engine, images.workspace
     config = engine.api.inspect_image(image)["Config"] or {}
     workdir = str(PurePosixPath("/", config.get("WorkingDir") or ""))
     volumes = tuple(config.get("Volumes") or ())
-    if plain:
+    if python:
         return Layout(volumes)
     with engine.container(image, ["none"]) as unstarted:
-        with _fetched(engine, workspace, unstarted, "/bin/sh", 0) as (shell, _):
+        with _tar_of(engine, workspace, unstarted, "/bin/sh", 0) as (shell, _):
             has_shell = shell is not None
         if workdir in ("/", "/tmp", "/benchvet"):
             return Layout(volumes, has_shell)
         own_files = workspace.folder() / "own.tar"
         with (
-            _fetched(engine, workspace, unstarted, f"{workdir}/.", limits.code) as (found, packed),
+            _tar_of(engine, workspace, unstarted, f"{workdir}/.", limits.code) as (found, packed),
             tarfile.open(own_files, "w") as repacked,
         ):
             if found and packed is None:
@@ -79,7 +81,7 @@ def inspect_layout(
                 with tarfile.open(fileobj=packed) as tar:
                     for member in tar:
                         content = tar.extractfile(member) if member.isreg() else None
-                        repacked.addfile(_owned(member), content)
+                        repacked.addfile(_owned_by_nobody(member), content)
     return Layout(volumes, has_shell, workdir, own_files)
 
 
@@ -101,13 +103,13 @@ class Sandbox:
             held = {"mounts": [_volume(WORK, work), _volume(OUTPUT, output)]}
             keeper = stack.enter_context(engine.container(self.keeper_image, _KEEP, held, **_IDLE))
             engine.api.start(keeper)
-            self._fill(keeper, job.code, layout)
+            self._copy_code(keeper, job.code, layout)
             mounts = [_volume(layout.workdir, work), _volume(OUTPUT, output)]
             ending = self._execute(image, layout, job, mounts)
             if not engine.api.inspect_container(keeper)["State"]["Running"]:
                 raise engine_failure("it stopped a container during the run")
             path = f"{OUTPUT}/{job.output}"
-            with _fetched(engine, self.workspace, keeper, path, limits.output + MIB) as fetched:
+            with _tar_of(engine, self.workspace, keeper, path, limits.output + MIB) as fetched:
                 found, packed = fetched
                 check_ending(job, ending, found)
                 with tarfile.open(fileobj=packed) as tar, into.open("wb") as copy:
@@ -116,11 +118,11 @@ class Sandbox:
                     shutil.copyfileobj(content, copy)
         return ending
 
-    def _fill(self, keeper: str, code: Path, layout: Layout) -> None:
+    def _copy_code(self, keeper: str, code: Path, layout: Layout) -> None:
         with tempfile.TemporaryFile(dir=self.workspace.scratch) as packed:
             with tarfile.open(fileobj=packed, mode="w") as tar:
                 for entry in sorted(code.iterdir()):
-                    tar.add(entry, entry.name, filter=_owned)
+                    tar.add(entry, entry.name, filter=_owned_by_nobody)
             packed.seek(0)
             self.engine.api.put_archive(keeper, WORK, packed)
         if layout.own_files:
@@ -133,12 +135,12 @@ class Sandbox:
                 mounts.append(Mount(target, str(source), type="bind", read_only=True))
         # An image's VOLUME would otherwise be disk space with no cap.
         writable = {"/tmp", *layout.volumes} - {layout.workdir, INPUT, OUTPUT, ASSETS}
-        host = caps(self.engine, job.limits, self.gpus) | {
+        host = resource_limits(self.engine, job.limits, self.gpus) | {
             "mounts": mounts,
             "tmpfs": dict.fromkeys(writable, f"exec,mode=1777,size={job.limits.memory}"),
         }
         variables = job.variables(INPUT, OUTPUT, ASSETS) | {"HOME": "/tmp", "LANG": "C.UTF-8"}
-        command = ["/bin/sh", "-c", job.command] if layout.has_shell else _words(job.command)
+        command = ["/bin/sh", "-c", job.command] if layout.has_shell else _arguments(job.command)
         with self.engine.container(
             image, command, host, environment=variables, working_dir=layout.workdir
         ) as container:
@@ -146,7 +148,7 @@ class Sandbox:
 
 
 @contextmanager
-def _fetched(
+def _tar_of(
     engine: Engine, workspace: Workspace, container: str, path: str, room: int
 ) -> Iterator[tuple[Output | None, IO[bytes] | None]]:
     """What stands at a path in a container, with a tar of it if that fits in `room`."""
@@ -168,18 +170,14 @@ def _fetched(
         yield Output(regular, described["size"]), packed if room >= 0 else None
 
 
-def _owned(member: tarfile.TarInfo) -> tarfile.TarInfo:
+def _owned_by_nobody(member: tarfile.TarInfo) -> tarfile.TarInfo:
     member.uid = member.gid = NOBODY
     member.uname = member.gname = ""
     member.mode = member.mode & 0o777 | 0o600
     return member
 
 
-def _volume(target: str, name: str) -> Mount:
-    return Mount(target, name, no_copy=True)
-
-
-def _words(command: str) -> list[str]:
+def _arguments(command: str) -> list[str]:
     try:
         return shlex.split(command)
     except ValueError:

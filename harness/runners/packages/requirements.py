@@ -11,7 +11,7 @@ from packaging.markers import UndefinedComparison, UndefinedEnvironmentName
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
-from harness.runners.interface import Fault
+from harness.runners.interface import read_build_file, refusal
 
 MAX_BYTES = 8 * 1024**2
 MAX_REQUIREMENTS = 2000
@@ -23,7 +23,7 @@ _ARCHIVES = (".whl", ".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 
 
 @dataclass(frozen=True, order=True)
-class Wanted:
+class Requested:
     name: str
     extras: tuple[str, ...]
     versions: str
@@ -43,28 +43,28 @@ class Wanted:
 
 def read_requirements(
     folder: Path, name: str, markers: Mapping[str, str], indexes: Collection[str]
-) -> list[Wanted]:
+) -> list[Requested]:
     """Those that apply where `markers` hold. An index may be named only if it is in `indexes`."""
     if name.endswith(".toml"):
         lines = _toml_lines(folder, name)
     else:
         lines = _text_lines(folder, name, indexes, set())
-    wanted = set()
+    requested = set()
     for count, (place, line) in enumerate(lines, 1):
         if count > MAX_REQUIREMENTS:
-            raise _refusal(name, f"lists more than the limit of {MAX_REQUIREMENTS:,} requirements")
+            raise refusal(name, f"lists more than the limit of {MAX_REQUIREMENTS:,} requirements")
         try:
             parsed = Requirement(_HASH.sub("", line))
             applies = parsed.marker is None or parsed.marker.evaluate({**markers, "extra": ""})
         except (InvalidRequirement, UndefinedComparison, UndefinedEnvironmentName):
-            raise _refusal(place, f"{line[:80]!r} is not a package name and version") from None
+            raise refusal(place, f"{line[:80]!r} is not a package name and version") from None
         if parsed.url or parsed.name.lower().endswith(_ARCHIVES):
-            raise _refusal(place, "URLs and paths are not installed. Use a Dockerfile for those")
+            raise refusal(place, "URLs and paths are not installed. Use a Dockerfile for those")
         if applies:
             extras, hashes = tuple(sorted(parsed.extras)), tuple(sorted(_HASH.findall(line)))
             versions = str(parsed.specifier)
-            wanted.add(Wanted(canonicalize_name(parsed.name), extras, versions, hashes))
-    return sorted(wanted)
+            requested.add(Requested(canonicalize_name(parsed.name), extras, versions, hashes))
+    return sorted(requested)
 
 
 def _text_lines(
@@ -72,7 +72,7 @@ def _text_lines(
 ) -> Iterator[tuple[str, str]]:
     seen.add(name)
     line = ""
-    for number, written in enumerate(_text(folder, name).splitlines(), 1):
+    for number, written in enumerate(read_build_file(folder, name, MAX_BYTES).splitlines(), 1):
         line += re.sub(r"(^|\s)#.*", "", written).strip()
         if line.endswith("\\"):
             line = line[:-1] + " "
@@ -84,13 +84,13 @@ def _text_lines(
         elif option[1] in ("-r", "--requirement"):
             included = (folder / name).parent.joinpath(option[2]).resolve()
             if not included.is_relative_to(folder):
-                raise _refusal(place, "-r leads outside the submission's folder")
+                raise refusal(place, "-r leads outside the submission's folder")
             if (inner := included.relative_to(folder).as_posix()) not in seen:
                 yield from _text_lines(folder, inner, indexes, seen)
         elif option[1] not in _INDEX_OPTIONS:
-            raise _refusal(place, f"the pip option {option[1]} is not allowed. Remove it")
+            raise refusal(place, f"the pip option {option[1]} is not allowed. Remove it")
         elif option[2].rstrip("/") not in [index.rstrip("/") for index in indexes]:
-            raise _refusal(place, "only the maintainer can add an index, in `containers.indexes`")
+            raise refusal(place, "only the maintainer can add an index, in `containers.indexes`")
         line = ""
     if line:
         yield name, line.strip()
@@ -98,42 +98,26 @@ def _text_lines(
 
 def _toml_lines(folder: Path, name: str) -> Iterator[tuple[str, str]]:
     try:
-        content = tomllib.loads(_text(folder, name))
+        content = tomllib.loads(read_build_file(folder, name, MAX_BYTES))
         if "lock-version" in content:
-            lines = [_locked(name, package) for package in content.get("packages", [])]
+            lines = [_pylock_line(name, package) for package in content.get("packages", [])]
         elif "project" in content and "dependencies" not in content["project"].get("dynamic", ()):
             lines = [line.strip() for line in content["project"].get("dependencies", [])]
         else:
-            raise _refusal(name, "has no fixed [project] dependencies. Export a requirements.txt")
+            raise refusal(name, "has no fixed [project] dependencies. Export a requirements.txt")
     except tomllib.TOMLDecodeError as error:
-        raise _refusal(name, f"is not TOML: {error}") from None
+        raise refusal(name, f"is not TOML: {error}") from None
     except (KeyError, TypeError, AttributeError, RecursionError):
-        raise _refusal(name, "is not laid out as pylock.toml or pyproject.toml") from None
+        raise refusal(name, "is not laid out as pylock.toml or pyproject.toml") from None
     return ((name, line) for line in lines if line)
 
 
-def _locked(name: str, package: dict[str, Any]) -> str:
+def _pylock_line(name: str, package: dict[str, Any]) -> str:
     """A lock's URLs are ignored: its hashes find the same wheels in the maintainer's indexes."""
     if package.get("directory", {}).get("path") == ".":
         return ""  # The project itself, which is the working folder.
     if not package.get("wheels"):
-        raise _refusal(name, f"{package['name']} has no wheel. Build it in a Dockerfile")
+        raise refusal(name, f"{package['name']} has no wheel. Build it in a Dockerfile")
     marker = f" ; {package['marker']}" if "marker" in package else ""
     hashes = "".join(f" --hash=sha256:{wheel['hashes']['sha256']}" for wheel in package["wheels"])
     return f"{package['name']}=={package['version']}{marker}{hashes}"
-
-
-def _text(folder: Path, name: str) -> str:
-    path = folder / name
-    if not path.is_file():
-        raise _refusal(name, "there is no such file")
-    if path.stat().st_size > MAX_BYTES:
-        raise _refusal(name, f"is larger than the limit of {MAX_BYTES // 1024**2} MiB")
-    try:
-        return path.read_text("utf-8-sig")
-    except UnicodeDecodeError:
-        raise _refusal(name, "is not UTF-8 text. Save it as UTF-8") from None
-
-
-def _refusal(place: str, problem: str) -> Fault:
-    return Fault("build-failed", f"{place}: {problem}.")

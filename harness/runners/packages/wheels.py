@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from packaging.utils import parse_wheel_filename
@@ -14,7 +15,7 @@ from harness.config.rebuild import Limits
 from harness.errors import HarnessError
 from harness.hashing import file_digest
 from harness.runners.interface import Fault, Lock, Recipe, check_build
-from harness.runners.packages.requirements import Wanted, read_requirements
+from harness.runners.packages.requirements import Requested, read_requirements
 from harness.runners.supervision import supervise
 from harness.runners.workspace import Workspace
 
@@ -50,36 +51,33 @@ class Wheelhouse:
         if recipe.requirements is None:
             return Lock(python=target.python)
         folder = recipe.code.folder
-        wanted = read_requirements(folder, recipe.requirements, target.markers, self.indexes)
-        asked = {
-            "requirements": list(map(str, wanted)),
+        requested = read_requirements(folder, recipe.requirements, target.markers, self.indexes)
+        key = {
+            "requirements": list(map(str, requested)),
             "python": target.markers["python_version"],
             "platform": target.platforms[0],
         }
-        held = self.workspace.pinned(
-            "wheels",
-            asked,
-            lambda: [found.model_dump() for found in self._download(wanted, target, recipe.limits)],
-        )
+        download = partial(self._download, requested, target, recipe.limits)
+        held = self.workspace.pinned("wheels", key, lambda: list(map(dict, download())))
         packages = tuple(map(Package.model_validate, held))
         self._restore(packages, target, recipe.limits)
-        loose = {one.name for one in wanted} - {one.name for one in wanted if one.pinned}
+        loose = {one.name for one in requested} - {one.name for one in requested if one.pinned}
         return Lock(python=target.python, packages=packages, unpinned=tuple(sorted(loose)))
 
-    def gather(self, packages: Iterable[Package], into: Path) -> None:
+    def link_into(self, packages: Iterable[Package], folder: Path) -> None:
         for package in packages:
             stored = self._path(package)
             if file_digest(stored) != package.sha256:
                 stored.unlink()
                 raise HarnessError(f"the cached {package.file} was damaged. Run again to fetch it.")
-            (into / package.file).hardlink_to(stored)
+            (folder / package.file).hardlink_to(stored)
 
     def _path(self, package: Package) -> Path:
         return self.workspace.cache / "wheels" / package.sha256
 
     def _restore(self, packages: Sequence[Package], target: Target, limits: Limits) -> None:
         lost = [
-            Wanted(package.name, (), f"=={package.version}", (package.sha256,))
+            Requested(package.name, (), f"=={package.version}", (package.sha256,))
             for package in packages
             if not self._path(package).exists()
         ]
@@ -92,16 +90,16 @@ class Wheelhouse:
             ) from None
 
     def _download(
-        self, wanted: Sequence[Wanted], target: Target, limits: Limits, *options: str
+        self, requested: Sequence[Requested], target: Target, limits: Limits, *options: str
     ) -> list[Package]:
-        if not wanted:
+        if not requested:
             return []
         folder = self.workspace.folder()
-        (folder / "wanted.txt").write_text("\n".join(map(str, wanted)), "utf-8")
+        (folder / "requested.txt").write_text("\n".join(map(str, requested)), "utf-8")
         command = [
             *(sys.executable, "-P", str(Path(__file__).with_name("guarded_pip.py"))),
             json.dumps(target.markers),
-            *("download", "--requirement=wanted.txt", "--dest=wheels", "--log=log", "--quiet"),
+            *("download", "--requirement=requested.txt", "--dest=wheels", "--log=log", "--quiet"),
             *("--only-binary=:all:", "--no-input", "--disable-pip-version-check", *options),
             f"--python-version={target.python}",
             *(f"--platform={platform}" for platform in target.platforms),
@@ -109,24 +107,25 @@ class Wheelhouse:
         ]
         ending = supervise(command, limits.build_timeout, folder)
         log = folder / "log"
-        told = log.read_text("utf-8", "replace") if log.exists() else None
-        if ending.status != 0 and (told is None or _UNREACHABLE.search(told)):
+        details = log.read_text("utf-8", "replace") if log.exists() else None
+        if ending.status != 0 and (details is None or _UNREACHABLE.search(details)):
             raise HarnessError(
                 f"a package index could not be used. Check pip's configuration.\n{ending.log}"
             )
-        check_build(ending, limits, _explain(ending.log, target))
-        return sorted(map(self._keep, (folder / "wheels").iterdir()), key=lambda kept: kept.name)
+        check_build(ending, limits, _failure_reason(ending.log, target))
+        return sorted(map(self._store, (folder / "wheels").iterdir()), key=lambda one: one.name)
 
-    def _keep(self, wheel: Path) -> Package:
+    def _store(self, wheel: Path) -> Package:
         name, version, _, _ = parse_wheel_filename(wheel.name)
-        kept = Package(name=name, version=str(version), file=wheel.name, sha256=file_digest(wheel))
-        self._path(kept).parent.mkdir(exist_ok=True)
+        sha256 = file_digest(wheel)
+        package = Package(name=name, version=str(version), file=wheel.name, sha256=sha256)
+        self._path(package).parent.mkdir(exist_ok=True)
         wheel.chmod(0o644)
-        wheel.replace(self._path(kept))
-        return kept
+        wheel.replace(self._path(package))
+        return package
 
 
-def _explain(log: str, target: Target) -> str:
+def _failure_reason(log: str, target: Target) -> str:
     if absent := re.search(r"No matching distribution found for (\S+)", log):
         return (
             f"No wheel of {absent[1]} was found for Python {target.python} on "
