@@ -1,4 +1,4 @@
-"""What a label or an answer means, however it is spelt."""
+"""What a cell means, however it is spelt: the one reading of numbers and of missing values."""
 
 import math
 import re
@@ -17,10 +17,18 @@ Texts = Sequence[str | None]
 # Larger numbers overflow once they are squared for a variance.
 LARGEST = 1e50
 
+_BLANKS = frozenset({"", "nan"})
+GAPS = _BLANKS | {"?", "-", "–", "—", ".", "na", "n/a", "#n/a", "none", "null"}
+"""Missing, among numbers or dates. Among words, `NA` or `None` may be a real value."""
+
+THOUSANDS = r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"
+DECIMAL_COMMA = r"[-+]?(\d+(,\d+)?|[1-9]\d{0,2}(\.\d{3})+,\d+)(e[-+]?\d{1,3})?"
+_PLAIN = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d{1,3})?")
+_ORNAMENT = re.compile(r"\s*[$€£]\s*|\s*%$|(?<=\d)[ \xa0\u2009\u202f'’](?=\d{3}\b)")
+_ASCII = str.maketrans("−－＋．，％E", "--+.,%e")
+_LONGEST_NUMBER = 400
 _TRUTH = {"true": "1", "false": "0"}
 _WHOLE = re.compile(r"(-?\d+)\.0")
-_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
-_DECIMAL = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d{1,3})?")
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
 
@@ -47,7 +55,12 @@ def extract(pattern: str | None, texts: Texts) -> Texts:
 
 
 def is_blank(text: str) -> bool:
-    return text.strip().casefold() in ("", "nan")
+    """Missing even among words."""
+    return text.strip().casefold() in _BLANKS
+
+
+def is_gap(text: str) -> bool:
+    return text.strip().casefold() in GAPS
 
 
 def canonical(text: str) -> str:
@@ -57,21 +70,56 @@ def canonical(text: str) -> str:
     return whole[1] if whole else _TRUTH.get(text.casefold(), text)
 
 
-def decimal(text: str) -> Decimal | None:
-    """A number as people write it: `1,000`, `$18`, `0,5`, `7.` or `50%`, which is 50."""
-    text = canonical(text).replace("\u2212", "-").removesuffix(".").removesuffix("%")
-    text = re.sub(r"\s*[$€£]\s*", "", text, count=1) if len(text) < 400 else ""
-    text = text.strip().replace(",", "" if _THOUSANDS.fullmatch(text.strip()) else ".")
-    return Decimal(text) if _DECIMAL.fullmatch(text) else None
+def digits(text: str) -> str:
+    """A number without its currency, percent sign, closing full stop or spaced thousands."""
+    if len(text := text.strip()) >= _LONGEST_NUMBER:
+        return ""
+    return _ORNAMENT.sub("", text.translate(_ASCII).removesuffix("."))
+
+
+def is_percentage(text: str) -> bool:
+    return "%" in text or "％" in text
+
+
+def decimal(text: str, *, decimal_comma: bool = False) -> Decimal | None:
+    """A number as people write it: `1 000`, `$18`, `0,5`, `7.`, `True` or `50%`, which is 50.
+
+    `1,234` is over a thousand, unless `decimal_comma`.
+    """
+    text = digits(_TRUTH.get(text.strip().casefold(), text))
+    if "," in text:
+        if re.fullmatch(THOUSANDS, text) and not (decimal_comma and is_ambiguous(text)):
+            text = text.replace(",", "")
+        elif re.fullmatch(DECIMAL_COMMA, text):
+            text = text.replace(".", "").replace(",", ".")
+    return Decimal(text) if _PLAIN.fullmatch(text) else None
+
+
+def is_ambiguous(text: str) -> bool:
+    """Whether its comma could mark decimals or thousands."""
+    return all(re.fullmatch(form, digits(text)) for form in (THOUSANDS, DECIMAL_COMMA))
+
+
+def quantity(text: str, *, decimal_comma: bool = False) -> Decimal | None:
+    """A measure or a probability, so `50%` is 0.50."""
+    value = decimal(text, decimal_comma=decimal_comma)
+    return value.scaleb(-2) if value is not None and is_percentage(text) else value
+
+
+def figure(text: str) -> Decimal:
+    """A quantity typed alone, in a flag or a key, with nothing beside it to settle a comma."""
+    value = None if "," in text or text.strip().isalpha() else quantity(text)
+    if value is None or abs(value) > LARGEST:
+        raise ValueError(f"{text!r} is not a number. Write it like 0.83 or 83%.")
+    return value
 
 
 def number(text: str) -> float:
-    """A measured quantity or a probability, so `50%` is 0.5. NaN if there is none."""
+    """The quantity, or NaN if there is none."""
     try:
         value = float(text)
     except ValueError:
-        written = decimal(text)
-        value = math.nan if written is None else float(written) / (100 if "%" in text else 1)
+        value = math.nan if (written := quantity(text)) is None else float(written)
     return value if abs(value) <= LARGEST else math.nan
 
 

@@ -1,18 +1,18 @@
 """A column of inputs, with equal values made equal however they were saved."""
 
 import json
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime, time
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from audit.arrays import Codes, Floats
-from audit.cells import canonical, numbers
+from audit.cells import GAPS as GAPS
+from audit.cells import canonical, is_gap, numbers
 
-# These mark a gap only among numbers. Among words, `NA` or `None` may be a real value.
-GAPS = frozenset({"", "?", "-", ".", "na", "n/a", "#n/a", "nan", "none", "null"})
 _STRAY = 0.05
 _FEW_LEVELS = 10
 
@@ -28,7 +28,8 @@ class Column:
 
 
 def read_column(cells: Sequence[object]) -> Column:
-    codes, spellings = pd.factorize(np.array([_text(cell) for cell in cells], dtype=object))
+    written = [cell_text(cell, sort_keys=True).strip() for cell in cells]
+    codes, spellings = pd.factorize(np.array(written, dtype=object))
     values = _measurements(spellings, np.bincount(codes))
     # Long ids differ in digits that a float does not hold.
     if values is not None and np.nanmax(np.abs(values)) < 2**53:
@@ -46,17 +47,21 @@ def _measurements(spellings: Sequence[str], counts: Codes) -> Floats | None:
         return None
     values = numbers(spellings)
     parsed = ~np.isnan(values)
-    stray = ~parsed & np.array([text.casefold() not in GAPS for text in spellings])
+    stray = ~parsed & np.array([not is_gap(text) for text in spellings])
     allowed = _STRAY * counts[parsed].sum() if parsed.sum() > _FEW_LEVELS else 0
     return values if counts[stray].sum() <= allowed else None
 
 
-def _text(cell: object) -> str:
+def cell_text(cell: Any, *, sort_keys: bool = False) -> str:
+    """What a CSV file would hold. An absent value is ''."""
+    if isinstance(cell, dict | list):
+        cell = json.dumps(cell, sort_keys=sort_keys, ensure_ascii=False, default=str)
     if isinstance(cell, str):
-        return cell.strip()
-    if isinstance(cell, np.ndarray):
-        cell = cell.tolist()
-    if isinstance(cell, list | dict):
-        return json.dumps(cell, sort_keys=True, ensure_ascii=False, default=str)
-    absent = cell is None or cell is pd.NA or (isinstance(cell, float) and math.isnan(cell))
-    return "" if absent else str(cell)
+        # JSON can spell half of a surrogate pair, which no output could encode.
+        return cell if cell.isascii() else cell.encode(errors="backslashreplace").decode()
+    if pd.isna(cell):
+        return ""
+    if isinstance(cell, datetime):
+        whole_day = cell.time() == time() and cell.tzinfo is None
+        return cell.date().isoformat() if whole_day else str(cell)
+    return cell.decode(errors="backslashreplace") if isinstance(cell, bytes) else str(cell)

@@ -1,10 +1,8 @@
 """A score as it was written, with the precision that its digits claim."""
 
-import re
 from dataclasses import dataclass
-from decimal import Decimal
 
-_SCORE = re.compile(r"([-+]?(?:\d{1,30}\.?\d{0,30}|\.\d{1,30})(?:[eE][-+]?\d{1,2})?)\s*(%?)")
+from audit.cells import figure
 
 
 @dataclass(frozen=True)
@@ -17,11 +15,8 @@ class Claimed:
 
     @classmethod
     def parse(cls, text: str) -> "Claimed":
-        written = _SCORE.fullmatch(text.strip())
-        if not written:
-            raise ValueError(f"{text!r} is not a number. Write it like 0.83 or 83%.")
-        number = Decimal(written[1]).scaleb(-2 if written[2] else 0)
-        return cls(written[0], float(number), -int(number.as_tuple().exponent))
+        number = figure(text)
+        return cls(text.strip(), float(number), -int(number.as_tuple().exponent))
 
     @property
     def half_unit(self) -> float:

@@ -22,11 +22,9 @@ def _option(flag: str, metavar: str, meaning: str, panel: str = _TABLES, **more:
 
 
 def _figure(text: str) -> float:
-    """A number, or a percentage such as 95%."""
-    value = float(text[:-1] + "e-2" if text.endswith("%") else text)
-    if not abs(value) < float("inf"):
-        raise ValueError(text)
-    return value
+    from audit.cells import figure
+
+    return float(figure(text))
 
 
 _score = functools.partial(typer.Option, parser=_figure, metavar="S")

@@ -1,7 +1,6 @@
 """The kinds of value that the YAML files share."""
 
 import difflib
-import re
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -15,6 +14,8 @@ from pydantic import (
     ValidationInfo,
     model_validator,
 )
+
+from audit.cells import figure
 
 T = TypeVar("T")
 
@@ -66,8 +67,7 @@ def _locate_pattern(pattern: str, info: ValidationInfo) -> str:
 
 
 def _fraction(given: Any) -> Any:
-    percent = re.fullmatch(r"\s*([-+]?[\d.]+)\s*%\s*", given) if isinstance(given, str) else None
-    return float(percent[1] + "e-2") if percent else given
+    return float(figure(given)) if isinstance(given, str) else given
 
 
 def _listed(given: Any) -> Any:

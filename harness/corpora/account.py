@@ -39,6 +39,14 @@ class Account:
         self.documents += 1
         return self.records - 1, text.encode(errors="replace")
 
+    def counted(self, batch: Batch, text_field: str) -> Batch:
+        """Count a whole batch of the next records as read."""
+        self.records += len(batch)
+        self.documents += len(batch)
+        self.size += int(batch.bounds[-1])
+        self.fields.add(text_field)
+        return batch
+
     def salvage(self, text: bytes, cause: str) -> Document:
         """Count the next record as bad. Its raw text is searched all the same."""
         self.bad_records += 1

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from harness.formats.layout import header_key
+
 # These say who speaks, and would part a question from its answer.
 _SPEAKER = ("role", "from", "type")
 _LONGEST_NAME = 20
@@ -77,8 +79,10 @@ def field_names(record: Any, depth: int = 2) -> list[str]:
 def _follow(value: Any, path: list[str]) -> Iterator[Any]:
     if not path:
         yield value
-    elif isinstance(value, dict) and path[0] in value:
-        yield from _follow(value[path[0]], path[1:])
+    elif isinstance(value, dict):
+        alike = (key for key in value if header_key(str(key)) == header_key(path[0]))
+        if (key := path[0] if path[0] in value else next(alike, None)) is not None:
+            yield from _follow(value[key], path[1:])
     elif isinstance(value, list):
         if path[0].isdecimal():
             value, path = value[int(path[0]) :][:1], path[1:]

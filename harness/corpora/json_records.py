@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -14,7 +15,8 @@ from harness.corpora.account import BATCH, TOO_LARGE, Account, Document, Unreada
 from harness.corpora.escapes import unescape
 from harness.corpora.fields import EVERY, MissingFieldError, field_names, record_text
 from harness.corpora.pieces import MAX_RECORD, Piece
-from harness.corpora.streams import open_stream
+from harness.formats.documents import table_rows
+from harness.formats.layout import is_json_lines
 
 _LONGEST_SKIP = 8 * MAX_RECORD
 _FIRST_RECORDS = 1000
@@ -22,16 +24,13 @@ _BETWEEN = re.compile(r"[\s,]*")
 _UNPARSED = (ValueError, RecursionError)
 
 
-def read_json(piece: Piece, fields: Sequence[str], account: Account) -> Iterator[Batch]:
-    """Either layout goes by either name, so the first bytes decide."""
-    with open_stream(piece) as stream:
-        head = b"" if piece.start else stream.peek().lstrip()
-        first_line, line_break, _ = head.partition(b"\n")
-        indented = line_break and re.fullmatch(rb"\{(.*[\[{,])?\s*", first_line)
-        if piece.shard.format == "json" and (head.startswith(b"[") or indented):
-            yield from account.batches(_values(stream, head.startswith(b"["), fields, account))
-        else:
-            yield from _lines(stream, fields, account, is_first=not piece.start)
+def read_json(
+    stream: io.BufferedReader, piece: Piece, fields: Sequence[str], account: Account
+) -> Iterator[Batch]:
+    head = "" if piece.start else stream.peek().decode(errors="replace").lstrip()
+    if is_json_lines(head, named_so=piece.shard.format != "json"):
+        return _lines(stream, fields, account, is_first=not piece.start)
+    return account.batches(_values(stream, head.startswith("["), fields, account))
 
 
 def _lines(
@@ -48,16 +47,12 @@ def _lines(
             with suppress(*_UNPARSED):
                 numbers = range(account.records, account.records + len(lines))
                 batch = unescape(Batch.of([decode(line).text for line in lines], numbers))
-        if batch is None:
-            yield from account.batches(_each_line(lines, fields, account))
-            if is_first and account.records >= _FIRST_RECORDS:
-                _require_field(account)
+        if batch is not None:
+            yield account.counted(batch, fields[0])
             continue
-        account.records += len(batch)
-        account.documents += len(batch)
-        account.size += int(batch.bounds[-1])
-        account.fields.add(fields[0])
-        yield batch
+        yield from account.batches(_each_line(lines, fields, account))
+        if is_first and account.records >= _FIRST_RECORDS:
+            _require_field(account)
     if is_first:
         _require_field(account)
     if account.bad_records and not (account.documents or account.present or account.unread):
@@ -101,7 +96,7 @@ def _each_line(lines: list[bytes], fields: Sequence[str], account: Account) -> I
             account.records += 1
             continue
         try:
-            yield _document(_parse(line), line, fields, account)
+            yield from _documents(_parse(line), line, fields, account, alone=len(lines) == 1)
         except _UNPARSED:
             if line.endswith(b"\n"):
                 yield account.salvage(_unescaped(line), "The line is not JSON.")
@@ -127,12 +122,25 @@ def _unescaped(line: bytes) -> bytes:
     )
 
 
-def _document(record: Any, raw: bytes | str, fields: Sequence[str], account: Account) -> Document:
+def _documents(
+    record: Any, raw: bytes | str, fields: Sequence[str], account: Account, *, alone: bool = False
+) -> list[Document]:
     account.present = account.present or field_names(record)
-    if (text := record_text(record, fields, account.fields)) is not None:
-        return account.document(text)
+    text = record_text(record, fields, account.fields)
+    # The only value of a file may be its whole table: wrapped, or as numbered columns.
+    if alone and not account.records and (text is None or _is_columns(record)):
+        rows = table_rows(record, Path())
+        if rows and record_text(rows[0], fields, account.fields) is not None:
+            return [d for row in rows for d in _documents(row, str(row), fields, account)]
+    if text is not None:
+        return [account.document(text)]
     line = raw if isinstance(raw, bytes) else raw.encode(errors="replace")
-    return account.salvage(_unescaped(line), "The record has no text field.")
+    return [account.salvage(_unescaped(line), "The record has no text field.")]
+
+
+def _is_columns(record: Any) -> bool:
+    columns = record.values() if isinstance(record, dict) else [None]
+    return all(isinstance(cells, dict) and "".join(cells).isdecimal() for cells in columns)
 
 
 def _require_field(account: Account) -> None:
@@ -154,7 +162,7 @@ def _values(
             continue
         try:
             record, end = decode(text, at)
-            document = _document(record, text[at:end], fields, account)
+            documents = _documents(record, text[at:end], fields, account, alone=not in_array)
         except _UNPARSED:
             if len(text) - at > MAX_RECORD:
                 raise UnreadableError(f"The JSON is broken here. Or else: {TOO_LARGE}") from None
@@ -166,7 +174,7 @@ def _values(
             if text or in_array:
                 raise UnreadableError("The JSON is truncated or broken here.") from None
             return
-        yield document
+        yield from documents
         at = end
         if account.records == _FIRST_RECORDS:
             _require_field(account)

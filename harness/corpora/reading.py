@@ -1,7 +1,7 @@
 """Reads a piece of a shard, whatever its format, and accounts for all of it."""
 
 import io
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from types import SimpleNamespace
 
 from audit.contamination.batch import Batch
@@ -10,9 +10,8 @@ from harness.corpora.account import TOO_LARGE, Account, Document, UnreadableErro
 from harness.corpora.fields import EVERY
 from harness.corpora.json_records import read_json
 from harness.corpora.pieces import MAX_RECORD, Piece
-from harness.corpora.shards import Format
 from harness.corpora.streams import breaking_off, open_stream
-from harness.corpora.tables import read_columns, read_csv
+from harness.corpora.tables import csv_rows, read_columns, sheet_rows
 from harness.errors import InputError
 
 _PART = 1 << 21
@@ -23,8 +22,7 @@ def read_piece(
 ) -> Iterator[Batch]:
     """Raises MissingFieldError if the first records have none of the fields."""
     try:
-        reader = _read_text if as_text else _READERS[piece.shard.format]
-        yield from reader(piece, fields, account)
+        yield from _read(piece, "text" if as_text else piece.shard.format, fields, account)
     except UnreadableError as error:
         account.lose(str(error))
 
@@ -38,32 +36,37 @@ def no_such_field(source: str, fields: Sequence[str], present: Sequence[str]) ->
     )
 
 
-def _read_text(piece: Piece, fields: Sequence[str], account: Account) -> Iterator[Batch]:
+def _read(piece: Piece, kind: str, fields: Sequence[str], account: Account) -> Iterator[Batch]:
+    if kind in ("parquet", "arrow"):
+        yield from read_columns(piece, fields, account)
+        return
+    with open_stream(piece) as stream:
+        if kind == "excel":
+            yield from account.batches(sheet_rows(stream, fields, account))
+        elif kind == "csv":
+            yield from account.batches(csv_rows(stream, fields, account))
+        elif kind == "wet":
+            yield from account.batches(_pages(stream, account))
+        # `part-00000.gz` is often JSON Lines, whose escapes would hide text. `LICENSE` is not.
+        elif kind == "text" or (kind == "unnamed" and not stream.peek().startswith(b'{"')):
+            yield from _read_text(stream, account)
+        else:
+            yield from read_json(stream, piece, fields, account)
+
+
+def _read_text(stream: io.BufferedReader, account: Account) -> Iterator[Batch]:
     """A file is one document. A long one is read in parts that overlap by the longest item."""
-    with open_stream(piece) as stream:
-        if b"\0" in stream.peek()[:1024]:
-            raise UnreadableError("The file is not text, nor a format that is read. Unpack it.")
-        reader = io.TextIOWrapper(stream, "utf-8", "replace", newline="")
-        account.documents = 1
-        carried, offset = "", 0
-        while fresh := reader.read(_PART):
-            account.size += len(fresh.encode())
-            text = carried + fresh
-            yield Batch.of([text.encode()], [0], offset)
-            carried = text[-MAX_ITEM_CHARACTERS:]
-            offset += len(text) - len(carried)
-
-
-def _read_unnamed(piece: Piece, fields: Sequence[str], account: Account) -> Iterator[Batch]:
-    """`part-00000.gz` is often JSON Lines, whose escapes would hide text. `LICENSE` is not."""
-    with open_stream(piece) as stream:
-        reader = read_json if stream.peek().startswith(b'{"') else _read_text
-    return reader(piece, fields, account)
-
-
-def _read_wet(piece: Piece, fields: Sequence[str], account: Account) -> Iterator[Batch]:
-    with open_stream(piece) as stream:
-        yield from account.batches(_pages(stream, account))
+    if b"\0" in stream.peek()[:1024]:
+        raise UnreadableError("The file is not text, nor a format that is read. Unpack it.")
+    reader = io.TextIOWrapper(stream, "utf-8", "replace", newline="")
+    account.documents = 1
+    carried, offset = "", 0
+    while fresh := reader.read(_PART):
+        account.size += len(fresh.encode())
+        text = carried + fresh
+        yield Batch.of([text.encode()], [0], offset)
+        carried = text[-MAX_ITEM_CHARACTERS:]
+        offset += len(text) - len(carried)
 
 
 def _pages(stream: io.BufferedReader, account: Account) -> Iterator[Document]:
@@ -80,15 +83,3 @@ def _pages(stream: io.BufferedReader, account: Account) -> Iterator[Document]:
                 raise EOFError
             if record.rec_type != "warcinfo":
                 yield account.document(content.decode(errors="replace"))
-
-
-_READERS: dict[Format, Callable[[Piece, Sequence[str], Account], Iterator[Batch]]] = {
-    "jsonl": read_json,
-    "json": read_json,
-    "parquet": read_columns,
-    "arrow": read_columns,
-    "csv": read_csv,
-    "wet": _read_wet,
-    "text": _read_text,
-    "unnamed": _read_unnamed,
-}

@@ -7,26 +7,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
-from typing import Any, Literal
+from typing import Any
 
 from harness.errors import HarnessError, InputError
+from harness.formats.limits import COMPRESSED, TABLE_FORMATS, extension
 
-Format = Literal["jsonl", "json", "parquet", "arrow", "csv", "wet", "text", "unnamed"]
-
-COMPRESSED = {".gz", ".gzip", ".zst", ".zstd", ".bz2", ".xz"}
-_FORMATS: dict[str, Format] = {
-    ".jsonl": "jsonl",
-    ".ndjson": "jsonl",
-    ".json": "json",
-    ".parquet": "parquet",
-    ".pq": "parquet",
-    ".arrow": "arrow",
-    ".feather": "arrow",
-    ".csv": "csv",
-    ".tsv": "csv",
-    ".wet": "wet",
-    "": "unnamed",
-}
+_FORMATS = TABLE_FORMATS | {".wet": "wet", "": "unnamed"}
+_MAYBE_RECORDS = ("json", "csv", "excel")
 _NOT_TEXT = re.compile(
     r"\..*|.*\.(png|jpe?g|gif|webp|ico|bmp|tiff?|mp[34]|wav|flac|ogg|webm|woff2?|[ot]tf"
     r"|pyc|nb[ci]|so|o|a|dll|exe|class|wasm)",
@@ -56,9 +43,8 @@ class Shard:
         return PurePosixPath(self.name).suffix.lower() in COMPRESSED
 
     @property
-    def format(self) -> Format:
-        path = PurePosixPath(self.name.lower())
-        return _FORMATS.get((path.with_suffix("") if self.compressed else path).suffix, "text")
+    def format(self) -> str:
+        return _FORMATS.get(extension(PurePosixPath(self.name)), "text")
 
     def open(self) -> io.BufferedReader:
         if not self.remote:
@@ -83,9 +69,9 @@ def list_shards(pattern: str, *, within: Path | None = None, base: Path | None =
     shards = sorted(filter(None, listed), key=lambda shard: shard.location)
     if not shards:
         raise InputError(pattern, "no text files are there. Give a file, folder, glob or URL.")
-    tables = [shard.size for shard in shards if shard.format in ("json", "csv")]
+    tables = [shard.size for shard in shards if shard.format in _MAYBE_RECORDS]
     if 2 * sum(tables) < sum(shard.size for shard in shards) or 4 * len(tables) <= len(shards):
-        shards = [replace(shard, incidental=shard.format in ("json", "csv")) for shard in shards]
+        shards = [replace(shard, incidental=shard.format in _MAYBE_RECORDS) for shard in shards]
     return Listing(tuple(shards), len(listed) - len(shards))
 
 

@@ -10,6 +10,7 @@ from typing import Any
 from xopen import xopen
 
 from harness.corpora.account import UnreadableError
+from harness.corpora.fields import MissingFieldError
 from harness.corpora.pieces import Piece
 
 _CHUNK = 1 << 17
@@ -58,7 +59,7 @@ class _Stream(io.RawIOBase):
 def breaking_off() -> Iterator[None]:
     try:
         yield
-    except UnreadableError:
+    except (UnreadableError, MissingFieldError):
         raise
     except EOFError:
         raise UnreadableError("The file is truncated.") from None

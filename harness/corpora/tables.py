@@ -1,8 +1,12 @@
-"""Reads Parquet, Arrow and CSV a few rows at a time."""
+"""Reads Parquet, Arrow and CSV a few rows at a time, and a workbook whole."""
 
 import csv
 import io
+import shutil
 from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import Any
 
 import numpy as np
@@ -12,27 +16,24 @@ from audit.contamination.machine import PADDING
 from harness.corpora.account import BATCH, TOO_LARGE, Account, Document, UnreadableError
 from harness.corpora.fields import EVERY, MissingFieldError, field_names, record_text, steps
 from harness.corpora.pieces import MAX_RECORD, Piece
-from harness.corpora.streams import breaking_off, open_stream
+from harness.corpora.streams import breaking_off
+from harness.formats.layout import SAMPLE_LINES, Dialect, header_key
 
 _ROWS = 256
 
 
 def read_columns(piece: Piece, fields: Sequence[str], account: Account) -> Iterator[Batch]:
     for rows in _row_batches(piece, fields, account):
-        if rows is None:
-            raise MissingFieldError(account.present)
         plain = len(fields) == 1 and rows.schema.names == [fields[0]]
         batch = _from_buffers(rows.column(0), account) if plain else None
         if batch is not None:
-            account.fields.update(fields)
-            yield batch
-            continue
-        yield from account.batches(_each_row(rows.to_pylist(), fields, account))
+            yield account.counted(batch, fields[0])
+        else:
+            yield from account.batches(_each_row(rows.to_pylist(), fields, account))
 
 
 def _row_batches(piece: Piece, fields: Sequence[str], account: Account) -> Iterator[Any]:
-    """Only the columns that hold the text, or None if there are none."""
-    import pyarrow as pa
+    """Only the columns that hold the text."""
     from pyarrow import parquet
 
     with breaking_off(), piece.shard.open() as file:
@@ -40,20 +41,20 @@ def _row_batches(piece: Piece, fields: Sequence[str], account: Account) -> Itera
             source = parquet.ParquetFile(file, buffer_size=BATCH, pre_buffer=False)
             account.present = source.schema_arrow.names
         else:
-            is_file = file.read(6) == b"ARROW1"
-            file.seek(0)
-            source = (pa.ipc.open_file if is_file else pa.ipc.open_stream)(file)
-            account.present = source.schema.names
-        wanted = {name for field in fields for name in (field, steps(field)[0])}
-        columns = [name for name in account.present if name in wanted or EVERY in fields]
+            from harness.formats.records import open_arrow
+
+            schema, stored = open_arrow(file)
+            account.present = schema.names
+        wanted = {header_key(name) for field in fields for name in (field, steps(field)[0])}
+        columns = [
+            name for name in account.present if header_key(name) in wanted or EVERY in fields
+        ]
         if not columns:
-            yield None
-        elif piece.shard.format == "parquet":
+            raise MissingFieldError(account.present)
+        if piece.shard.format == "parquet":
             yield from source.iter_batches(_ROWS, piece.row_groups, columns, use_threads=False)
         else:
-            stored = map(source.get_batch, range(source.num_record_batches)) if is_file else source
             for rows in stored:
-                rows.validate(full=True)
                 for start in range(0, len(rows), _ROWS):
                     yield rows.select(columns).slice(start, _ROWS)
 
@@ -69,9 +70,6 @@ def _from_buffers(column: Any, account: Account) -> Batch | None:
         return None
     text = np.frombuffer(content or b"", np.uint8)[edges[0] : edges[-1]]
     records = range(account.records, account.records + len(column))
-    account.records += len(column)
-    account.documents += len(column)
-    account.size += len(text)
     return Batch(np.pad(text, (0, PADDING)), (edges - edges[0]).astype(np.int64), records)
 
 
@@ -86,13 +84,36 @@ def _each_row(rows: list[Any], fields: Sequence[str], account: Account) -> Itera
             yield account.document(text)
 
 
-def read_csv(piece: Piece, fields: Sequence[str], account: Account) -> Iterator[Batch]:
-    with open_stream(piece) as stream:
-        text = io.TextIOWrapper(stream, "utf-8", "replace", newline="")
-        yield from account.batches(_csv_rows(text, fields, account))
+def sheet_rows(
+    stream: io.BufferedReader, fields: Sequence[str], account: Account
+) -> Iterator[Document]:
+    from harness.formats.workbook import read_workbook
+
+    with breaking_off(), NamedTemporaryFile(suffix=".xlsx") as copy:
+        shutil.copyfileobj(stream, copy)
+        copy.flush()
+        table = read_workbook(Path(copy.name))
+    for row in table.select(_columns(table.column_names, fields, account)).to_pylist():
+        yield account.document("\n".join(row.values()))
 
 
-def _csv_rows(text: io.TextIOBase, fields: Sequence[str], account: Account) -> Iterator[Document]:
+def _columns(header: Sequence[str], fields: Sequence[str], account: Account) -> list[int]:
+    account.present = [name.strip() for name in header]
+    names = list(map(header_key, header))
+    held = {field: names.index(key) for field in fields if (key := header_key(field)) in names}
+    if not held and EVERY not in fields:
+        raise MissingFieldError(account.present)
+    account.fields.update(held, {EVERY}.intersection(fields))
+    return list(range(len(names)) if EVERY in fields else held.values())
+
+
+def csv_rows(
+    stream: io.BufferedReader, fields: Sequence[str], account: Account
+) -> Iterator[Document]:
+    text = io.TextIOWrapper(stream, "utf-8", "replace", newline="")
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD))
+    head = stream.peek().decode(errors="replace")
+    dialect = Dialect(list(islice(io.StringIO(head, newline=""), SAMPLE_LINES)), fields)
     raw: list[str] = []
     size = 0
 
@@ -105,23 +126,14 @@ def _csv_rows(text: io.TextIOBase, fields: Sequence[str], account: Account) -> I
             raw.append(line)
             yield line
 
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD))
-    header = next((line for line in lines() if line.strip()), None)
-    if header is None:
+    rows = dialect.rows(lines())
+    try:
+        names = next(islice(rows, dialect.header_row, None), None)
+    except csv.Error:
+        raise UnreadableError("The header's quotes do not pair up.") from None
+    if names is None:
         return
-    delimiter = max(",\t;", key=header.count)
-    account.present = [name.strip() for name in next(csv.reader([header], delimiter=delimiter))]
-    names = [name.casefold() for name in account.present]
-    columns = {
-        field: names.index(field.casefold()) for field in fields if field.casefold() in names
-    }
-    if EVERY in fields:
-        columns[EVERY] = 0
-    if not columns:
-        raise MissingFieldError(account.present)
-    account.fields.update(columns)
-    read = range(len(names)) if EVERY in fields else list(columns.values())
-    rows = csv.reader(lines(), delimiter=delimiter, strict=True)
+    read = _columns(names, fields, account)
     while True:
         raw.clear()
         try:
@@ -134,7 +146,7 @@ def _csv_rows(text: io.TextIOBase, fields: Sequence[str], account: Account) -> I
             continue
         if cells is None:
             return
-        if not any(cells):
+        if not any(map(str.strip, cells)):
             continue
         if len(cells) < len(names) and not raw[-1].endswith(("\n", "\r")):
             yield account.records, "".join(raw).encode()

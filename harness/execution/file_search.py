@@ -10,12 +10,11 @@ from xopen import xopen
 from harness.checks.answer_key import AnswerKey, tokens
 from harness.config.rebuild import MIB
 from harness.errors import InputError
-from harness.formats.limits import extension
+from harness.formats.limits import TABLE_FORMATS, extension
 from harness.formats.table import read_table
 
 FILE_BYTES = 16 * MIB
 TOTAL_BYTES = 64 * MIB
-_TABLES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".pq", ".xlsx")
 
 
 @dataclass(frozen=True)
@@ -39,10 +38,10 @@ def search_files(files: Mapping[str, Path], keys: Sequence[AnswerKey]) -> Search
         content = _start(path, allowed + 1)
         is_text = b"\0" not in content[:4096]
         table = None
-        if is_text or extension(path) in _TABLES:
+        if is_text or extension(path) in TABLE_FORMATS:
             room -= len(content)
             unread += len(content) > allowed
-        if extension(path) in _TABLES and len(content) <= allowed:
+        if extension(path) in TABLE_FORMATS and len(content) <= allowed:
             with suppress(InputError):
                 table = read_table(path)
         words = tokens(content[:allowed].decode(errors="replace")) if is_text else ()

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from audit.cells import is_gap
 from harness.formats.cells import CellError
-from harness.formats.numbers import MISSING
 
 _FIX = "Write it as 2024-01-31."
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)(.*)")
@@ -42,7 +42,7 @@ def _day_first(cells: Sequence[str]) -> bool:
 
 
 def _year_first(cell: str, text: str, day_first: bool) -> str | None:
-    if text.lower() in MISSING:
+    if is_gap(text):
         return None
     if match := _YEAR_LAST.fullmatch(text):
         day, month = (match[1], match[3]) if day_first else (match[3], match[1])

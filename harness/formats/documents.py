@@ -6,7 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from harness.errors import InputError
-from harness.formats.limits import MAX_DEPTH, open_text
+from harness.formats.limits import MAX_DEPTH, check_shape, open_text
+
+MAPPING_COLUMNS = ["id", "value"]
+"""The headers given to a JSON object that holds one plain value for each id."""
 
 
 def read_json(path: Path) -> Any:
@@ -36,6 +39,30 @@ def parse_json(text: str, path: Path, first_line: int = 1) -> Any:
     except ValueError:
         raise InputError(path, "holds a number with thousands of digits. Quote it.") from None
     return value
+
+
+def table_rows(document: Any, path: Path) -> list[Any] | None:
+    """The rows of a list, of an object that wraps one, or of an object of columns."""
+    if isinstance(document, list):
+        return document
+    if isinstance(document, dict):
+        values = list(document.values())
+        tables = [v for v in values if isinstance(v, list) and v and isinstance(v[0], dict)]
+        if not any(isinstance(value, dict | list) for value in values):
+            return [dict(zip(MAPPING_COLUMNS, pair, strict=True)) for pair in document.items()]
+        if all(isinstance(v, list) and len(v) == len(values[0]) for v in values) and not tables:
+            return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
+        if len(tables) == 1:
+            return tables[0]
+        if all(isinstance(value, dict) for value in values):
+            keys = dict.fromkeys(key for value in values for key in value)
+            check_shape(path, len(keys), len(values))
+            named = not all(key.isdecimal() for key in keys)
+            return [
+                ({"index": key} if named else {}) | {c: document[c].get(key) for c in document}
+                for key in keys
+            ]
+    return None
 
 
 def _check_depth(value: Any) -> None:

@@ -1,22 +1,19 @@
-"""Finds the table in rows of text, as a CSV file or a worksheet holds them."""
+"""Makes a table of rows of text, as a CSV file or a worksheet holds them."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
-from statistics import median_high
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from harness.errors import InputError
+from harness.formats.layout import SAMPLE_ROWS, Row, find_header, reach
 from harness.formats.limits import check_shape
 
-Row = list[str]
-SAMPLE_ROWS = 60
 _BATCH_CELLS = 500_000
 _INDEX_HEADER = re.compile(r"|Unnamed: 0(\.\d+)?")
 
@@ -26,29 +23,6 @@ def check_names(path: Path, names: list[str]) -> list[str]:
         if times > 1:
             raise InputError(path, f"the header {name!r} appears {times} times. Rename one.")
     return names
-
-
-def reach(row: Row) -> int:
-    """The number of cells up to the last one that is filled."""
-    return next((at for at in range(len(row), 0, -1) if row[at - 1].strip()), 0)
-
-
-def find_header(sample: Sequence[Row]) -> int:
-    """The position of the header, below any title or notes. Some row must be filled."""
-    reaches = [cells for cells in map(reach, sample) if cells]
-    width = median_high(reaches[len(reaches) // 2 :])
-    for at, (row, below) in enumerate(zip(sample, [*sample[1:], []], strict=True)):
-        cells = [cell.strip() for cell in row[: reach(row)]]
-        if not cells or (cells[0].endswith(":") and len(cells) <= 2):
-            continue
-        named = sum(map(bool, cells[1:])) + 1
-        if len(cells) >= width and (named * 2 > len(cells) + 1 or named == len(cells)):
-            return at
-        # A header that is short of the rows below is still the header: the rows are at fault.
-        plain = all(re.fullmatch(r"[^\W\d][\w .@-]*", cell) for cell in cells)
-        if plain and reach(below) and len(cells) >= max(2, width / 2):
-            return at
-    return next(at for at, row in enumerate(sample) if reach(row))
 
 
 def read_grid(path: Path, rows: Iterator[Row], *, compact: bool = False) -> pa.Table:
@@ -73,10 +47,6 @@ def read_grid(path: Path, rows: Iterator[Row], *, compact: bool = False) -> pa.T
     kept = _without_margins(header, columns)
     names = check_names(path, [header[at] or f"Unnamed: {at}" for at in kept])
     return pa.table([columns[at] for at in kept], names=names)
-
-
-def to_frame(table: pa.Table) -> pd.DataFrame:
-    return table.to_pandas(use_threads=False)
 
 
 def _cells(path: Path, rows: Iterator[tuple[int, Row]], width: int) -> list[str]:

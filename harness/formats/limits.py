@@ -7,7 +7,7 @@ import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import TextIO
 
 from xopen import isal_zlib, xopen, zlib_ng
@@ -32,7 +32,15 @@ MAX_COLUMNS = 100_000
 MAX_CELLS = 100_000_000
 MAX_DEPTH = 100
 
-_COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
+COMPRESSED = (".gz", ".gzip", ".bz2", ".xz", ".zst", ".zstd")
+TABLE_FORMATS = {
+    **dict.fromkeys((".csv", ".tsv", ".psv", ".tab"), "csv"),
+    **dict.fromkeys((".jsonl", ".ndjson"), "jsonl"),
+    **dict.fromkeys((".parquet", ".pq"), "parquet"),
+    **dict.fromkeys((".arrow", ".feather"), "arrow"),
+    **dict.fromkeys((".xlsx", ".xlsm"), "excel"),
+    ".json": "json",
+}
 _NAME_LENGTHS = struct.Struct("<26xHH")
 """A member's fixed header ends with the lengths of the two fields before its data."""
 _DAMAGED: tuple[type[Exception], ...] = (
@@ -46,10 +54,10 @@ _DAMAGED: tuple[type[Exception], ...] = (
 )
 
 
-def extension(path: Path) -> str:
+def extension(path: PurePath) -> str:
     """The suffix that names the format: `.csv` for `a.CSV.gz`."""
     name = Path(path.name.lower())
-    return Path(name.stem).suffix if name.suffix in _COMPRESSED else name.suffix
+    return Path(name.stem).suffix if name.suffix in COMPRESSED else name.suffix
 
 
 def require_file(path: Path) -> None:

@@ -11,9 +11,9 @@ from audit.metrics.predictions import Predictions
 from audit.metrics.rule import Rule
 from harness.errors import InputError
 from harness.formats.cells import listed
+from harness.formats.documents import MAPPING_COLUMNS
 from harness.formats.logs import LogChoice, is_log
 from harness.formats.logs.answers import log_predictions
-from harness.formats.records import MAPPING_COLUMNS
 from harness.formats.table import Table, read_table
 from harness.items.datasets import Dataset
 

@@ -13,13 +13,12 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from harness.errors import InputError
-from harness.formats.cells import CellError, distinct_text, listed
+from harness.formats.cells import CellError, distinct_text, listed, parse_numbers
 from harness.formats.dates import parse_dates
 from harness.formats.delimited import read_delimited
-from harness.formats.grid import to_frame
-from harness.formats.limits import extension, require_file
-from harness.formats.numbers import parse_numbers
-from harness.formats.records import read_parquet, read_records
+from harness.formats.layout import header_key as header_key
+from harness.formats.limits import TABLE_FORMATS, extension, require_file
+from harness.formats.records import read_columnar, read_records
 
 _SUMMARY = re.compile(r"(grand )?totals?:?|sum|mean|average", re.IGNORECASE)
 
@@ -106,25 +105,23 @@ class Table:
             raise InputError(self.path, f"{place}: {error.cell[:80]!r} {error}") from None
 
 
-def header_key(header: str) -> str:
-    return re.sub(r"[\s_-]+", "_", header.strip().casefold())
-
-
 def read_table(path: Path, *, compact: bool = False) -> Table:
-    """Read CSV, TSV, JSON or JSON Lines, compressed or not, or Parquet or Excel.
+    """Read CSV, TSV, JSON or JSON Lines, compressed or not, or Parquet, Arrow or Excel.
 
     With `compact`, long columns of repeated text may be categorical, to spare memory.
     """
     require_file(path)
-    match extension(path):
-        case ".json" | ".jsonl" | ".ndjson" as suffix:
-            return Table(path, read_records(path, lines=suffix != ".json"), is_json=True)
-        case ".parquet" | ".pq":
-            return Table(path, read_parquet(path, compact=compact))
-        case ".xlsx" | ".xlsm":
-            from harness.formats.workbook import read_workbook
-
-            return Table(path, to_frame(read_workbook(path)))
+    match TABLE_FORMATS.get(extension(path), extension(path)):
+        case "json" | "jsonl" as kind:
+            return Table(path, read_records(path, lines=kind == "jsonl"), is_json=True)
+        case "parquet" | "arrow" as kind:
+            return Table(path, read_columnar(path, kind, compact=compact))
         case ".xls" | ".ods" | ".numbers" | ".zip" as suffix:
             raise InputError(path, f"{suffix} files are not read. Save the table as .xlsx or CSV.")
-    return Table(path, to_frame(read_delimited(path, compact=compact)))
+        case "excel":
+            from harness.formats.workbook import read_workbook
+
+            cells = read_workbook(path)
+        case _:
+            cells = read_delimited(path, compact=compact)
+    return Table(path, cells.to_pandas(use_threads=False))

@@ -13,7 +13,8 @@ import pyarrow as pa
 
 from harness.errors import InputError
 from harness.formats.cells import cell_text
-from harness.formats.grid import SAMPLE_ROWS, Row, reach, read_grid
+from harness.formats.grid import read_grid
+from harness.formats.layout import SAMPLE_ROWS, Row, reach
 from harness.formats.limits import MAX_DOCUMENT_BYTES, open_zip
 
 

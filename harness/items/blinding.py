@@ -15,11 +15,10 @@ from audit.metrics.predictions import Predictions
 from harness.config.benchmark import Benchmark
 from harness.config.rebuild import Files
 from harness.errors import InputError
-from harness.formats.table import header_key
+from harness.formats.layout import header_key
+from harness.formats.limits import COMPRESSED
 from harness.items.datasets import Dataset, Splits
 from harness.runners.staging import copy_plain
-
-_COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
 
 
 def asked_sets(splits: Splits) -> dict[str, Dataset]:
@@ -115,7 +114,7 @@ class Blinder:
         paths = input_files(files, dataset)
         names = {}
         for path in filter(None, paths):
-            suffix = "".join(path.suffixes[-2 if path.suffix in _COMPRESSED else -1 :])
+            suffix = "".join(path.suffixes[-2 if path.suffix in COMPRESSED else -1 :])
             stem = self._opaque("f", dataset.name, os.path.relpath(path, files.folder))
             names[path] = f"files/{stem}{suffix}"
         (folder / "files").mkdir(exist_ok=True)
