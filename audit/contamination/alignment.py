@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from audit.contamination.machine import Bytes, Hashes, Positions, compiled
-from audit.contamination.tokens import ONE
+from audit.contamination.compiled import Bytes, Hashes, Positions, compiled
+from audit.contamination.windows import ONE
 
 WIDEST = 128
 """How far insertions or deletions may carry an alignment off its diagonal."""
@@ -13,7 +13,7 @@ WIDEST = 128
 _STOP, _BOTH, _SKIP_ITEM, _SKIP_TEXT = range(4)
 
 
-class Trellis(NamedTuple):
+class Workspace(NamedTuple):
     """Working room for one alignment."""
 
     scores: Positions
@@ -22,7 +22,7 @@ class Trellis(NamedTuple):
     """The result: for each token of the passage, the equal token of the text, or -1."""
 
     @classmethod
-    def room_for(cls, length: int) -> "Trellis":
+    def room_for(cls, length: int) -> "Workspace":
         band = 2 * WIDEST + 1
         moves = np.empty((length, band), np.uint8)
         return cls(np.empty(band + 1, np.int64), moves, np.empty(length, np.int64))
@@ -34,9 +34,9 @@ def slack(length: int) -> int:
 
 
 @compiled
-def align(passage: Hashes, text: Hashes, diagonal: int, trellis: Trellis) -> None:
+def align(passage: Hashes, text: Hashes, diagonal: int, workspace: Workspace) -> None:
     """Smith-Waterman in a band about `diagonal`, where the passage would begin if unedited."""
-    scores, moves, pairs = trellis
+    scores, moves, pairs = workspace
     length = len(passage)
     exact = 0 <= diagonal <= len(text) - length
     for i in range(length):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from audit.contamination.machine import Bytes, Hashes, Positions, Weights
+from audit.contamination.compiled import Bytes, Hashes, Positions, Weights
 
 SEPARATOR, LETTER, ALONE, SILENT = range(4)
 """Ends a token; continues one; is a token by itself; is passed over."""

@@ -6,8 +6,8 @@ import numpy as np
 
 from audit.contamination.alphabet import pack
 from audit.contamination.items import Item
+from audit.contamination.kernel.tokeniser import tokens_of
 from audit.contamination.sketches import shingles
-from audit.contamination.tokens import tokens_of
 
 REACH = 1000
 """Bytes searched after a match, beyond twice the answer's length."""

@@ -5,7 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from audit.contamination.machine import PADDING, Bytes, Positions
+from audit.contamination.compiled import Bytes, Positions
+from audit.contamination.kernel.intrinsics import BLOCK
+
+PADDING = 2 * BLOCK
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,9 @@
 from difflib import SequenceMatcher
 
 from audit.contamination.batch import Batch
+from audit.contamination.kernel.tokeniser import tokenise
 from audit.contamination.result import Segment
 from audit.contamination.tally import LONGEST_QUOTE
-from audit.contamination.tokens import tokenise
 
 
 def side_by_side(item: str, source: str) -> tuple[Segment, ...]:

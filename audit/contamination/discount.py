@@ -1,11 +1,9 @@
 """How much finding each token would show. Templates, stock words and repetition show little."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from audit.contamination.alphabet import pack, widths
-from audit.contamination.machine import Flags, Hashes, Positions, Weights
+from audit.contamination.compiled import Flags, Hashes, Positions, Weights
 from audit.contamination.windows import covered, owners, repeats, window_hashes, window_starts
 
 MANY_ITEMS = 10
@@ -22,22 +20,19 @@ _STOCK = np.array([pack(word) for word in _STOCK_WORDS], np.uint64)
 _COUNTING = np.array([pack(str(number)) for number in range(1000)], np.uint64)
 
 
-class Discounted(NamedTuple):
-    own: Flags
-    """Not part of a phrase that many items share."""
-    worth: Weights
-    """In content words: 1 for `ducks`, less for `the`, `7` or one Thai letter."""
+def discount(tokens: Hashes, bounds: Positions) -> tuple[Flags, Weights]:
+    """Which tokens are an item's own, not a template's, and their weight in content words.
 
-
-def discount(tokens: Hashes, bounds: Positions) -> Discounted:
-    """Judge one benchmark's tokens by that benchmark alone, so that wide leaks are not excused."""
+    `ducks` weighs 1, and `the` or `7` less. One benchmark is judged by that benchmark alone, so
+    that wide leaks are not excused.
+    """
     width = widths(tokens)
-    worth = np.select([np.isin(tokens, _STOCK), tokens < 1 << 16], [0.25, 0.5], width)
+    weight = np.select([np.isin(tokens, _STOCK), tokens < 1 << 16], [0.25, 0.5], width)
     starts = window_starts(bounds, 3)
     again = starts[repeats(window_hashes(tokens, starts, starts + 3), owners(bounds)[starts])]
-    worth[again + 2] = 0
-    worth[_counted(tokens)] = 0
-    return Discounted(~_template(tokens, bounds, width), worth)
+    weight[again + 2] = 0
+    weight[_counted(tokens)] = 0
+    return ~_template(tokens, bounds, width), weight
 
 
 def _counted(tokens: Hashes) -> Positions:
@@ -66,8 +61,7 @@ def _template(tokens: Hashes, bounds: Positions, width: Weights) -> Flags:
         _, kind, occurrences = np.unique(hashes, return_inverse=True, return_counts=True)
         often = np.flatnonzero(occurrences[kind] >= needed)
         again = often[repeats(hashes[often], same_as[item[starts[often]]])]
-        common = (occurrences - np.bincount(kind[again], minlength=len(occurrences)))[
-            kind
-        ] >= needed
+        holders = occurrences - np.bincount(kind[again], minlength=len(occurrences))
+        common = holders[kind] >= needed
         shared[covered(starts[common], ends[common], len(tokens))] = True
     return shared

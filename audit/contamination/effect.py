@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from audit.contamination.machine import Weights
+from audit.contamination.compiled import Weights
 from audit.contamination.result import Effect, Subset
 from audit.metrics.predictions import Predictions
 from audit.metrics.rule import Rule

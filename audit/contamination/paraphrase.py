@@ -11,13 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from audit.contamination.batch import Batch
+from audit.contamination.compiled import Hashes, Positions, Weights
 from audit.contamination.items import ItemSet
-from audit.contamination.machine import Hashes, Positions, Weights
+from audit.contamination.kernel.tokeniser import tokenise
 from audit.contamination.passages import DISTINCT, Passages
 from audit.contamination.screen import STRETCH, Stretches
-from audit.contamination.tokens import tokenise
 from audit.contamination.verdicts import PARAPHRASE
-from audit.contamination.windows import owners
+from audit.contamination.windows import gathered, owners
 
 SIMILAR = 0.86
 SIMILAR_WITH_NUMBERS = 0.78
@@ -52,9 +52,10 @@ class Paraphrases:
         self._vectors = embed(texts)
         self._numbers = [set(_NUMBER.findall(text)) for text in texts]
         self._sizes = np.percentile([len(text.encode()) for text in texts] or [0], [15, 50, 85])
-        own = np.isin(owners(passages.bounds), self._whole) & passages.own & (passages.worth > 0.25)
+        owner = owners(passages.bounds)
+        own = np.isin(owner, self._whole) & passages.own & (passages.weight > 0.25)
         self._words, word = np.unique(passages.tokens[own], return_inverse=True)
-        row = np.searchsorted(self._whole, owners(passages.bounds)[own])
+        row = np.searchsorted(self._whole, owner[own])
         holds = _incidence(row, word, (len(texts), len(self._words)))
         self._rarity = np.log((len(texts) + 1) / holds.sum(axis=0))
         self._profiles = _unit_rows(holds * self._rarity, 0).T.tocsr()
@@ -115,8 +116,7 @@ class Paraphrases:
         pairs = [np.empty((0, 3))]
         for done in range(0, len(spans), _AT_ONCE):
             first, last = edges[done : done + _AT_ONCE].T
-            bounds = np.append(0, np.cumsum(last - first))
-            inside = np.repeat(first - bounds[:-1], last - first) + np.arange(bounds[-1])
+            inside, bounds = gathered(first, last)
             holds = _incidence(owners(bounds), words[inside], (len(first), len(self._words)))
             weights = _unit_rows(holds * self._rarity, foreign[done : done + _AT_ONCE])
             alike = (weights @ self._profiles).tocoo()

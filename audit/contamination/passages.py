@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from audit.contamination.batch import Batch
+from audit.contamination.compiled import Flags, Hashes, Positions, Weights, compiled
 from audit.contamination.discount import discount
 from audit.contamination.items import ItemSet
-from audit.contamination.machine import Flags, Hashes, Positions, Weights, compiled
-from audit.contamination.tokens import tokenise
+from audit.contamination.kernel.tokeniser import tokenise
+from audit.contamination.windows import gathered
 
 GENERIC, TERSE, TEMPLATED, DISTINCT = range(4)
 """Never matched; matched only verbatim; told from its siblings by a few slots; matched freely."""
@@ -25,7 +26,7 @@ ENOUGH = 5.5
 class Passages(NamedTuple):
     tokens: Hashes
     own: Flags
-    worth: Weights
+    weight: Weights
     seam: Flags
     """The token opens a field or a choice, so a label such as `B.` may come before it."""
     bounds: Positions
@@ -43,7 +44,7 @@ class Passages(NamedTuple):
 
 @compiled
 def evidence(own: float, shared: float) -> float:
-    """The worth of some tokens. Shared phrases add a little, and never enough by themselves."""
+    """The weight of some tokens. Shared phrases add a little, and never enough by themselves."""
     return own + min(shared / 2, 1.25)
 
 
@@ -65,7 +66,7 @@ def _lay_out(benchmark: ItemSet, number: int) -> Passages:
     tokens, piece_bounds = tokenise(Batch.of_text(pieces))
     first_piece = np.cumsum([0, *(len(item.fields) + len(item.choices) for item in items)])
     item_bounds = piece_bounds[first_piece]
-    own, worth = discount(tokens.values, item_bounds)
+    own, weight = discount(tokens.values, item_bounds)
     seam = np.zeros(len(own) + 1, bool)
     seam[piece_bounds] = True
 
@@ -82,12 +83,12 @@ def _lay_out(benchmark: ItemSet, number: int) -> Passages:
         return totals
 
     length, own_length = ends - starts, total(own)
-    own_worth = np.array(list(map(evidence, total(worth * own), total(worth * ~own))))
+    own_weight = np.array(list(map(evidence, total(weight * own), total(weight * ~own))))
     grade = np.select(
         [
-            (own_worth >= RICH) | ((length >= LONG) & (own_worth >= ENOUGH)),
-            (length >= LONG) & (total(worth) >= RICH),
-            (length >= SHORTEST) & (own_worth >= ENOUGH - 1),
+            (own_weight >= RICH) | ((length >= LONG) & (own_weight >= ENOUGH)),
+            (length >= LONG) & (total(weight) >= RICH),
+            (length >= SHORTEST) & (own_weight >= ENOUGH - 1),
         ],
         [DISTINCT, TEMPLATED, TERSE],
         GENERIC,
@@ -96,12 +97,11 @@ def _lay_out(benchmark: ItemSet, number: int) -> Passages:
     whole = np.arange(len(item)) < len(items)
     share[whole] = 1
     kept = np.where(whole, grade != GENERIC, (grade == DISTINCT) & (share < 0.9))
-    bounds = np.append(0, np.cumsum(length[kept]))
-    source = np.repeat(starts[kept] - bounds[:-1], length[kept]) + np.arange(bounds[-1])
+    source, bounds = gathered(starts[kept], ends[kept])
     return Passages(
         tokens.values[source],
         own[source],
-        worth[source],
+        weight[source],
         seam[source],
         bounds,
         own_length[kept].astype(np.int64),

@@ -1,5 +1,7 @@
 """What a scan for benchmark items found."""
 
+from collections import Counter
+from collections.abc import Iterable
 from typing import Annotated, Literal
 
 from audit.values import Interval, ItemLevel, NotChecked, Value
@@ -20,6 +22,10 @@ class Counts(Value):
     """Not in the text that was scanned, which is not the same as clean."""
     undecidable: int = 0
     """Too short or generic to tell."""
+
+    @classmethod
+    def of(cls, verdicts: Iterable[Verdict]) -> "Counts":
+        return cls.model_validate(Counter(verdicts))
 
     @property
     def found(self) -> int:

@@ -9,11 +9,11 @@ from collections.abc import Sequence, Set
 import numpy as np
 
 from audit.contamination.batch import Batch
+from audit.contamination.compiled import Flags, Hashes, Positions
+from audit.contamination.exact import ExactSearch
 from audit.contamination.items import ItemSet
-from audit.contamination.machine import Flags, Hashes, Positions
-from audit.contamination.needles import Needles
-from audit.contamination.result import RuleVerdicts
-from audit.contamination.tokens import tokenise
+from audit.contamination.kernel.tokeniser import tokenise
+from audit.contamination.result import RuleCounts, RuleVerdicts
 from audit.contamination.windows import covered, owners, window_starts
 
 GRAM = 8
@@ -38,7 +38,7 @@ class Rules:
         long = np.flatnonzero(np.arange(len(owner)) + n <= self._bounds[owner + 1])
         self._long_owner, self._grams = owner[long], window_starts(self._bounds, GRAM)
         starts, ends = np.append(long, self._grams), np.append(long + n[long], self._grams + GRAM)
-        self._words = Needles(tokens.values, starts, ends)
+        self._words = ExactSearch(tokens.values, starts, ends)
 
         letters, bounds = _letters(texts)
         draws = np.concatenate([np.random.default_rng(0).random((size, PIECES)) for size in sizes])
@@ -47,7 +47,7 @@ class Rules:
         piece = np.minimum(length, PIECE)
         skip = (draws[np.diff(bounds) > 0].ravel() * (length - piece + 1)).astype(np.int64)
         starts = bounds[self._piece_owner] + skip
-        self._pieces = Needles(letters, starts, starts + piece)
+        self._pieces = ExactSearch(letters, starts, starts + piece)
 
     def seen(self, batch: Batch) -> set[int]:
         tokens, bounds = tokenise(batch)
@@ -80,6 +80,11 @@ class Rules:
                 strict=True,
             )
         ]
+
+    def counts(self, benchmark: int, ruled: Sequence[RuleVerdicts], threshold: float) -> RuleCounts:
+        rules = ("gpt3", "gpt4", "palm", "llama3")
+        flagged = {rule: sum(getattr(item, rule) for item in ruled) for rule in rules}
+        return RuleCounts(**flagged, gpt3_n=self.gpt3_n[benchmark], llama3_threshold=threshold)
 
 
 def _letters(texts: Sequence[str]) -> tuple[Hashes, Positions]:

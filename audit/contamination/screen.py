@@ -1,26 +1,18 @@
 """The pass over a corpus: hash each shingle, probe the sketches, align where hits gather."""
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import NDArray
 
-from audit.contamination.alignment import Trellis, align, slack
+from audit.contamination.alignment import Workspace, align, slack
 from audit.contamination.alphabet import Alphabet, alphabet
 from audit.contamination.batch import Batch
-from audit.contamination.machine import Bytes, Hashes, Positions, compiled, inlined, prefetch
+from audit.contamination.compiled import Bytes, Hashes, Positions, compiled, inlined
+from audit.contamination.kernel.intrinsics import prefetch
+from audit.contamination.kernel.tokeniser import Tokens, read_tokens
 from audit.contamination.passages import Passages
-from audit.contamination.sketches import (
-    FEWEST,
-    SHINGLE,
-    Sketches,
-    agree,
-    context,
-    filter_bits,
-    shingle,
-)
-from audit.contamination.tokens import ONE, Tokens, read_tokens
+from audit.contamination.sketches import FEWEST, Sketches, agree, context, filter_bits, shingle
 from audit.contamination.verdicts import NOTHING, PARTIAL, STAMPS, judge, within_reach
+from audit.contamination.windows import ONE
 
 STRETCH = np.dtype(
     [
@@ -45,14 +37,6 @@ _NEIGHBOURS = 64
 _OUTDONE_BY = 4
 
 
-class _Room(NamedTuple):
-    tokens: Tokens
-    hits: NDArray[np.uint32]
-    trellis: Trellis
-    trails: NDArray[np.void]
-    stamps: Positions
-
-
 class Screen:
     """Searches batch after batch in the same working memory. Each thread needs its own."""
 
@@ -63,20 +47,20 @@ class Screen:
         self._sketches = sketches
         self._clock = _GAP
         self._found = np.empty(1024, STRETCH)
-        trails = np.zeros(len(passages.grade), _TRAIL)
-        trails["needed"] = np.where(np.diff(sketches.bounds) > FEWEST, 2, 1)
-        trellis = Trellis.room_for(np.diff(passages.bounds).max(initial=0))
-        stamps = np.zeros(STAMPS, np.int64)
-        self._room = _Room(Tokens.room_for(0), np.empty(0, np.uint32), trellis, trails, stamps)
+        self._trails = np.zeros(len(passages.grade), _TRAIL)
+        self._trails["needed"] = np.where(np.diff(sketches.bounds) > FEWEST, 2, 1)
+        self._workspace = Workspace.room_for(np.diff(passages.bounds).max(initial=0))
+        self._stamps = np.zeros(STAMPS, np.int64)
+        self._tokens, self._hits = Tokens.room_for(0), np.empty(0, np.uint32)
 
     def search(self, batch: Batch) -> Stretches:
         size = len(batch.text)
-        if size > len(self._room.hits):
-            tokens, hits = Tokens.room_for(2 * size), np.empty(2 * size, np.uint32)
-            self._room = self._room._replace(tokens=tokens, hits=hits)
+        if size > len(self._hits):
+            self._tokens, self._hits = Tokens.room_for(2 * size), np.empty(2 * size, np.uint32)
+        index = alphabet(), self._passages, self._sketches
+        buffers = self._tokens, self._hits, self._workspace, self._trails, self._stamps
         while True:
-            index = (alphabet(), self._passages, self._sketches)
-            count = _search(batch.text, batch.bounds, *index, self._room, self._clock, self._found)
+            count = _search(batch.text, batch.bounds, *index, buffers, self._clock, self._found)
             self._clock += size + _GAP * len(batch)
             if count < len(self._found):
                 found = self._found[:count]
@@ -93,19 +77,19 @@ def _search(
     alphabet: Alphabet,
     passages: Passages,
     sketches: Sketches,
-    room: _Room,
+    buffers: tuple[Tokens, NDArray[np.uint32], Workspace, NDArray[np.void], Positions],
     clock: int,
     found: Stretches,
 ) -> int:
     """Fill `found` and return the count, stopping early if it is full."""
+    read, hits, workspace, trails, stamps = buffers
     count = 0
     for document in range(len(bounds) - 1):
-        length = read_tokens(text, bounds[document], bounds[document + 1], alphabet, room.tokens, 0)
-        tokens = room.tokens.values[:length]
-        hits = room.hits[: _probe(tokens, sketches, room.hits)]
-        for position in hits:
+        length = read_tokens(text, bounds[document], bounds[document + 1], alphabet, read, 0)
+        tokens = read.values[:length]
+        for position in hits[: _probe(tokens, sketches, hits)]:
             at = int(position)
-            hashed = shingle(tokens[at], tokens[at + 1], tokens[at + 2])
+            hashed = shingle(tokens, at)
             bucket, around = hashed >> sketches.shift, context(tokens, at, 0, length, ONE)
             for filed in range(sketches.buckets[bucket], sketches.buckets[bucket + ONE]):
                 entry = sketches.entries[filed]
@@ -113,7 +97,7 @@ def _search(
                     continue
                 number = sketches.owner[entry.position]
                 diagonal = at - (entry.position - passages.bounds[number])
-                trail = room.trails[number]
+                trail = trails[number]
                 if clock + at < trail.until or clock + diagonal == trail.judged:
                     continue
                 passage = passages.tokens[passages.bounds[number] : passages.bounds[number + 1]]
@@ -122,16 +106,16 @@ def _search(
                 if trail.hits < trail.needed:
                     continue
                 trail.hits, trail.judged = 0, clock + diagonal
-                if not within_reach(passages, number, tokens, diagonal, room.stamps, clock + at):
+                if not within_reach(passages, number, tokens, diagonal, stamps, clock + at):
                     continue
-                align(passage, tokens, diagonal, room.trellis)
-                verdict, overlap, matched, first, last = judge(passages, number, room.trellis.pairs)
+                align(passage, tokens, diagonal, workspace)
+                verdict, overlap, matched, first, last = judge(passages, number, workspace.pairs)
                 trail.until = clock + min(last, diagonal + len(passage))
                 if verdict != NOTHING:
                     row = found[count]
                     row.document, row.passage, row.verdict = document, number, verdict
                     row.overlap, row.matched = overlap, matched
-                    row.start, row.end = room.tokens.starts[first], room.tokens.ends[last]
+                    row.start, row.end = read.starts[first], read.ends[last]
                     count += 1
                     if count == len(found):
                         return count
@@ -143,15 +127,14 @@ def _search(
 def _probe(tokens: Hashes, sketches: Sketches, hits: NDArray[np.uint32]) -> int:
     """List the shingles that pass the filter, without a branch that could be mispredicted."""
     count = 0
-    for at in range(len(tokens) - SHINGLE + 1):
-        hashed = shingle(tokens[at], tokens[at + 1], tokens[at + 2])
+    for at in range(len(tokens) - 2):
+        hashed = shingle(tokens, at)
         bits = filter_bits(hashed)
         hits[np.uint64(count)] = at
         count += sketches.filter[hashed >> sketches.shift] & bits == bits
     # Asking for all their entries now lets the waits for memory overlap.
     for position in hits[:count]:
-        hashed = shingle(tokens[position], tokens[position + 1], tokens[position + 2])
-        first = sketches.buckets[hashed >> sketches.shift]
+        first = sketches.buckets[shingle(tokens, position) >> sketches.shift]
         prefetch(sketches.entries, first)
         prefetch(sketches.entries, first + 4)
     return count

@@ -6,15 +6,16 @@ import numpy as np
 
 from audit.contamination.answers import REACH, answer_beside
 from audit.contamination.batch import Batch
+from audit.contamination.compiled import Positions
 from audit.contamination.items import ItemSet
-from audit.contamination.machine import Positions
+from audit.contamination.kernel.tokeniser import tokens_of
 from audit.contamination.paraphrase import Embed, Paraphrases, overlap_in_order
 from audit.contamination.passages import TEMPLATED, lay_out
+from audit.contamination.result import Match, Verdict
 from audit.contamination.rules import Rules
 from audit.contamination.screen import Screen, Stretches
 from audit.contamination.sketches import shingles, sketch
-from audit.contamination.tally import KEPT, LONGEST_QUOTE, Sighting, Tally
-from audit.contamination.tokens import tokens_of
+from audit.contamination.tally import KEPT, LONGEST_QUOTE, PieceMatch, Tally
 from audit.contamination.verdicts import PARAPHRASE
 
 METHOD = 1
@@ -48,8 +49,13 @@ class Search:
             if len(found):
                 self._record(batch, found, tally, counted)
             if self.rules:
-                tally.needles |= self.rules.seen(batch)
+                tally.pieces_seen |= self.rules.seen(batch)
         return tally
+
+    def verdict(self, item: int, matches: Sequence[Match]) -> Verdict:
+        if matches:
+            return matches[0].verdict
+        return "not_found" if self.decidable[item] else "undecidable"
 
     def twins(self, found: Sequence[int]) -> dict[int, list[int]]:
         """For each found item, the found items of its benchmark in whose text it would be found."""
@@ -81,9 +87,9 @@ class Search:
             tally.documents[item] = tally.documents.get(item, 0) + size - again
             for row in found[order[start : start + min(size, KEPT)]]:
                 if tally.would_keep(item, row["verdict"], row["overlap"]):
-                    tally.keep(item, [self._sighting(batch, item, row)])
+                    tally.keep(item, [self._match(batch, item, row)])
 
-    def _sighting(self, batch: Batch, number: int, row: np.void) -> Sighting:
+    def _match(self, batch: Batch, number: int, row: np.void) -> PieceMatch:
         document, passage, verdict, overlap, _, start, end = row.item()
         item, text = self.items[number], batch.decode(start, end)
         before = batch.offset + len(batch.decode(batch.bounds[document], start))
@@ -93,7 +99,7 @@ class Search:
         similarity = None
         if verdict == PARAPHRASE:
             similarity, overlap = overlap, overlap_in_order(self._passages, passage, tokens)
-        return Sighting(
+        return PieceMatch(
             verdict=verdict,
             overlap=overlap,
             record=batch.records[document],

@@ -6,10 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from audit.contamination.alphabet import pack
-from audit.contamination.machine import Flags, Hashes, Positions, compiled, inlined
+from audit.contamination.compiled import Flags, Hashes, Positions, compiled, inlined
 from audit.contamination.passages import TERSE, Passages
-from audit.contamination.tokens import EIGHT, GOLDEN, ONE, ZERO
-from audit.contamination.windows import owners, repeats, window_starts
+from audit.contamination.windows import EIGHT, GOLDEN, ONE, ZERO, owners, repeats, window_starts
 
 SHINGLE = 3
 """Four tokens hit less often, but two edits can break every such shingle of a short item."""
@@ -46,9 +45,9 @@ class Sketches(NamedTuple):
     """The sketch of passage `i` is `members[bounds[i]:bounds[i + 1]]`."""
 
 
-@compiled
-def shingle(first: np.uint64, second: np.uint64, third: np.uint64) -> np.uint64:
-    return np.uint64(first * GOLDEN + second * _SECOND + third * _THIRD)
+@inlined
+def shingle(tokens: Hashes, at: int) -> np.uint64:
+    return np.uint64(tokens[at] * GOLDEN + tokens[at + 1] * _SECOND + tokens[at + 2] * _THIRD)
 
 
 @compiled
@@ -147,7 +146,7 @@ def _bottom_k(passages: Passages, owner: Positions) -> Positions:
     # Each hit on a crowded shingle, such as `what is the`, wakes many passages for nothing.
     shared_by = sharers(every, starts)
     crowded = (shared_by > CROWDED) | (within(passages.own) == 0)
-    telling = within(passages.own & (passages.worth > 0.25)) >= 2
+    telling = within(passages.own & (passages.weight > 0.25)) >= 2
     tier = np.where(crowded, 2 + np.log2(shared_by), ~telling).astype(np.uint64)
 
     # Of a few neighbours only the one with the rarest words stands, which keeps the cover even.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from audit.contamination.alignment import slack
-from audit.contamination.machine import Hashes, Positions, compiled, inlined
+from audit.contamination.compiled import Hashes, Positions, compiled, inlined
 from audit.contamination.passages import (
     DISTINCT,
     ENOUGH,
@@ -13,7 +13,7 @@ from audit.contamination.passages import (
     Passages,
     evidence,
 )
-from audit.contamination.tokens import GOLDEN
+from audit.contamination.windows import GOLDEN
 
 VERBATIM, EDITED, PARTIAL, PARAPHRASE, NOTHING = range(5)
 """Positions in `FOUND`."""
@@ -44,7 +44,7 @@ def judge(passages: Passages, number: int, pairs: Positions) -> tuple[int, float
     own = passages.own_length[number]
     shortest = SHORTEST if passages.share[number] == 1 else LONG
     matched = own_matched = skipped = inserted = run = run_own = 0
-    worth = shared = run_worth = run_shared = 0.0
+    weight = shared = run_weight = run_shared = 0.0
     first = last = -1
     has_run = False
     for i in range(length):
@@ -54,14 +54,14 @@ def judge(passages: Passages, number: int, pairs: Positions) -> tuple[int, float
         gap = pairs[i] - last - 1 if matched else 0
         if skipped or gap > (LABEL if passages.seam[start + i] else 0):
             inserted += max(gap - skipped, 0)
-            skipped, run, run_own, run_worth, run_shared = 0, 0, 0, 0.0, 0.0
+            skipped, run, run_own, run_weight, run_shared = 0, 0, 0, 0.0, 0.0
         first, last = pairs[i] if first < 0 else first, pairs[i]
-        is_own, value = passages.own[start + i], passages.worth[start + i]
+        is_own, value = passages.own[start + i], passages.weight[start + i]
         matched, run = matched + 1, run + 1
         own_matched, run_own = own_matched + is_own, run_own + is_own
-        worth, run_worth = worth + value * is_own, run_worth + value * is_own
+        weight, run_weight = weight + value * is_own, run_weight + value * is_own
         shared, run_shared = shared + value * (not is_own), run_shared + value * (not is_own)
-        if run >= shortest and evidence(run_worth, run_shared) >= TELLING:
+        if run >= shortest and evidence(run_weight, run_shared) >= TELLING:
             share = LONG_RUN_SHARE if run_own >= LONG_RUN else RUN_SHARE
             has_run |= run_own >= share * own or min(run, run_own + STOCK_RUN) >= share * length
 
@@ -71,9 +71,9 @@ def judge(passages: Passages, number: int, pairs: Positions) -> tuple[int, float
     if matched == length and not inserted:
         verdict = VERBATIM
     elif grade == DISTINCT:
-        most_of_own = overlap >= MOST and worth - inserted / 2 >= ENOUGH and inserted < matched
+        most_of_own = overlap >= MOST and weight - inserted / 2 >= ENOUGH and inserted < matched
         # Two edits can take a third of a short passage's own words, yet leave most of the whole.
-        briefly = own < LONG_RUN and overlap >= HALF and evidence(worth, shared) >= TELLING
+        briefly = own < LONG_RUN and overlap >= HALF and evidence(weight, shared) >= TELLING
         if most_of_own or (most_of_all and (briefly or overlap >= MOST)):
             verdict = EDITED
         elif has_run:
@@ -113,18 +113,18 @@ def within_reach(
     for token in text[max(0, diagonal - reach) : diagonal + length + reach]:
         stamps[token * GOLDEN >> _STAMP_SHIFT] = stamp
     present = own_present = run = longest = 0
-    own_worth = 0.0
+    own_weight = 0.0
     for at in range(np.uint64(start), np.uint64(end)):
         near = stamps[passages.tokens[at] * GOLDEN >> _STAMP_SHIFT] == stamp
         present += near
         own_present += near & passages.own[at]
-        own_worth += (near & passages.own[at]) * passages.worth[at]
+        own_weight += (near & passages.own[at]) * passages.weight[at]
         run = (run + 1) * near
         longest = max(longest, run)
     own = passages.own_length[number]
     if present >= MOST * length and own_present >= HALF * own:
         return True
     shortest = SHORTEST if passages.share[number] == 1 else LONG
-    most_of_own = own_present >= MOST * own and own_worth >= ENOUGH
+    most_of_own = own_present >= MOST * own and own_weight >= ENOUGH
     enough = most_of_own or longest >= max(shortest, LONG_RUN_SHARE * own)
     return bool(enough and passages.grade[number] == DISTINCT)

@@ -1,9 +1,18 @@
-"""Hashes of runs of tokens, for whole arrays at once."""
+"""Hashing, and runs of tokens for whole arrays at once."""
 
 import numpy as np
 
-from audit.contamination.machine import Hashes, Positions, compiled
-from audit.contamination.tokens import ZERO, scramble
+from audit.contamination.compiled import Hashes, Positions, compiled
+
+ZERO, ONE, EIGHT, BYTE = np.array([0, 1, 8, 255], np.uint64)
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+
+
+@compiled
+def scramble(word: np.uint64) -> np.uint64:
+    """Spreads every bit over the word. Zero stays zero."""
+    word *= GOLDEN
+    return word ^ word >> np.uint64(29)
 
 
 def window_hashes(tokens: Hashes, starts: Positions, ends: Positions) -> Hashes:
@@ -21,6 +30,12 @@ def owners(bounds: Positions) -> Positions:
 def window_starts(bounds: Positions, length: int) -> Positions:
     """Where a window of that length can begin without crossing one of the `bounds`."""
     return np.flatnonzero(np.arange(bounds[-1]) + length <= np.repeat(bounds[1:], np.diff(bounds)))
+
+
+def gathered(starts: Positions, ends: Positions) -> tuple[Positions, Positions]:
+    """The positions in each window, end to end, and the bounds between the windows."""
+    bounds = np.append(0, np.cumsum(ends - starts))
+    return np.repeat(starts - bounds[:-1], ends - starts) + np.arange(bounds[-1]), bounds
 
 
 def covered(starts: Positions, ends: Positions, size: int) -> Positions:

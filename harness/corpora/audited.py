@@ -6,8 +6,16 @@ from itertools import chain, islice, zip_longest
 
 from audit.contamination.differences import side_by_side
 from audit.contamination.items import ItemSet
-from audit.contamination.result import FOUND, Contamination, CorpusScan, Example, ItemVerdict
+from audit.contamination.result import (
+    FOUND,
+    Contamination,
+    CorpusScan,
+    Counts,
+    Example,
+    ItemVerdict,
+)
 from audit.contamination.search import Search
+from audit.contamination.summary import CorpusMatches
 from harness.case import Case
 from harness.corpora.account import Account
 from harness.corpora.fields import MissingFieldError
@@ -15,8 +23,7 @@ from harness.corpora.items import table_items
 from harness.corpora.named import NamedCorpus
 from harness.corpora.pieces import Piece
 from harness.corpora.reading import no_such_field, read_piece
-from harness.corpora.scan import count_verdicts, verdict_of
-from harness.corpora.sweep import Resources, Sweep, sweep
+from harness.corpora.sweep import Resources, sweep
 
 MOST_EXAMPLES = 12
 MOST_ITEMS = 20_000
@@ -71,7 +78,7 @@ def scan_test_set(case: Case, corpora: Sequence[NamedCorpus]) -> Scanned:
     verdicts = [
         ItemVerdict(
             id=item.id,
-            verdict=verdict_of(search, row, [best[row].match] if row in best else []),
+            verdict=search.verdict(row, [best[row].match] if row in best else []),
             overlap=best[row].match.overlap if row in best else 0,
         )
         for row, item in enumerate(search.items)
@@ -82,7 +89,7 @@ def scan_test_set(case: Case, corpora: Sequence[NamedCorpus]) -> Scanned:
         documents=sum(found.coverage.documents for _, found in sweeps),
         bytes=sum(found.coverage.bytes for _, found in sweeps),
         n_items=len(rows),
-        counts=count_verdicts(item.verdict for item in verdicts),
+        counts=Counts.of(item.verdict for item in verdicts),
         found=len(trained) if any(named.trained_on for named in corpora) else None,
         exposed=len(exposed) if any(named.public for named in corpora) else None,
         provenance_known=False,
@@ -104,7 +111,7 @@ def _test_items(case: Case) -> ItemSet:
     return ItemSet(test.name, table_items(test.table, case.benchmark.text, test.ids, test.labels))
 
 
-def _corpus_scan(search: Search, named: NamedCorpus, found: Sweep) -> CorpusScan:
+def _corpus_scan(search: Search, named: NamedCorpus, found: CorpusMatches) -> CorpusScan:
     rows = range(len(search.items))
     return CorpusScan(
         **dict(found.coverage),
@@ -112,11 +119,13 @@ def _corpus_scan(search: Search, named: NamedCorpus, found: Sweep) -> CorpusScan
         trained_on=named.trained_on,
         stage=named.corpus.stage,
         covers=named.corpus.covers,
-        counts=count_verdicts(verdict_of(search, row, found.matches.get(row, ())) for row in rows),
+        counts=Counts.of(search.verdict(row, found.matches.get(row, ())) for row in rows),
     )
 
 
-def _best(search: Search, sweeps: Sequence[tuple[NamedCorpus, Sweep]]) -> dict[int, Example]:
+def _best(
+    search: Search, sweeps: Sequence[tuple[NamedCorpus, CorpusMatches]]
+) -> dict[int, Example]:
     """Each found item's strongest match in any corpus."""
     best = {}
     for row in sorted({row for _, found in sweeps for row in found.matches}):

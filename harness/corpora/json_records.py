@@ -11,8 +11,8 @@ from typing import Any
 import msgspec
 
 from audit.contamination.batch import Batch
+from audit.contamination.kernel.escapes import unescape
 from harness.corpora.account import BATCH, TOO_LARGE, Account, Document, UnreadableError
-from harness.corpora.escapes import unescape
 from harness.corpora.fields import EVERY, MissingFieldError, field_names, record_text
 from harness.corpora.pieces import MAX_RECORD, Piece
 from harness.formats.documents import table_rows

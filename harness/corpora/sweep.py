@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from audit.contamination.result import FOUND, Coverage, Match, Problem
+from audit.contamination.result import Coverage, Problem
 from audit.contamination.search import Search
-from audit.contamination.tally import Sighting, Tally
+from audit.contamination.summary import CorpusMatches
+from audit.contamination.tally import Tally
 from harness.corpora.account import MOST_PROBLEMS, Account
 from harness.corpora.cache import open_cache
 from harness.corpora.pieces import PIECE, Piece, cut
@@ -30,17 +31,6 @@ class Resources:
     scheduler: str | None = None
 
 
-@dataclass(frozen=True)
-class Sweep:
-    """Items are numbered through all the benchmarks, and those not found are left out."""
-
-    coverage: Coverage
-    cached_shards: int
-    matches: dict[int, tuple[Match, ...]]
-    documents: dict[int, int]
-    needles: set[int]
-
-
 def sweep(
     search: Search,
     name: str,
@@ -48,7 +38,7 @@ def sweep(
     fields: Sequence[str],
     resources: Resources,
     progress: Progress,
-) -> Sweep:
+) -> CorpusMatches:
     pieces = list(cut(listing.shards))
     size = sum(piece.size for piece in pieces)
     progress.step(f"Scanning {name}", size or None)
@@ -92,11 +82,11 @@ def sweep(
     if coverage.complete:
         _require_text(name, fields, accounts)
     matches = {
-        item: tuple(_match(seen, pieces[seen.piece], first_record[seen.piece]) for seen in best)
+        item: tuple(m.placed(pieces[m.piece].shard.name, first_record[m.piece]) for m in best)
         for item, best in sorted(tally.best.items())
     }
     cached = len(listing.shards) - len(fresh)
-    return Sweep(coverage, cached, matches, tally.documents, tally.needles)
+    return CorpusMatches(coverage, cached, matches, tally.documents, tally.pieces_seen)
 
 
 def _bundles(tasks: Iterable[Task]) -> Iterator[Bundle]:
@@ -147,19 +137,4 @@ def _coverage(
         incomplete_shards=len(broken),
         skipped_files=listing.skipped,
         problems=tuple(islice(problems, MOST_PROBLEMS)),
-    )
-
-
-def _match(sighting: Sighting, piece: Piece, first_record: int) -> Match:
-    return Match(
-        shard=piece.shard.name,
-        record=first_record + sighting.record,
-        start=sighting.start,
-        end=sighting.end,
-        verdict=FOUND[sighting.verdict],
-        overlap=round(sighting.overlap, 4),
-        minhash=round(sighting.minhash, 4),
-        similarity=sighting.similarity,
-        answer_beside=sighting.answer_beside,
-        text=sighting.text,
     )

@@ -11,8 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from audit.contamination.batch import Batch
-from audit.contamination.machine import PADDING
+from audit.contamination.batch import PADDING, Batch
 from harness.corpora.account import BATCH, TOO_LARGE, Account, Document, UnreadableError
 from harness.corpora.fields import EVERY, MissingFieldError, field_names, record_text, steps
 from harness.corpora.pieces import MAX_RECORD, Piece

@@ -36,31 +36,31 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Done:
+class TaskResult:
     number: int
     digest: bytes | None
     reading: Reading | None
     """None where the cache has it."""
 
 
-def run_tasks(search: Search, tasks: Sequence[Task]) -> list[Done]:
+def run_tasks(search: Search, tasks: Sequence[Task]) -> list[TaskResult]:
     return [_run(search, task) for task in tasks]
 
 
-def _run(search: Search, task: Task) -> Done:
+def _run(search: Search, task: Task) -> TaskResult:
     try:
         with breaking_off():
             version = _version(task.piece)
             digest = None if task.key is None else _digest(task.piece, task.key)
         if digest in task.known:
-            return Done(task.number, digest, None)
+            return TaskResult(task.number, digest, None)
         reading = _read(search, task)
         with breaking_off():
             if _version(task.piece) != version:
                 reading.account.lose("The file changed while it was read. Scan it again.")
     except UnreadableError as error:
-        return Done(task.number, None, Reading(Account(unread=[(None, str(error))]), Tally()))
-    return Done(task.number, digest, reading)
+        return TaskResult(task.number, None, Reading(Account(unread=[(None, str(error))]), Tally()))
+    return TaskResult(task.number, digest, reading)
 
 
 def _read(search: Search, task: Task) -> Reading:

@@ -13,12 +13,12 @@ from itertools import islice
 
 from audit.contamination.batch import Batch
 from audit.contamination.search import Search
-from harness.corpora.tasks import Done, Task, run_tasks
+from harness.corpora.tasks import Task, TaskResult, run_tasks
 from harness.errors import HarnessError, InputError
 from harness.progress import Progress
 
 Bundle = Sequence[Task]
-Results = Generator[list[Done], None, None]
+Results = Generator[list[TaskResult], None, None]
 
 _search: Search
 
@@ -82,13 +82,13 @@ def run_on_cluster(
 
 
 def _in_turn(
-    submit: Callable[[Bundle], Future[list[Done]]],
+    submit: Callable[[Bundle], Future[list[TaskResult]]],
     bundles: Iterable[Bundle],
     threads: Callable[[], int],
 ) -> Results:
     """Keep every worker fed, without holding a future or a result for each shard."""
     waiting = iter(bundles)
-    running: set[Future[list[Done]]] = set()
+    running: set[Future[list[TaskResult]]] = set()
     while running := running | {
         *map(submit, islice(waiting, max(0, 2 * threads() - len(running))))
     }:
@@ -110,5 +110,5 @@ def _leave_with_parent() -> None:
         os._exit(1)
 
 
-def _run(bundle: Bundle) -> list[Done]:
+def _run(bundle: Bundle) -> list[TaskResult]:
     return run_tasks(_search, bundle)

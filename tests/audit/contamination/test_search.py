@@ -3,7 +3,7 @@ import random
 import numpy as np
 import pytest
 
-from audit.contamination.alignment import Trellis, align
+from audit.contamination.alignment import Workspace, align
 from audit.contamination.answers import answer_beside
 from audit.contamination.batch import Batch
 from audit.contamination.differences import side_by_side
@@ -170,10 +170,10 @@ def test_alignment_matches_the_full_dynamic_programme():
         for i, j in np.ndindex(24, len(text)):
             both = table[i, j] + (2 if passage[i] == text[j] else -1)
             table[i + 1, j + 1] = max(0, both, table[i, j + 1] - 1, table[i + 1, j] - 1)
-        trellis = Trellis.room_for(24)
-        align(passage, text, 0, trellis)
-        rows = np.flatnonzero(trellis.pairs >= 0)
-        columns = trellis.pairs[rows]
+        workspace = Workspace.room_for(24)
+        align(passage, text, 0, workspace)
+        rows = np.flatnonzero(workspace.pairs >= 0)
+        columns = workspace.pairs[rows]
         assert (passage[rows] == text[columns]).all()
         gaps = np.maximum(np.diff(rows), np.diff(columns)) - 1
         assert 2 * len(rows) - gaps.sum() == table.max()

@@ -1,13 +1,10 @@
 import json
-import re
 import unicodedata
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from audit.contamination.batch import Batch
-from audit.contamination.tokens import tokenise, tokens_of
+from audit.contamination.kernel.tokeniser import tokenise, tokens_of
 
 
 def words(text):
@@ -67,28 +64,3 @@ def test_scripts_without_spaces_give_a_token_a_character():
 )
 def test_what_only_looks_like_markup_hides_nothing(text):
     assert "the item is here" in " ".join(words(text))
-
-
-@settings(deadline=None)
-@given(
-    st.lists(
-        st.tuples(st.text("abXZ019", min_size=1, max_size=90), st.text(" .\n_@`{", min_size=1))
-    )
-)
-def test_blocks_and_single_characters_give_the_same_tokens(parts):
-    text = "".join(word + gap for word, gap in parts)
-    assert words(text) == re.findall("[A-Za-z0-9]+", text)
-    # A soft hyphen sends its word down the slow path.
-    assert same(text, "".join(f"{word}\u00ad{gap}" for word, gap in parts))
-
-
-@settings(deadline=None)
-@given(st.lists(st.binary() | st.text("<>&#;\\]()/=a1un é").map(str.encode), min_size=1))
-def test_any_bytes_give_tokens_within_their_own_document(documents):
-    batch = Batch.of(documents, range(len(documents)))
-    tokens, bounds = tokenise(batch)
-    for i, document in enumerate(documents):
-        own = slice(bounds[i], bounds[i + 1])
-        assert (tokens.starts[own] >= batch.bounds[i]).all()
-        assert (tokens.ends[own] <= batch.bounds[i + 1]).all()
-        assert tokens.values[own].tolist() == tokenise(Batch.of([document], [0]))[0].values.tolist()

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from pyarrow import feather
 
 from audit.contamination.batch import Batch
+from audit.contamination.kernel.escapes import unescape
 from harness.corpora import pieces, reading
-from harness.corpora.escapes import unescape
 from harness.corpora.pieces import MAX_RECORD
 
 

@@ -11,21 +11,11 @@ from numpy.typing import NDArray
 
 from audit.contamination.alphabet import ALONE, LETTER, SEPARATOR, SILENT, Alphabet, alphabet
 from audit.contamination.batch import Batch
-from audit.contamination.machine import (
-    BLOCK,
-    Bytes,
-    Hashes,
-    Positions,
-    bytes_within,
-    compiled,
-    inlined,
-    load_word,
-    lowest_bit,
-)
-from audit.contamination.markup import AMPERSAND, BACKSLASH, BRACKET, LESS, read_character
+from audit.contamination.compiled import Bytes, Hashes, Positions, compiled, inlined
+from audit.contamination.kernel.intrinsics import BLOCK, bytes_within, load_word, lowest_bit
+from audit.contamination.kernel.markup import AMPERSAND, BACKSLASH, BRACKET, LESS, read_character
+from audit.contamination.windows import BYTE, EIGHT, ONE, ZERO, scramble
 
-ZERO, ONE, EIGHT, BYTE = np.array([0, 1, 8, 255], np.uint64)
-GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 # Setting this bit lowers an ASCII capital, and leaves a digit as it is.
 _LOWER = np.uint64(0x2020202020202020)
 _FIRST_BYTES = np.array([(1 << 8 * min(n, 8)) - 1 for n in range(BLOCK)], np.uint64)
@@ -57,13 +47,6 @@ def tokenise(batch: Batch) -> tuple[Tokens, Positions]:
 def tokens_of(texts: Sequence[str]) -> list[Hashes]:
     tokens, bounds = tokenise(Batch.of_text(texts))
     return [tokens.values[bounds[i] : bounds[i + 1]] for i in range(len(texts))]
-
-
-@compiled
-def scramble(word: np.uint64) -> np.uint64:
-    """Spreads every bit over the word. Zero stays zero."""
-    word *= GOLDEN
-    return word ^ word >> np.uint64(29)
 
 
 @compiled

@@ -3,16 +3,9 @@
 import numpy as np
 
 from audit.contamination.batch import Batch
-from audit.contamination.machine import (
-    BLOCK,
-    Bytes,
-    Positions,
-    bytes_within,
-    compiled,
-    copy_block,
-    lowest_bit,
-)
-from audit.contamination.markup import BACKSLASH, escaped_point
+from audit.contamination.compiled import Bytes, Positions, compiled
+from audit.contamination.kernel.intrinsics import BLOCK, bytes_within, copy_block, lowest_bit
+from audit.contamination.kernel.markup import BACKSLASH, escaped_point
 
 _QUOTE, _U = b'"u'
 _MEANING = np.frombuffer(bytes.maketrans(b"bfnrt", b"\b\f\n\r\t"), np.uint8).copy()

@@ -7,7 +7,8 @@ since `a<b` in an item must not swallow what follows.
 import numpy as np
 
 from audit.contamination.alphabet import Alphabet
-from audit.contamination.machine import Bytes, compiled, inlined, load_word
+from audit.contamination.compiled import Bytes, compiled, inlined
+from audit.contamination.kernel.intrinsics import load_word
 
 SPACE, HASH, AMPERSAND = b" #&"
 OPEN, CLOSE, HYPHEN, SLASH, COLON, SEMICOLON = b"()-/:;"

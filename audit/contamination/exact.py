@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from audit.contamination.machine import Flags, Hashes, Positions, compiled
-from audit.contamination.tokens import GOLDEN, ONE, ZERO
-from audit.contamination.windows import window_hashes
+from audit.contamination.compiled import Flags, Hashes, Positions, compiled
+from audit.contamination.windows import GOLDEN, ONE, ZERO, window_hashes
 
 _LONGEST_ANCHOR = 32
 
 
-class Needles:
+class ExactSearch:
     """The sequences `symbols[start:end]`. Equal ones share a number, given in `numbers`.
 
     Each is filed under a rolling hash of its beginning, and a hit is compared in full.

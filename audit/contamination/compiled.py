@@ -1,0 +1,40 @@
+"""The array types and decorators that every compiled loop uses."""
+
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+Bytes = NDArray[np.uint8]
+Hashes = NDArray[np.uint64]
+Positions = NDArray[np.int64]
+Flags = NDArray[np.bool_]
+Weights = NDArray[np.float64]
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"cache": True, "nogil": True, "_nrt": False, "error_model": "numpy"}
+_SOURCES = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.rglob("*.py")))))
+
+
+def compiled(function: Function) -> Function:
+    """Compile once and keep the code on disk. The function cannot allocate.
+
+    That spares the reference counting of every array at every call, which costs more than the work.
+    """
+    return cast(Function, njit(**_OPTIONS)(_stamped(function)))
+
+
+def inlined(function: Function) -> Function:
+    """As `compiled`, for small steps of a hot loop, whose tables are costly to pass."""
+    return cast(Function, njit(**_OPTIONS, forceinline=True)(_stamped(function)))
+
+
+def _stamped(function: Function) -> Function:
+    """numba names its cache after the function, and misses a change in a file that it calls."""
+    function.__qualname__ += f"_{_SOURCES:08x}"
+    return function

@@ -1,0 +1,85 @@
+"""Machine operations that the compiled loops need and numba lacks.
+
+They are written as portable LLVM vector code, which becomes AVX, SSE or NEON as the processor
+allows. None checks bounds: every batch ends in two blocks that belong to no document.
+"""
+
+import inspect
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import lower_builtin, type_callable
+
+BLOCK = 64
+
+_BYTE, _INT, _WORD = ir.IntType(8), ir.IntType(32), ir.IntType(64)
+_VECTOR = ir.VectorType(_BYTE, BLOCK)
+
+
+def _intrinsic(result: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Callers leave out the builder. An array arrives as its address, and a number as a word."""
+
+    def register(emit: Callable[..., Any]) -> Callable[..., Any]:
+        def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            given = [
+                context.make_array(kind)(context, builder, value).data
+                if isinstance(kind, types.Array)
+                else context.cast(builder, value, kind, types.int64)
+                for kind, value in zip(signature.args, values, strict=True)
+            ]
+            return emit(builder, *given) or context.get_dummy_value()
+
+        typer: Any = lambda *given: result  # noqa: E731
+        typer.__signature__ = inspect.signature(partial(emit, None))
+        type_callable(emit)(lambda _: typer)
+        lower_builtin(emit, types.VarArg(types.Any))(lower)
+        return emit
+
+    return register
+
+
+def _address(builder: Any, array: Any, at: Any, of: Any) -> Any:
+    return builder.bitcast(builder.gep(array, [at]), of.as_pointer())
+
+
+@_intrinsic(types.uint64)
+def load_word(builder: Any, text: Any, at: Any) -> Any:
+    """The eight bytes from `at`, the first lowest."""
+    return builder.load(_address(builder, text, at, _WORD), align=1)
+
+
+@_intrinsic(types.uint64)
+def bytes_within(builder: Any, text: Any, at: Any, low: Any, high: Any) -> Any:
+    """One bit for each of the `BLOCK` bytes from `at`: whether it lies from `low` to `high`."""
+
+    def spread(byte: Any) -> Any:
+        first = builder.insert_element(_VECTOR(None), builder.trunc(byte, _BYTE), _INT(0))
+        return builder.shuffle_vector(first, first, ir.VectorType(_INT, BLOCK)(None))
+
+    above = builder.sub(builder.load(_address(builder, text, at, _VECTOR), align=1), spread(low))
+    inside = builder.icmp_unsigned("<=", above, spread(builder.sub(high, low)))
+    return builder.bitcast(inside, _WORD)
+
+
+@_intrinsic(types.void)
+def copy_block(builder: Any, source: Any, start: Any, target: Any, at: Any) -> None:
+    block = builder.load(_address(builder, source, start, _VECTOR), align=1)
+    builder.store(block, _address(builder, target, at, _VECTOR), align=1)
+
+
+@_intrinsic(types.void)
+def prefetch(builder: Any, array: Any, at: Any) -> None:
+    """Start bringing `array[at]` into the cache, without waiting for it."""
+    address, reading_data = _address(builder, array, at, _BYTE), map(_INT, (0, 3, 1))
+    kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
+    function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+    builder.call(function, [address, *reading_data])
+
+
+@_intrinsic(types.int64)
+def lowest_bit(builder: Any, bits: Any) -> Any:
+    """The position of the lowest set bit, and 64 if there is none."""
+    return builder.cttz(bits, ir.IntType(1)(0))

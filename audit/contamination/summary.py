@@ -1,0 +1,70 @@
+"""Turns the matches of a pass over a corpus into a verdict for every item."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from audit.contamination.result import Counts, Coverage, Match, Scan, ScannedBenchmark, ScannedItem
+from audit.contamination.search import Search
+from audit.values import NotChecked
+
+
+@dataclass(frozen=True)
+class CorpusMatches:
+    """Items are numbered through all the benchmarks, and those not found are left out."""
+
+    coverage: Coverage
+    cached_shards: int
+    matches: dict[int, tuple[Match, ...]]
+    documents: dict[int, int]
+    pieces_seen: set[int]
+
+
+def summarise(search: Search, found: CorpusMatches, llama3_threshold: float) -> Scan:
+    twins, rules = search.twins(list(found.matches)), search.rules
+    ruled = rules.verdicts(found.pieces_seen, llama3_threshold) if rules else []
+    items: list[ScannedItem] = []
+    benchmarks = []
+    for place, benchmark in enumerate(search.benchmarks):
+        first = len(items)
+        items += [
+            ScannedItem(
+                id=item.id,
+                benchmark=benchmark.name,
+                verdict=search.verdict(number, matches := found.matches.get(number, ())),
+                overlap=matches[0].overlap if matches else 0,
+                documents=found.documents.get(number, 0),
+                matches=matches,
+                twins=tuple(search.items[twin].id for twin in twins.get(number, ())),
+                rules=ruled[number] if rules else None,
+            )
+            for number, item in enumerate(benchmark.items, first)
+        ]
+        flagged = rules and rules.counts(place, ruled[first : len(items)], llama3_threshold)
+        n_items, counts = len(benchmark.items), Counts.of(item.verdict for item in items[first:])
+        benchmarks.append(
+            ScannedBenchmark(name=benchmark.name, n_items=n_items, counts=counts, rules=flagged)
+        )
+    counts = Counts.of(item.verdict for item in items)
+    return Scan(
+        **dict(found.coverage),
+        cached_shards=found.cached_shards,
+        counts=counts,
+        benchmarks=tuple(benchmarks),
+        items=tuple(items),
+        not_checked=tuple(
+            NotChecked(check=f"items.{key}", reason=reason, supply=supply)
+            for key, reason, supply in _not_checked(search, counts)
+        ),
+    )
+
+
+def _not_checked(search: Search, counts: Counts) -> Iterator[tuple[str, str, str]]:
+    if counts.undecidable:
+        reason = f"{counts.undecidable:,} items are too short or generic to tell."
+        yield "verdict", reason, "Add their choices with another --item-field."
+    if not search.paraphrases:
+        yield "matches.similarity", "Items in other words were not looked for.", "Add --paraphrase."
+    if all(item.answer is None for item in search.items):
+        yield "matches.answer_beside", "No answers were given.", "Add --answer-field."
+    if not search.rules:
+        yield "rules", "The published rules were not applied.", "Add --rules."
