@@ -1,13 +1,13 @@
 """`benchvet ledger`."""
 
 import sys
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from harness.cli import sealing
+from harness.cli.sealing import BenchmarkName
 from harness.cli.terminal import MAINTAIN, AsJson, ConfigFile, say, show_json, show_notes
 from harness.errors import InputError
 
@@ -16,17 +16,8 @@ ledger = typer.Typer(help="Show, add to, move and check the record of looks.", n
 commands.add_typer(ledger, name="ledger", rich_help_panel=MAINTAIN)
 commands.add_typer(sealing.commands)
 
-BenchmarkName = Annotated[
-    str | None, typer.Argument(metavar="[BENCHMARK]", help="Needed if there are several.")
-]
 Split = Annotated[str, typer.Option(help="`test`, or the name of further data.")]
-
-
-class Seen(StrEnum):
-    nothing = "nothing"
-    score = "score"
-    errors = "errors"
-    labels = "labels"
+Seen = Literal["nothing", "score", "errors", "labels"]
 
 
 @ledger.command()
@@ -51,7 +42,7 @@ def record(
     team: Annotated[str, typer.Option(help="Who looked.")],
     benchmark: BenchmarkName = None,
     candidate: Annotated[str, typer.Option(help="What was tried.")] = "unnamed",
-    revealed: Annotated[Seen, typer.Option(help="The most that was seen.")] = Seen.score,
+    revealed: Annotated[Seen, typer.Option(help="The most that was seen.")] = "score",
     score: Annotated[str | None, typer.Option(help="The score, or the best of several.")] = None,
     looks: Annotated[int, typer.Option(min=1, max=10**9, help="How many looks it was.")] = 1,
     date: Annotated[str | None, typer.Option(help="When, as 2024-01-31. Default: now.")] = None,
@@ -87,7 +78,7 @@ def record(
         split=split,
         team=printable(team.strip()),
         candidate=printable(candidate),
-        revealed=revealed.value,
+        revealed=revealed,
         looks=looks,
         score=value,
         time=time,

@@ -10,6 +10,8 @@ from harness.errors import InputError
 
 commands = typer.Typer()
 
+BenchmarkName = Annotated[str | None, typer.Argument(help="Needed if there are several.")]
+
 
 @commands.command(rich_help_panel=MAINTAIN)
 def register(
@@ -50,7 +52,7 @@ def register(
 
 @commands.command(rich_help_panel=MAINTAIN)
 def unseal(
-    benchmark: Annotated[str | None, typer.Argument(help="Needed if there are several.")] = None,
+    benchmark: BenchmarkName = None,
     reprint: Annotated[
         bool, typer.Option("--reprint", help="Repeat what it showed when it was opened.")
     ] = False,

@@ -112,10 +112,6 @@ class Lineage:
             ledger.append([Entry(kind="items", items=name, detail=detail)])
 
 
-def _recorded_versions(ledger: Ledger) -> list[Version]:
-    return [Version.model_validate(entry.detail) for entry in ledger.entries("kind = 'items'")]
-
-
 def split_keys(project: Project, benchmark: str, splits: Splits) -> dict[str, Keys]:
     has_ids = project.benchmark(benchmark).id is not None
     return {name: Keys(dataset, has_ids) for name, dataset in splits.held_out.items()}
@@ -127,7 +123,8 @@ def trace(
     """Find the data set's earlier versions. `splits` names all of the benchmark's."""
     today = keys.describe(benchmark, splits)
     related = []
-    for old in _recorded_versions(ledger):
+    for entry in ledger.entries("kind = 'items'"):
+        old = Version.model_validate(entry.detail)
         if not _comparable(old, today, project):
             continue
         present = set(keys.under(old))

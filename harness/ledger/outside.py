@@ -60,7 +60,7 @@ def recording(project: Project, name: str, split: str) -> Iterator[tuple[Ledger,
         yield ledger, lineage
 
 
-def fits(project: Project, name: str, score: float | None) -> bool:
+def in_range(project: Project, name: str, score: float | None) -> bool:
     """Whether the benchmark's metric could have this value."""
     return (
         score is None or not METRICS[project.benchmark(name).metric].unit_range or 0 <= score <= 1
@@ -80,7 +80,7 @@ def record_by_hand(
     time: datetime | None,
     note: str | None,
 ) -> Recorded:
-    if not fits(project, name, score):
+    if not in_range(project, name, score):
         raise InputError("--score", f"{score:g} is not from 0 to 1. Write 83% or 0.83.")
     counted = 0 if revealed == "nothing" else looks
     with recording(project, name, split) as (ledger, lineage):
@@ -119,7 +119,7 @@ def import_history(
         raise InputError(path, "does not say whose looks these are. Give --team.")
     scores = [s.score and s.score / (100 if percent else 1) for s in history.sightings]
     remarks = [history.lossy] if history.lossy else []
-    if not all(fits(project, name, score) for score in scores):
+    if not all(in_range(project, name, score) for score in scores):
         scores = [None] * len(scores)
         remarks.append(
             "The scores are not from 0 to 1, so only the looks were counted. "

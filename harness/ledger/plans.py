@@ -69,17 +69,9 @@ def register(project: Project, path: Path) -> Registration:
             }
             test.enrol(ledger)
             planned.enrol(ledger)
-            [entry] = ledger.append(
-                [
-                    Entry(
-                        kind="plan",
-                        items=test.today.name,
-                        team=plan.team,
-                        key=digest,
-                        detail=detail,
-                    )
-                ]
-            )
+            items = test.today.name
+            entry = Entry(kind="plan", items=items, team=plan.team, key=digest, detail=detail)
+            ledger.append([entry])
         return Registration(
             benchmark=plan.benchmark,
             team=plan.team,

@@ -25,7 +25,8 @@ def set_aside(project: Project, name: str, splits: Splits) -> Splits:
         whole = trace(ledger, project, name, keys, splits.held_out)
         seal = _standing_seal(ledger, whole, name)
         if seal is None or seal.detail["terms"] != terms:
-            if seal and _consulted_since(ledger, whole, seal):
+            since = f"SELECT 1 FROM entries WHERE kind = 'look' AND {whole.clause} AND number > ?"
+            if seal and ledger.query(since, seal.number):
                 was = seal.detail["terms"]
                 raise InputError(
                     project.path,
@@ -68,12 +69,3 @@ def _standing_seal(ledger: Ledger, whole: Lineage, name: str) -> Entry | None:
     seals = ledger.entries(f"kind = 'seal' AND {whole.clause}")
     own = [seal for seal in seals if seal.detail["benchmark"] == name]
     return (own or seals)[-1] if seals else None
-
-
-def _consulted_since(ledger: Ledger, whole: Lineage, seal: Entry) -> bool:
-    return bool(
-        ledger.query(
-            f"SELECT 1 FROM entries WHERE kind = 'look' AND {whole.clause} AND number > ? LIMIT 1",
-            seal.number,
-        )
-    )

@@ -1,12 +1,9 @@
 """The ledger as `benchvet ledger show` presents it."""
 
-from collections.abc import Iterator
-
 from audit.reuse.result import ChainHead, Revealed
 from audit.values import Value
 from harness.config.project import Project
 from harness.ledger.counts import tally
-from harness.ledger.entry import Entry
 from harness.ledger.items import Lineage, split_keys, trace
 from harness.ledger.outside import sealed_splits
 from harness.ledger.store import Ledger, open_ledger
@@ -54,56 +51,44 @@ class Summary(Value):
 
 def summarise(project: Project, name: str | None, team: str | None, last: int) -> Summary:
     """Counts for one benchmark or for all, with the `last` few looks at each data set."""
+    data = []
     with open_ledger(project) as ledger:
-        data = tuple(
-            _count(ledger, benchmark, lineage, budget, team, last)
-            for benchmark, lineage, budget in _lineages(ledger, project, name)
-        )
-        return Summary(ledger=ledger.head(), data=data)
-
-
-def _lineages(
-    ledger: Ledger, project: Project, name: str | None
-) -> Iterator[tuple[str, Lineage, int | None]]:
-    for benchmark in [name] if name else project.config.benchmarks:
-        keys = split_keys(project, benchmark, sealed_splits(project, benchmark))
-        budget = project.benchmark(benchmark).budget
-        for split, items in keys.items():
-            total = budget.total if budget and split != "reserve" else None
-            yield benchmark, trace(ledger, project, benchmark, items, keys), total
+        for benchmark in [name] if name else project.config.benchmarks:
+            keys = split_keys(project, benchmark, sealed_splits(project, benchmark))
+            budget = project.benchmark(benchmark).budget
+            for split, items in keys.items():
+                total = budget.total if budget and split != "reserve" else None
+                lineage = trace(ledger, project, benchmark, items, keys)
+                data.append(_count(ledger, benchmark, lineage, total, team, last))
+        return Summary(ledger=ledger.head(), data=tuple(data))
 
 
 def _count(
-    ledger: Ledger,
-    benchmark: str,
-    lineage: Lineage,
-    budget: int | None,
-    team: str | None,
-    last: int,
+    ledger: Ledger, name: str, lineage: Lineage, budget: int | None, team: str | None, last: int
 ) -> DataCount:
     counts = tally(ledger, lineage)
-    latest: list[Entry] = ledger.entries(
+    latest = ledger.entries(
         f"""number IN (SELECT number FROM entries WHERE kind = 'look' AND {lineage.clause}
         AND team = coalesce(?, team) ORDER BY number DESC LIMIT ?)""",
         team,
         last,
     )
     return DataCount(
-        benchmark=benchmark,
+        benchmark=name,
         split=lineage.today.split,
         n=lineage.today.n,
         consultations=counts.board,
         teams=tuple(
             TeamCount(
-                team=name,
-                consultations=counts.consultations(name),
-                recorded=counts.recorded[name],
-                declared=counts.declared.get(name),
-                remaining=budget and max(budget - counts.rationed[name], 0),
-                lower_bound=name in counts.lossy,
+                team=who,
+                consultations=counts.consultations(who),
+                recorded=counts.recorded[who],
+                declared=counts.declared.get(who),
+                remaining=budget and max(budget - counts.rationed[who], 0),
+                lower_bound=who in counts.lossy,
             )
-            for name in counts.teams
-            if team in (None, name)
+            for who in counts.teams
+            if team in (None, who)
         ),
         latest=tuple(LookLine(**entry.model_dump()) for entry in latest),
     )

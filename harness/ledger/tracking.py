@@ -1,13 +1,4 @@
-"""Counts looks from inside an author's own code.
-
-tracker = benchvet.Tracker("heart", team="lab-a")
-
-@tracker.track
-def evaluate(model):
-    return model.score(X_test, y_test)
-
-search = GridSearchCV(model, grid, scoring=tracker.scorer("accuracy"), cv=split, n_jobs=2)
-"""
+"""Counts looks from inside an author's own code."""
 
 import json
 import math
@@ -27,7 +18,7 @@ from harness.ledger.budget import live_holds, refusal
 from harness.ledger.counts import repeats, tally
 from harness.ledger.entry import Entry
 from harness.ledger.items import short_hash
-from harness.ledger.outside import fits, recording
+from harness.ledger.outside import in_range, recording
 from harness.ledger.store import open_ledger
 
 P = ParamSpec("P")
@@ -78,11 +69,9 @@ class Tracker:
         Given the `predictions`, an identical look is counted once. Raises BudgetExceededError.
         """
         benchmark = self._project.benchmark(self.benchmark)
-        key = (
-            None
-            if predictions is None
-            else short_hash([_spelt(predictions), _spelt(result), revealed])
-        )
+        key = None
+        if predictions is not None:
+            key = short_hash([_as_text(predictions), _as_text(result), revealed])
         entry = Entry(
             kind="look",
             items=self._lineage.today.name,
@@ -126,7 +115,7 @@ class Tracker:
         # scikit-learn negates errors, so that more is always better.
         if not METRICS[self._project.benchmark(self.benchmark).metric].higher_is_better:
             score = abs(score)
-        return score if fits(self._project, self.benchmark, score) else None
+        return score if in_range(self._project, self.benchmark, score) else None
 
 
 @dataclass(frozen=True)
@@ -147,7 +136,7 @@ class _Scorer:
         return self.tracker.record(score, candidate=name, predictions=outputs or None)
 
 
-def _spelt(values: object) -> str:
+def _as_text(values: object) -> str:
     """Every element as text, whether it comes in lists, arrays or tables. 1 is spelt as 1.0."""
 
     def plain(part: object) -> object:

@@ -26,13 +26,13 @@ class Verification(Value):
     not_checked: tuple[NotChecked, ...] = ()
 
 
-class _Witness(Value):
+class _HasHead(Value):
     """A report, or any other output that carries the chain's head."""
 
     ledger: ChainHead
 
 
-_UNWITNESSED = NotChecked(
+_NO_REPORTS = NotChecked(
     check="truncation",
     reason="A chain that was cut short or wholly rewritten can still agree with itself.",
     supply="Name earlier reports to check it against.",
@@ -56,7 +56,7 @@ def verify(ledger: Ledger, reports: Sequence[Path]) -> Verification:
         head=str(last[0][0]) if last else GENESIS,
         reports=len(heads),
         problems=tuple(problems[:MAX_PROBLEMS]),
-        not_checked=() if heads else (_UNWITNESSED,),
+        not_checked=() if heads else (_NO_REPORTS,),
     )
 
 
@@ -80,18 +80,15 @@ def _follows(row: dict[str, object], previous: str) -> bool:
 
 
 def _removed(first: int, last: int) -> str:
-    return (
-        f"Entry {first} was removed."
-        if first >= last
-        else f"Entries {first} to {last} were removed."
-    )
+    which = f"Entry {first} was" if first >= last else f"Entries {first} to {last} were"
+    return f"{which} removed."
 
 
 def _read_head(path: Path) -> ChainHead:
     with open_text(path / "report.json" if path.is_dir() else path, whole=True) as text:
         content = text.read()
     try:
-        return _Witness.model_validate_json(content).ledger
+        return _HasHead.model_validate_json(content).ledger
     except ValidationError:
         raise InputError(
             path, "carries no ledger head. Give the report.json of an audit that was scored."
