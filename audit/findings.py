@@ -4,10 +4,12 @@ import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from importlib.resources import files
-from typing import Annotated, Literal
+from typing import Annotated, Generic, Literal, TypeVar
 
 from audit.values import ItemLevel, NotChecked, Value
 
+T = TypeVar("T")
+T_co = TypeVar("T_co", covariant=True)
 Severity = Literal["error", "warning", "info"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "info")
 
@@ -21,14 +23,19 @@ class Meaning(Value):
     action: str
     uses_labels: bool = False
     """Whether its presence tells the submitter something about the test labels."""
+    order: int = 100
+    """Among findings of one severity, the lower comes first."""
 
 
-CATALOGUE = {
-    code: Meaning(**entry)
-    for code, entry in tomllib.loads(
-        files("audit").joinpath("findings.toml").read_text("utf-8")
-    ).items()
-}
+def _catalogue() -> dict[str, Meaning]:
+    """Each package words the findings that it raises, in its `findings.toml`."""
+    paths = (folder / "findings.toml" for folder in files("audit").iterdir())
+    tables = (tomllib.loads(path.read_text("utf-8")) for path in paths if path.is_file())
+    meanings = {code: Meaning(**entry) for table in tables for code, entry in table.items()}
+    return dict(sorted(meanings.items(), key=lambda item: (item[1].order, item[0])))
+
+
+CATALOGUE = _catalogue()
 
 
 class Finding(Value):
@@ -53,9 +60,24 @@ class Finding(Value):
         return self.severity == "error" and self.waived is None
 
 
+@dataclass(frozen=True)
+class Checked(Generic[T_co]):
+    """A result, with its findings and what could not be checked."""
+
+    result: T_co
+    findings: tuple[Finding, ...] = ()
+    not_checked: tuple[NotChecked, ...] = ()
+
+
+def unscored(
+    check: str, reason: str = "Nothing was scored.", supply: str = "See the findings."
+) -> Checked[None]:
+    return Checked(None, not_checked=(NotChecked(check=check, reason=reason, supply=supply),))
+
+
 @dataclass
 class Notes:
-    """What a piece of work found, and what it could not check."""
+    """What one piece of work has found so far. No two checks share one."""
 
     findings: list[Finding] = field(default_factory=list)
     not_checked: list[NotChecked] = field(default_factory=list)
@@ -81,6 +103,15 @@ class Notes:
         if skipped not in self.not_checked:
             self.not_checked.append(skipped)
 
+    def take(self, checked: Checked[T]) -> T:
+        """The result of another piece of work, whose notes join these."""
+        self.findings += [found for found in checked.findings if found not in self.findings]
+        self.not_checked += [gap for gap in checked.not_checked if gap not in self.not_checked]
+        return checked.result
+
+    def checked(self, result: T) -> Checked[T]:
+        return Checked(result, tuple(self.findings), tuple(self.not_checked))
+
 
 def under_policy(
     findings: Iterable[Finding], severity: Mapping[str, Severity], waive: Mapping[str, str]
@@ -100,5 +131,5 @@ def under_policy(
 
 
 def _gravity(finding: Finding) -> tuple[bool, int, int]:
-    place = list(CATALOGUE).index(finding.code)
-    return finding.waived is not None, SEVERITIES.index(finding.severity), place
+    order = CATALOGUE[finding.code].order
+    return finding.waived is not None, SEVERITIES.index(finding.severity), order

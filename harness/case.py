@@ -1,20 +1,19 @@
-"""One submission to one benchmark: what every stage of an audit is given."""
+"""One submission to one benchmark: what every step of an audit is given."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
-from audit.findings import Notes
-from audit.metrics.predictions import Predictions
+from audit.data import Answers
+from audit.findings import Checked
+from audit.logs.log import EvalLog
+from audit.metrics.rule import Rule
 from harness.config.benchmark import Benchmark
 from harness.config.project import Project
 from harness.config.submission import Submission
 from harness.formats.logs import LogChoice
-from harness.items.datasets import Splits
+from harness.items.datasets import Splits, benchmark_rule
 from harness.progress import Progress
-
-Answers = Mapping[str, tuple[Predictions, ...]]
-"""For each data set that was answered, by name: one set of predictions a seed."""
 
 
 @dataclass(frozen=True)
@@ -26,12 +25,20 @@ class Case:
     folder: Path
     """The submission's files on this machine."""
     team: str
-    notes: Notes = field(default_factory=Notes)
     progress: Progress = field(default_factory=Progress)
     choice: LogChoice = field(default_factory=LogChoice)
     """Which part of a log is meant, where the submission's `predictions` is one."""
-    from_log: bool = False
-    """It was made from an evaluation log, so nobody wrote its benchmark or its claim."""
+    log: Checked[EvalLog] | None = None
+    """The evaluation log that it was made from, with what reading it showed."""
+
+    @property
+    def from_log(self) -> bool:
+        """Whether nobody wrote its benchmark or its claim."""
+        return self.log is not None
+
+    @cached_property
+    def rule(self) -> Rule:
+        return benchmark_rule(self.benchmark, self.data)
 
 
 @dataclass(frozen=True)
@@ -43,5 +50,4 @@ class Entrant:
     time: str
     """ISO 8601, in UTC."""
     answers: Answers
-    submission: Submission | None = None
-    """What it declared. None for a baseline that is only a file of predictions."""
+    submission: Submission

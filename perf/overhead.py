@@ -13,7 +13,7 @@ from pathlib import Path
 from harness.config.project import Project
 from harness.intake.options import AuditOptions
 from harness.intake.submission import submission_case
-from harness.sources.code import rerun
+from harness.sources import answer
 
 ROUNDS = 7
 ROWS = 1000
@@ -42,7 +42,7 @@ def harnessed(folder: Path) -> float:
     started = time.perf_counter()
     project = Project.open(folder / "benchmarks.yaml")
     with submission_case(project, str(folder / "entry"), AuditOptions()) as case:
-        assert len(rerun(case, "docker").record.timings) == RUNS
+        assert len(answer(case, "docker").result.record.timings) == RUNS
     return (time.perf_counter() - started) / RUNS
 
 

@@ -12,11 +12,11 @@ import numpy as np
 
 from audit.metrics.predictions import Predictions
 from harness.case import Case
-from harness.checks.plan import registered_plan
-from harness.checks.reuse import measure_reuse
+from harness.checks.interface import Record
+from harness.checks.reuse import ReuseCheck
 from harness.config.project import Project
 from harness.config.submission import Submission
-from harness.ledger.consultation import entrants, reserve_look
+from harness.ledger.consultation import entrants, registered_plan, reserve_look
 from harness.ledger.entry import Entry
 from harness.ledger.outside import recording, sealed_splits
 from harness.ledger.store import open_ledger
@@ -46,11 +46,11 @@ def look(case, rng):
 def timed(case, rng):
     clock = [time.process_time()]
     receipt = look(case, rng)
-    registered_plan(case)
+    registered_plan(case.project, "b", case.data, case.team)
     clock.append(time.process_time())
     board = entrants(case.project, "b", case.data)
     clock.append(time.process_time())
-    measure_reuse(case, receipt, board)
+    ReuseCheck(case).run(Record(receipt, board))
     return np.diff([*clock, time.process_time()])
 
 

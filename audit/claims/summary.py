@@ -24,11 +24,6 @@ def judge_claims(reproduction: Verdict, evidence: Sequence[Evidence]) -> Claims:
     )
 
 
-def unjudged(status: Status, why: str) -> Claims:
-    verdict = Verdict(status=status, reason=why)
-    return Claims(reproduction=verdict, replication=verdict, generalization=verdict)
-
-
 def _summarise(kind: Kind, rows: Sequence[Evidence]) -> Verdict:
     if not rows:
         return Verdict(status="not_assessed", reason=reason(f"no_{kind}"))

@@ -1,11 +1,13 @@
 """How a whole board fares on further data: numbers can all fall while comparisons hold."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
 from statistics import fmean
 
 from audit.claims.result import Retest, Transfer
+from audit.data import Answers, Split
+from audit.metrics.rule import Rule
 from audit.metrics.scored import Scored
 from audit.statistics.intervals import difference
 
@@ -14,6 +16,24 @@ MAX_COMPARED = 60
 ALPHA = 0.05
 
 Runs = Sequence[Scored]
+
+
+def transfers(
+    rule: Rule, test: Split, further: Iterable[Split], latest: Mapping[tuple[str, str], Answers]
+) -> Iterator[Transfer]:
+    """One for each data set that two or more answered. `latest` is by team and name."""
+    names = [name for _, name in latest]
+    for data in further:
+        board = {
+            name if names.count(name) == 1 else f"{name} ({team})": (
+                test.score(rule, answers["test"]),
+                data.score(rule, answers[data.name]),
+            )
+            for (team, name), answers in latest.items()
+            if answers.get("test") and answers.get(data.name)
+        }
+        if len(board) > 1 and all(new[0].defined for _, new in board.values()):
+            yield transfer(data.name, board)
 
 
 def transfer(name: str, board: Mapping[str, tuple[Runs, Runs]]) -> Transfer:

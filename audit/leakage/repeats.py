@@ -1,7 +1,8 @@
 """Everything in a test set that repeats the training set."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -12,6 +13,9 @@ from audit.leakage.rows import MIN_CELLS, Link, exact_repeats, near_repeats, row
 from audit.leakage.texts import near_texts
 
 _PROSE_WORDS = 5
+
+NearCopies = Callable[[set[int]], dict[int, Link]]
+"""Given the test rows that repeat a training row exactly, finds the others that nearly do."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,9 +36,12 @@ class Repeats:
 
 
 def find_repeats(
-    inputs: Sequence[Column], identities: Sequence[Column], texts: Sequence[Column], split: int
+    inputs: Sequence[Column],
+    identities: Sequence[Column],
+    searches: Sequence[NearCopies],
+    split: int,
 ) -> Repeats:
-    """Compare rows by their `inputs`, among which `texts` are compared as prose.
+    """Compare rows by their `inputs`. With no `searches`, prose among them is recognised.
 
     `identities` are ids, subjects and times. A row that differs in them is a duplicate only if
     chance cannot explain it: two patients may well have the same age, sex and diagnosis.
@@ -45,12 +52,18 @@ def find_repeats(
         links = {row: links[row] for row in unlikely} | whole
         unlikely |= unlikely_whole
     near: dict[int, Link] | None = None
-    if texts:
-        cells = (np.array([*column.names, ""], dtype=object)[column.codes] for column in texts)
-        near = near_texts([" ".join(row) for row in zip(*cells, strict=True)], split, set(links))
+    if not searches and (texts := list(filter(is_prose, inputs))):
+        searches = [prose_search(texts, split)]
+    if searches:
+        near = {row: link for search in searches for row, link in search(set(links)).items()}
     elif len(inputs) >= MIN_CELLS:
         near = near_repeats(inputs, split, set(links))
     return Repeats(dict(sorted(links.items())), set(links) - unlikely, near, row_codes(inputs))
+
+
+def prose_search(texts: Sequence[Column], split: int) -> NearCopies:
+    cells = (np.array([*column.names, ""], dtype=object)[column.codes] for column in texts)
+    return partial(near_texts, [" ".join(row) for row in zip(*cells, strict=True)], split)
 
 
 def is_prose(column: Column) -> bool:

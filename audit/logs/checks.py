@@ -75,3 +75,8 @@ def _is_example(item: LogItem, examples: str, asked: LogItem) -> bool:
     if item.options:
         after = after[: sum(len(spaced(option)) + _OPTION_LABEL for option in item.options)]
     return bool(item.target.strip()) and spaced(item.target) in after
+
+
+def note_unmatched(items: int, notes: Notes) -> None:
+    if items > 0:
+        notes.flag("unknown-ids", f"{items:,} items in the log match none of the benchmark's.")

@@ -1,6 +1,7 @@
 """The report. Every rendering is a pure function of it."""
 
-from typing import Literal
+from collections.abc import Iterable
+from typing import Annotated, Literal
 
 from pydantic import JsonValue
 
@@ -90,6 +91,10 @@ class Closing(Value):
     improvement_reason: str
 
 
+class FromCheck:
+    """Marks a key that a check fills. The check has the key's name, in `audit` and in `harness`."""
+
+
 class Report(Value):
     """One audit. Each null measurement is named in `withheld`, or explained in `not_checked`."""
 
@@ -103,7 +108,7 @@ class Report(Value):
     submission: SubmissionFacts
     benchmark: BenchmarkFacts
 
-    score: Score | None = None
+    score: Annotated[Score | None, FromCheck] = None
     """Under `feedback: rounded` or `ladder`, its value is the one that the submitter is shown."""
     claims: Claims
     findings: tuple[Finding, ...] = ()
@@ -117,15 +122,15 @@ class Report(Value):
     run: RunRecord | None = None
     manifest: Manifest | None = None
     inputs: tuple[InputFile, ...] = ()
-    contamination: Contamination | None = None
-    leakage: Leakage | None = None
-    reuse: Reuse | None = None
+    contamination: Annotated[Contamination | None, FromCheck] = None
+    leakage: Annotated[Leakage | None, FromCheck] = None
+    reuse: Annotated[Reuse | None, FromCheck] = None
     ledger: ChainHead | None = None
-    plan: PlanOutcome | None = None
-    saturation: Saturation | None = None
-    transfers: tuple[Transfer, ...] = ()
+    plan: Annotated[PlanOutcome | None, FromCheck] = None
+    saturation: Annotated[Saturation | None, FromCheck] = None
+    transfers: Annotated[tuple[Transfer, ...], FromCheck] = ()
     """Old against new scores over all submissions, for each further data set."""
-    field: tuple[FieldEvidence, ...] = ()
+    field: Annotated[tuple[FieldEvidence, ...], FromCheck] = ()
     closing: Closing | None = None
 
     @property
@@ -135,3 +140,14 @@ class Report(Value):
     @property
     def incomplete(self) -> bool:
         return self.contamination is not None and not self.contamination.complete
+
+
+CHECK_NAMES = (
+    *(name for name, field in Report.model_fields.items() if FromCheck in field.metadata),
+    "label_leaks",  # It gives only findings.
+)
+
+
+def in_report_order(skipped: Iterable[NotChecked]) -> tuple[NotChecked, ...]:
+    keys = list(Report.model_fields)
+    return tuple(sorted(skipped, key=lambda gap: keys.index(gap.check.partition(".")[0])))

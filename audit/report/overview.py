@@ -9,11 +9,15 @@ from audit.contamination.result import Contamination
 from audit.findings import SEVERITIES
 from audit.metrics.catalogue import METRICS
 from audit.report.charts.intervals import Row
-from audit.report.model import Report
+from audit.report.model import CHECK_NAMES, Report
 from audit.report.scale import Scale, byte_size, count
 
 WORDS = tomllib.loads(files("audit.report").joinpath("wording.toml").read_text("utf-8"))
 
+_SHOWN = [name for name in CHECK_NAMES if files("audit").joinpath(name, "section.html").is_file()]
+SECTIONS = tuple(
+    dict.fromkeys(("findings", "score", "reproduction", "evidence", *_SHOWN, "manifest"))
+)
 _MAJOR = (
     "claims.replication",
     "claims.generalization",
@@ -36,8 +40,9 @@ class Gap:
 
     @property
     def section(self) -> str:
-        sections: dict[str, str] = WORDS["sections"]
-        return sections.get(self.key) or sections.get(self.key.partition(".")[0], "manifest")
+        part = self.key.partition(".")[0]
+        own = part if part in SECTIONS else "manifest"
+        return str(WORDS["sections"].get(self.key) or WORDS["sections"].get(part, own))
 
     @property
     def major(self) -> bool:
@@ -49,6 +54,10 @@ class Gap:
         return str(WORDS["checks"].get(self.key, self.key.rpartition(".")[2].replace("_", " ")))
 
 
+def topic(section: str) -> str:
+    return str(WORDS["topics"].get(section, section.replace("_", " ").capitalize()))
+
+
 def gaps(report: Report) -> list[Gap]:
     policy = WORDS["feedback"].get(report.benchmark.feedback, WORDS["policies"]["private"])
     found = [Gap(skipped.check, skipped.reason, skipped.supply) for skipped in report.not_checked]
@@ -57,7 +66,7 @@ def gaps(report: Report) -> list[Gap]:
     # A check that is simply absent must not pass for one that found nothing.
     return found + [
         Gap(key, "This audit did not get as far as this check.")
-        for key in ("score", "contamination", "leakage", "reuse", "saturation")
+        for key in _SHOWN
         if getattr(report, key) is None and key not in explained
     ]
 

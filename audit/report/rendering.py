@@ -6,7 +6,7 @@ from collections.abc import Callable
 from importlib.resources import files
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from audit.report import figures, overview, scale
 from audit.report.charts.agreement import agreement_chart
@@ -18,7 +18,7 @@ from audit.report.text import printable
 
 def _environment(finalize: Callable[[object], str] | None, autoescape: bool) -> Environment:
     environment = Environment(
-        loader=PackageLoader("audit.report"),
+        loader=ChoiceLoader([PackageLoader("audit.report"), PackageLoader("audit", "")]),
         autoescape=autoescape,
         finalize=finalize,
         undefined=StrictUndefined,

@@ -1,181 +1,76 @@
-"""Judges deployment logs, one intervention at a time."""
+"""The deployment logs that a submission offers."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
-from typing import Any
+from functools import cached_property
 
-import numpy as np
-import pandas as pd
-
-from audit.cells import extract
-from audit.field.result import FieldEvidence, Operation, Stratum, Use
-from audit.field.wording import CANNOT_ESTABLISH, SHOWS
-from audit.findings import Notes
-from audit.metrics.catalogue import METRICS
-from audit.metrics.labels import known_classes, read_labels
-from audit.metrics.rule import LabelError, Rule
-from audit.score.subgroups import rows_by_value
-from harness.case import Case
-from harness.checks.operation import Cases
-from harness.checks.score import scoring_rule
-from harness.checks.trials import compare_arms, judge_rollout, treated_cases
+from audit.field.assess import Expected, assess_log
+from audit.field.log import DeploymentLog, LogError
+from audit.field.result import FieldEvidence
+from audit.field.study import StoppingRules, Study
+from audit.findings import Checked, Notes
+from audit.metrics.rule import Rule
+from harness.checks.interface import Check, Record
 from harness.config.benchmark import Benchmark
-from harness.config.field import FieldStudy, Rollout
+from harness.config.field import FieldStudy, LogColumns, Rollout
 from harness.config.plan import Plan
 from harness.errors import InputError
-from harness.formats.deployment import DeploymentLog, read_deployment, refuse_rows
+from harness.formats.table import read_table
 from harness.items.datasets import Dataset
-
-_MAX_STRATA = 50
-# For each null: why, and what would fill it.
-_UNLOGGED = {
-    "inputs_available": ("No column is known to be an input.", "Log the model's inputs."),
-    "latency": ("No latency was logged.", "Add a `latency` column."),
-    "late": ("There is no deadline, or no latency.", "Give both."),
-    "verified": ("No reference standard was logged.", "Add a `reference` column."),
-    "performance": (
-        "No case has a reference standard.",
-        "Fill in `reference` for a random sample.",
-    ),
-    "drift": ("There are no benchmark inputs to compare with.", "Log them under the same headers."),
-    "overrides": ("No override was logged.", "Add an `override` column."),
-    "overrides_right": ("No override could be checked.", "Fill in `reference` for some."),
-    "alerts": ("No alert was logged.", "Add an `alert` column."),
-    "review_time": ("No review time was logged.", "Add a `review_time` column."),
-    "failures": ("No failure was logged.", "Add a `failure` column."),
-}
+from harness.ledger.consultation import registered_plan
 
 
-@dataclass(frozen=True, eq=False)
-class Expected:
-    """What a log is held against."""
+class FieldCheck(Check[tuple[FieldEvidence, ...]]):
+    """It needs no answers, so all of it is done before the look."""
 
-    rule: Rule
-    baseline: pd.DataFrame | None = None
-    """The benchmark's inputs."""
-    usual_columns: Mapping[str, str | None] = field(default_factory=dict)
-    rollout: Rollout | None = None
-    registered: bool = False
+    def validate(self) -> None:
+        self.run(Record())
 
-    @classmethod
-    def of(cls, benchmark: Benchmark, test: Dataset, rule: Rule, plan: Plan | None) -> "Expected":
-        usual = {
-            "reference": benchmark.label,
-            "subject": benchmark.group,
-            "device": benchmark.device,
-            "site": benchmark.site,
-        }
-        named = (benchmark.group, benchmark.device, benchmark.site, benchmark.time)
-        baseline = test.inputs.drop(
-            columns=[test.table.find(n) for n in named if n], errors="ignore"
-        )
-        return cls(rule, baseline, usual, plan.rollout if plan else None, registered=True)
+    def run(self, record: Record) -> Checked[tuple[FieldEvidence, ...]]:
+        return self._judged
+
+    @cached_property
+    def _judged(self) -> Checked[tuple[FieldEvidence, ...]]:
+        case, notes = self.case, Notes()
+        if not (
+            studies := [one for one in case.submission.evidence if isinstance(one, FieldStudy)]
+        ):
+            reason = "No deployment log was offered."
+            notes.skip("field", reason, "List one under `evidence`, with `kind: field`.")
+            return notes.checked(())
+        plan = registered_plan(case.project, case.submission.benchmark, case.data, case.team)
+        expected = expected_of(case.benchmark, case.data.test, case.rule, plan)
+        return notes.checked(tuple(p for one in studies for p in judge_log(one, expected, notes)))
 
 
-def measure_field(case: Case, plan: Plan | None) -> tuple[FieldEvidence, ...]:
-    """It needs no answers, so it can refuse a bad log before a look is spent."""
-    offered = case.submission.evidence
-    if not (studies := [study for study in offered if isinstance(study, FieldStudy)]):
-        reason = "No deployment log was offered."
-        case.notes.skip("field", reason, "List one under `evidence`, with `kind: field`.")
-        return ()
-    expected = Expected.of(case.benchmark, case.data.test, scoring_rule(case), plan)
-    return tuple(part for study in studies for part in judge_log(study, expected, case.notes))
+def expected_of(benchmark: Benchmark, test: Dataset, rule: Rule, plan: Plan | None) -> Expected:
+    usual = {"subject": benchmark.group, "device": benchmark.device, "site": benchmark.site}
+    roles = [test.table.find(name) for name in (*usual.values(), benchmark.time) if name]
+    baseline = test.inputs.drop(columns=roles, errors="ignore")
+    rules = stopping_rules(plan.rollout) if plan and plan.rollout else None
+    return Expected(rule, baseline, usual | {"reference": benchmark.label}, rules, registered=True)
+
+
+def stopping_rules(rollout: Rollout) -> StoppingRules:
+    stages = tuple((stage.name, stage.cases) for stage in rollout.stages)
+    return StoppingRules(stages, rollout.at_most, rollout.alpha)
 
 
 def judge_log(study: FieldStudy, expected: Expected, notes: Notes) -> list[FieldEvidence]:
-    log, name = read_deployment(study, expected.usual_columns), study.name or study.log.name
-    treated = treated_cases(log, study) if study.stage == "comparative" else None
-    parts = (log if treated is None else log.take(np.flatnonzero(treated).tolist())).interventions()
-    if len(parts) > 1:
-        outcome = "Each is judged apart." if treated is None else "The effect is that of their mix."
-        seen = f"{name} covers {len(parts)} combinations of {', '.join(parts[0][0])}. {outcome}"
-        notes.flag("changed-intervention", seen)
-    about: dict[str, Any] = {
-        "name": name,
-        "stage": study.stage,
-        "shows": SHOWS[study.stage],
-        "cannot_establish": CANNOT_ESTABLISH[study.stage],
-    }
-    if treated is not None:
-        mix = {role: ", ".join(dict.fromkeys(p[role] for p, _ in parts)) for role in parts[0][0]}
-        found = compare_arms(log, study, treated)
-        if found.interval is None:
-            reason = "An arm has under two units with an outcome, or the units do not vary."
-            notes.skip("field.effect.interval", reason, "Add units.")
-        if found.causal and study.better is None:
-            reason = "The study does not say which way its outcome is good."
-            notes.skip("field.effect.benefit", reason, "Set `better` to higher or lower.")
-        return [FieldEvidence(**about, intervention=mix, cases=len(log), effect=found)]
+    """A role's column is the one declared, else the one named after it, else its usual one."""
+    table, columns = read_table(study.log), {}
+    table.refuse_summary()
+    if not len(table):
+        raise InputError(table.path, "has no rows.")
+    for role in LogColumns.model_fields:
+        if declared := getattr(study.columns, role):
+            columns[role] = table.column(declared)
+        elif found := table.find(role) or table.find(expected.usual_columns.get(role) or role):
+            columns[role] = found
+    design = study.model_dump(exclude={"kind", "log", "columns", "name"})
     try:
-        cases = _cases(log, study, expected, notes)
-        return [
-            FieldEvidence(
-                **about,
-                intervention=intervention,
-                cases=len(part),
-                **_measures(replace(cases, log=part), expected, notes),
-            )
-            for intervention, part in parts
-        ]
-    except LabelError as error:
-        raise InputError(study.log, f"reference: {error}") from None
+        log = DeploymentLog(table, columns)
+        return assess_log(log, Study(name=study.name or study.log.name, **design), expected, notes)
+    except LogError as error:
+        raise InputError(study.log, str(error)) from None
 
 
-def _cases(log: DeploymentLog, study: FieldStudy, expected: Expected, notes: Notes) -> Cases:
-    baseline = expected.baseline
-    wanted = study.inputs or (() if baseline is None else tuple(baseline))
-    if study.inputs and baseline is not None:
-        spelt = {log.table.find(name): name for name in baseline}
-        wanted = tuple(spelt.get(log.table.column(name), name) for name in study.inputs)
-    inputs = [name for name in wanted if study.inputs or log.table.find(name)]
-    if inputs and len(inputs) < len(wanted):
-        reason = f"The log has only {len(inputs)} of the {len(wanted)} inputs."
-        notes.skip("field.operation.missing_inputs", reason, "Log the others.")
-    rule = replace(expected.rule, by_group=False)
-    cases = Cases(log, study, rule, inputs, baseline)
-    if not rule.classes and METRICS[rule.metric].reads in ("class", "probability"):
-        classes = known_classes(rule.label_pattern, tuple(filter(None, cases.references)))
-        cases = replace(cases, rule=replace(rule, classes=classes))
-    elif rule.classes and "reference" in log.columns:
-        known = read_labels(replace(rule, label_pattern=None), rule.classes)
-        codes = known.encode(extract(rule.label_pattern, cases.references))
-        problem = "is not one of the benchmark's classes. Correct it or leave it empty."
-        refuse_rows(log.table, log.header("reference"), cases.verified & (codes < 0), problem)
-    if cases.unanswered.all() and any(log.answers.values):
-        raise InputError(
-            study.log,
-            f"no prediction suits {rule.metric}. Choose another metric, or set a threshold.",
-        )
-    return cases
-
-
-def _measures(cases: Cases, expected: Expected, notes: Notes) -> dict[str, Any]:
-    stage = cases.study.stage
-    found: dict[str, Any] = {"operation": cases.operation(), "strata": tuple(_strata(cases, notes))}
-    if stage in ("early_live", "rollout"):
-        found["use"] = cases.use()
-    for key, part in found.items():
-        if isinstance(part, Operation | Use):
-            for name in (name for name, value in part if value is None):
-                notes.skip(f"field.{key}.{name}", *_UNLOGGED[name])
-    if METRICS[cases.rule.metric].reads == "quantity":
-        found["agreement"] = cases.agreement()
-    if stage == "rollout" and expected.rollout:
-        found["rollout"] = judge_rollout(cases, expected.rollout)
-        found["plan_registered"] = expected.registered
-    elif stage == "rollout":
-        reason = "No registered plan has stopping rules."
-        notes.skip("field.rollout", reason, "Add `rollout` to a plan, and run `benchvet register`.")
-    return found
-
-
-def _strata(cases: Cases, notes: Notes) -> Iterator[Stratum]:
-    for role in ("device", "firmware", "site"):
-        parts = rows_by_value(cases.log.cells(role)) if role in cases.log.columns else {}
-        if len(parts) > _MAX_STRATA:
-            reason = f"The log has more than {_MAX_STRATA} values for {role}."
-            notes.skip(f"field.strata.{role}", reason, "Log the make or kind, not the unit.")
-        elif len(parts) > 1:
-            for name, rows in parts.items():
-                yield Stratum(column=role, name=name[:100], operation=cases.take(rows).operation())
+CHECK = FieldCheck

@@ -1,211 +1,28 @@
-"""Looks for leakage between the training and test data, and measures what it was worth."""
+"""What the training and test data share."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
-from pathlib import Path
+from functools import cached_property
 
-import numpy as np
-
-from audit.findings import Notes, Severity
-from audit.leakage.reference import families, reference_scores
-from audit.leakage.result import Leakage, LeakEffect
-from audit.metrics.predictions import Predictions
-from audit.metrics.rule import LabelError, Rule
-from audit.metrics.scored import Scored
-from audit.score.subgroups import score_rows
-from audit.statistics.intervals import difference, estimate
-from harness.case import Answers, Case
-from harness.checks.overlap import Overlap, Roles
-from harness.checks.score import scoring_rule
-from harness.formats.table import Table
-from harness.hashing import file_digest
-from harness.items.datasets import Dataset
-
-# A score on fewer rows says little, and would tell of single labels.
-_FEWEST_ROWS = 10
-_ROLES = {
-    "shared_groups": ("group", "subject"),
-    "shared_sites": ("site", "site"),
-    "shared_devices": ("device", "device"),
-    "later_rows": ("time", "time"),
-}
-_BY_ROWS = (
-    "The submission's score on the leaked test rows, against the others. "
-    "The two sets of rows may also differ in difficulty."
-)
-_BY_REFERENCE = (
-    "Not the submission: a reference model (extra trees) that benchvet trained on this split, "
-    "against the same model kept from each test row's subject and repeats."
-)
+from audit.findings import Checked
+from audit.leakage.assess import assess_splits
+from audit.leakage.overlap import Overlap
+from audit.leakage.result import Leakage
+from harness.checks.interface import Check, Record
+from harness.items.overlap import benchmark_overlap
 
 
-def measure_leakage(case: Case, answers: Answers) -> Leakage | None:
-    benchmark, train, test, notes = case.benchmark, case.data.train, case.data.test, case.notes
-    given = [name for name in benchmark.unavailable if test.table.find(name) in test.input_columns]
-    if given:
-        seen = f"Models are given {', '.join(given)}, which would be unknown at decision time."
-        notes.flag("split-leakage", seen)
-    if train is None:
-        reason = "The benchmark has no training set to compare with the test set."
-        notes.skip("leakage.duplicates" if given else "leakage", reason, "Name it under `train`.")
-        return (
-            Leakage(train_rows=0, test_rows=len(test), unavailable=tuple(given)) if given else None
-        )
-    case.progress.step("Comparing the splits")
-    overlap = _overlap(case, train, test)
-    leakage = overlap.summary((*train.ids, *test.ids), notes)
-    # Many benchmarks come from one site, and claim nothing about others.
-    note_leakage(leakage, overlap.roles, notes, "the benchmark's `{}`".format, places="info")
-    if benchmark.files:
-        reason = "Input files were compared byte for byte, so an edited copy would be missed."
-        notes.skip("leakage.near_duplicates", reason, "Compare them with a tool for their format.")
-    rule = scoring_rule(case)
-    worth = _worth_by_rows(rule, test, answers.get("test", ()), overlap.leaked)
-    if worth is None:
-        worth = reference_worth(overlap, rule, (*train.labels, *test.labels), notes)
-    return leakage.model_copy(update={"unavailable": tuple(given), "worth": worth})
+class LeakageCheck(Check[Leakage | None]):
+    def run(self, record: Record) -> Checked[Leakage | None]:
+        case, test = self.case, self.case.data.test
+        named = case.benchmark.unavailable
+        given = [name for name in named if test.table.find(name) in test.input_columns]
+        runs = record.answers.get("test", ())
+        case.progress.step("Comparing the splits")
+        return assess_splits(self._overlap, case.rule, case.data.train, test, runs, given)
+
+    @cached_property
+    def _overlap(self) -> Overlap | None:
+        data = self.case.data
+        return benchmark_overlap(self.case.benchmark, data.train, data.test) if data.train else None
 
 
-def shared_rows(case: Case, a: Dataset, b: Dataset) -> int:
-    """How many rows of `b` share a subject with `a`, or repeat one of its rows beyond chance."""
-    return len(_overlap(case, a, b).leaked)
-
-
-def note_leakage(
-    found: Leakage,
-    roles: Roles,
-    notes: Notes,
-    option: Callable[[str], str],
-    places: Severity | None = None,
-) -> None:
-    """Raise the findings, and explain the nulls. `option` says how the user names a column."""
-    seen = []
-    if found.shared_groups:
-        seen.append(
-            f"Subjects in the test set that are also in the training set: "
-            f"{found.shared_groups:,} of {found.test_groups:,}."
-        )
-    exact, near = (found.duplicates or 0) - (found.chance_duplicates or 0), found.near_duplicates
-    if exact or near:
-        seen.append(
-            f"Of {found.test_rows:,} test rows, {exact:,} repeat a training row exactly "
-            f"and {near or 0:,} nearly."
-        )
-    if found.later_rows:
-        seen.append(
-            f"Training rows later than the earliest test row: {found.later_rows:,} "
-            f"of {found.train_rows:,}."
-        )
-    if seen:
-        pairs = ", ".join(f"{pair.test_id} repeats {pair.train_id}" for pair in found.repeats)
-        notes.flag("split-leakage", " ".join(seen), detail=pairs or None)
-    for kind, count in (("Sites", found.shared_sites), ("Devices", found.shared_devices)):
-        if count:
-            shared = f"{kind} in both splits: {count:,}. The score says little about new ones."
-            notes.flag("split-leakage", shared, severity=places)
-    for key, (role, holds) in _ROLES.items():
-        if getattr(roles, role) is None:
-            reason = f"No column of both splits is known to hold the {holds}."
-            notes.skip(f"leakage.{key}", reason, f"Name it with {option(role)}.")
-    if found.duplicates is None:
-        notes.skip(
-            "leakage.duplicates", "The splits have no input in common.", "Match the headers."
-        )
-    if near is None:
-        reason = "There is no text, and there are too few inputs to tell a near copy from chance."
-        notes.skip("leakage.near_duplicates", reason, "Include the inputs that the model sees.")
-
-
-def reference_worth(
-    overlap: Overlap, rule: Rule, labels: Sequence[str], notes: Notes
-) -> LeakEffect | None:
-    if not overlap.leaked:
-        reason = "No test row was found to share a subject or repeat a row."
-        notes.skip("leakage.worth", reason, "Nothing is needed.")
-        return None
-    links = overlap.repeats.leaks if overlap.repeats else {}
-    joined = [np.full(len(labels), -1) if overlap.subjects is None else overlap.subjects]
-    if overlap.repeats:
-        codes = overlap.repeats.row_codes
-        copied = codes[[link.train for link in links.values()]]
-        joined.append(np.where(np.isin(codes, copied), codes, -1))
-    try:
-        scores = reference_scores(
-            rule, overlap.inputs, labels, families(links, *joined), overlap.split
-        )
-    except LabelError:
-        reason = f"The training labels do not suit {rule.metric}."
-        notes.skip("leakage.worth", reason, "Write them as the test labels are written.")
-        return None
-    if scores and (worth := _worth([scores[0]], [scores[1]], paired=True)):
-        return worth
-    notes.skip(
-        "leakage.worth",
-        "Too few rows can be compared, and no reference model suits this data.",
-        "Score the model on a split without the leak.",
-    )
-    return None
-
-
-def _overlap(case: Case, a: Dataset, b: Dataset) -> Overlap:
-    benchmark = case.benchmark
-
-    def common(*names: str | None) -> list[str]:
-        return [name for name in names if name and a.table.find(name) and b.table.find(name)]
-
-    def role(name: str | None) -> str | None:
-        return name if common(name) else None
-
-    # The same record may be filed under another site or device.
-    places = {b.table.find(name) for name in common(benchmark.site, benchmark.device)}
-    roles = Roles(
-        inputs=[name for name in common(*b.input_columns) if name not in places],
-        texts=common(*benchmark.text),
-        ids=common(benchmark.id, benchmark.site, benchmark.device),
-        group=role(benchmark.group),
-        site=role(benchmark.site),
-        device=role(benchmark.device),
-        time=role(benchmark.time),
-        clock_drift=benchmark.clock_drift,
-    )
-    tables = a.table, b.table
-    if (files := benchmark.files) and common(files.column):
-        tables = (
-            _by_content(a.table, files.column, files.folder),
-            _by_content(b.table, files.column, files.folder),
-        )
-    return Overlap(*tables, roles)
-
-
-def _by_content(table: Table, column: str, folder: Path) -> Table:
-    """Put each input file's hash in place of its name, so that a renamed copy is found."""
-    digests = [file_digest(folder / name.strip()) for name in table.text(column)]
-    return replace(table, frame=table.frame.assign(**{table.column(column): digests}))
-
-
-def _worth_by_rows(
-    rule: Rule, test: Dataset, runs: Sequence[Predictions], leaked: Sequence[int]
-) -> LeakEffect | None:
-    others = sorted(set(range(len(test))) - set(leaked))
-    if not runs or min(len(leaked), len(others)) < _FEWEST_ROWS:
-        return None
-    sides = (score_rows(rule, test.labels, runs, test.groups, rows) for rows in (leaked, others))
-    worth = _worth(next(sides), next(sides), paired=False)
-    return worth if worth and worth.interval else None
-
-
-def _worth(leaky: Sequence[Scored], clean: Sequence[Scored], *, paired: bool) -> LeakEffect | None:
-    gap, values = difference(leaky, clean, paired), (estimate(leaky).value, estimate(clean).value)
-    if gap.difference is None or values[0] is None or values[1] is None:
-        return None
-    return LeakEffect(
-        method="reference_model" if paired else "rows",
-        metric=leaky[0].metric,
-        description=_BY_REFERENCE if paired else _BY_ROWS,
-        with_leak=values[0],
-        without_leak=values[1],
-        n_with=leaky[0].n,
-        n_without=clean[0].n,
-        difference=gap.difference,
-        interval=gap.interval,
-    )
+CHECK = LeakageCheck

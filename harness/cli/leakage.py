@@ -56,13 +56,14 @@ def leakage(
     as_json: AsJson = False,
 ) -> None:
     """Find subjects, rows and texts that a training set shares with a test set."""
-    from harness.checks.overlap import Roles
     from harness.commands.leakage import compare_splits
     from harness.formats.table import read_table
+    from harness.items.kinds.text import Text
+    from harness.items.overlap import Roles
 
     roles = Roles(
         inputs=(),
-        texts=item_field or (),
+        kinds=dict.fromkeys(item_field or (), Text()),
         ids=ignore or (),
         group=group,
         group_pattern=group_pattern,

@@ -4,21 +4,23 @@ import shutil
 import tarfile
 from pathlib import Path
 
-from audit.findings import Finding, under_policy
+from audit.findings import Finding, Notes, under_policy
 from audit.metrics.predictions import Predictions
 from audit.report.run import RunnerName
 from audit.values import Value
 from harness.case import Case
-from harness.checks.label_leaks import flag_giveaways
+from harness.checks.interface import Record
+from harness.checks.label_leaks import LabelLeakCheck
 from harness.commands.inputs import record_exposure
 from harness.config.submission import FILE_NAME
 from harness.errors import HarnessError, InputError
 from harness.execution.bundle import INDEX, Bundle, BundledData
-from harness.execution.fingerprint import describe_case
 from harness.execution.preparation import Preparation
+from harness.execution.session import open_session
 from harness.items.blinding import asked_sets
 from harness.runners.interface import Fault
-from harness.sources.code import Obtained, open_bench, own_scorer, run_prepared
+from harness.sources import code
+from harness.sources.interface import Response
 
 
 class Exported(Value):
@@ -39,21 +41,20 @@ def export_bundle(case: Case, runner: RunnerName, path: Path) -> Exported:
         )
     if path.exists():
         raise InputError(path, "already exists. Remove it, or choose another --out.")
-    flag_giveaways(benchmark, case.data.test, case.notes)
-    with open_bench(case, runner) as (chosen, workspace):
-        scorer = own_scorer(case, chosen, workspace)
-        prepared = Preparation(case, chosen, workspace)
-        manifest = describe_case(case, scorer.digest if scorer else None)
-        obtained = run_prepared(prepared, scorer, manifest, reuse=True)
-        findings = under_policy(case.notes.findings, benchmark.severity, benchmark.waive)
-        exported = Exported(fingerprint=obtained.fingerprint, findings=findings)
-        if not obtained.answers or any(finding.fails for finding in findings):
+    notes = Notes()
+    with open_session(case, runner, notes) as session:
+        prepared = Preparation(case, session.runner, session.workspace)
+        response = code.run(session, prepared, notes, reuse=True)
+        notes.take(LabelLeakCheck(case).run(Record(files=response.files)))
+        findings = under_policy(notes.findings, benchmark.severity, benchmark.waive)
+        exported = Exported(fingerprint=response.fingerprint, findings=findings)
+        if not response.answers or any(finding.fails for finding in findings):
             return exported
         for dataset in asked_sets(case.data).values():
             record_exposure(case.project, case.submission.benchmark, dataset, case.team)
         case.progress.step("Writing the bundle")
         try:
-            _write(prepared, obtained, path)
+            _write(prepared, response, path)
         except Fault as fault:
             raise HarnessError(
                 f"the audited environment no longer builds. {fault.reason}"
@@ -66,19 +67,19 @@ def _shows_labels(case: Case) -> bool:
     return case.benchmark.visibility == "public" and case.data.reserve is None
 
 
-def _write(prepared: Preparation, obtained: Obtained, path: Path) -> None:
+def _write(prepared: Preparation, response: Response, path: Path) -> None:
     case, environment = prepared.case, prepared.workspace.folder()
     prepared.runner.save(prepared.environment, prepared.lock, environment)
-    names = [name for name in asked_sets(case.data) if name in obtained.answers]
+    names = [name for name in asked_sets(case.data) if name in response.answers]
     bundle = Bundle(
         submission=case.submission.name,
-        fingerprint=obtained.fingerprint,
+        fingerprint=response.fingerprint,
         runner=prepared.runner.name,
         command=str(case.submission.run),
         limits=case.benchmark.limits,
         gpus=case.benchmark.containers.gpus,
-        data=tuple(_describe(prepared, obtained, name) for name in names),
-        manifest=obtained.manifest,
+        data=tuple(_describe(prepared, response, name) for name in names),
+        manifest=response.manifest,
     )
     index = prepared.workspace.folder() / INDEX
     index.write_text(bundle.model_dump_json(), "utf-8")
@@ -94,7 +95,7 @@ def _write(prepared: Preparation, obtained: Obtained, path: Path) -> None:
     shutil.move(draft, path)
 
 
-def _describe(prepared: Preparation, obtained: Obtained, name: str) -> BundledData:
+def _describe(prepared: Preparation, response: Response, name: str) -> BundledData:
     """Sealed rows are listed among the test rows, so that the bundle does not single them out."""
     case = prepared.case
     dataset, opaque = asked_sets(case.data)[name], prepared.blinded[name].ids
@@ -109,7 +110,7 @@ def _describe(prepared: Preparation, obtained: Obtained, name: str) -> BundledDa
 
     predictions = {}
     for number, seed in enumerate(case.submission.seeds):
-        runs = [obtained.answers[part][number] for part in parts]
+        runs = [response.answers[part][number] for part in parts]
         chances = column([run.probabilities for run in runs])
         predictions[seed] = Predictions(column([run.values for run in runs]), chances or None)
     return BundledData(

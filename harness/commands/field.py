@@ -6,23 +6,25 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from audit.field.assess import Expected, with_plan_file
+from audit.field.log import LogError, readings, unit_codes
 from audit.field.result import FieldEvidence
 from audit.findings import Finding, Notes
 from audit.metrics.catalogue import METRICS
 from audit.metrics.rule import Rule
 from audit.statistics.agreement import Agreement, agreement
 from audit.values import NotChecked, Value
-from harness.checks.field import Expected, judge_log
-from harness.checks.score import benchmark_rule
+from harness.checks.field import expected_of, judge_log, stopping_rules
 from harness.config.document import describe, read_document
 from harness.config.field import FieldStudy
 from harness.config.fields import suggestion
 from harness.config.plan import Plan
 from harness.config.project import Project
 from harness.errors import InputError
-from harness.formats.deployment import readings, unit_codes
 from harness.formats.table import read_table
-from harness.items.datasets import load_splits
+from harness.items.datasets import benchmark_rule, load_splits
+from harness.ledger.consultation import registered_plan
+from harness.ledger.reserve import set_aside
 
 
 class FieldReport(Value):
@@ -52,17 +54,10 @@ def describe_study(columns: list[str], **keys: Any) -> FieldStudy:
 
 
 def expected_by_benchmark(project: Project, name: str, team: str | None) -> Expected:
-    from harness.ledger.items import trace_split
-    from harness.ledger.plans import binding
-    from harness.ledger.reserve import set_aside
-    from harness.ledger.store import open_ledger
-
     benchmark = project.benchmark(name)
     splits = set_aside(project, name, load_splits(benchmark))
-    with open_ledger(project) as ledger:
-        bound = binding(ledger, trace_split(ledger, project, name, splits, "test"), team or "")
-    plan = bound.plan if bound else None
-    return Expected.of(benchmark, splits.test, benchmark_rule(benchmark, splits), plan)
+    plan = registered_plan(project, name, splits, team or "")
+    return expected_of(benchmark, splits.test, benchmark_rule(benchmark, splits), plan)
 
 
 def report_field(
@@ -96,13 +91,7 @@ def report_field(
         rollout = read_document(plan, Plan).rollout
         if rollout is None:
             raise InputError(plan, "rollout: the plan has no stopping rules. Add them.")
-        if expected.rollout is None:
-            expected = replace(expected, rollout=rollout, registered=False)
-            reason = "The rules come from a file, so they may have been written after the results."
-            notes.skip("field.plan_registered", reason, "Register it, and give --benchmark.")
-        elif rollout != expected.rollout:
-            seen = f"{plan.name} differs from the registered plan, whose rules were applied."
-            notes.flag("plan-deviation", seen)
+        expected = with_plan_file(expected, stopping_rules(rollout), plan.name, notes)
     studies = judge_log(study, expected, notes)
     return FieldReport(
         studies=studies, findings=tuple(notes.findings), not_checked=tuple(notes.not_checked)
@@ -118,8 +107,11 @@ def report_agreement(
         raise InputError(path, "--device and --reference are the same column. Name two.")
     if tolerable_error is not None and not 0 < tolerable_error < float("inf"):
         raise InputError("--tolerable-error", "should be a number above 0.")
-    pairs = readings(table, device), readings(table, reference)
-    found = agreement(*pairs, unit_codes(table, subject), tolerable_error)
+    try:
+        pairs = readings(table, device), readings(table, reference)
+        found = agreement(*pairs, unit_codes(table, subject), tolerable_error)
+    except LogError as error:
+        raise InputError(path, str(error)) from None
     if found is None:
         raise InputError(path, "needs both readings from at least two subjects. Add more.")
     if found.verdict is None:

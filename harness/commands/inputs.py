@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from audit.findings import Finding, Notes, under_policy
+from audit.label_leaks.assess import note_giveaways
 from audit.reuse.result import ChainHead
 from audit.values import Value
-from harness.checks.label_leaks import flag_giveaways
 from harness.config.project import Project
 from harness.errors import InputError
 from harness.hashing import digest
-from harness.items.blinding import Blinder, asked_sets
+from harness.items.blinding import Blinder, asked_sets, visible_columns
 from harness.items.datasets import Dataset
 from harness.ledger.entry import Entry
 from harness.ledger.outside import recording, sealed_splits
@@ -39,7 +39,7 @@ def export_inputs(project: Project, name: str, data: str, team: str, folder: Pat
             path, "already exists, and may be the labelled file. Choose another --out."
         )
     notes = Notes()
-    flag_giveaways(benchmark, dataset, notes)
+    note_giveaways(dataset, visible_columns(benchmark, dataset), benchmark.extract.label, notes)
     findings = under_policy(notes.findings, benchmark.severity, benchmark.waive)
     unsent = Exposure(benchmark=name, data=data, team=team, n=len(dataset), findings=findings)
     if any(finding.fails for finding in findings):

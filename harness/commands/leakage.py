@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from audit.columns import read_column
 from audit.findings import Finding, Notes
+from audit.leakage.assess import note_leakage, note_unavailable, reference_worth
 from audit.leakage.result import Leakage
 from audit.metrics.rule import Rule
 from audit.values import NotChecked
-from harness.checks.leakage import note_leakage, reference_worth
-from harness.checks.overlap import Overlap, Roles
 from harness.errors import InputError
 from harness.formats.table import Table, header_key
+from harness.items.overlap import Roles, read_overlap
 
 _ID_HEADER = re.compile(r"(.*_)?(id|idx|index|uuid)|row|")
 _MAX_CLASSES = 20
@@ -27,7 +27,7 @@ class SplitReport(Leakage):
 def compare_splits(
     train: Table, test: Table, named: Roles, label: str | None, unavailable: list[str]
 ) -> SplitReport:
-    """Compare `named.texts`, or else every column that both have and that plays no other role."""
+    """Compare `named.kinds`, or else every column that both have and that plays no other role."""
     if named.group_pattern is not None:
         try:
             re.compile(named.group_pattern)
@@ -45,15 +45,15 @@ def compare_splits(
         )
     ids = [*named.ids, *(name for name in common if _is_id(name, train, test))]
     ids += filter(None, (named.site, named.device))
-    inputs = named.texts or [name for name in common if not label or name != test.column(label)]
-    overlap = Overlap(train, test, replace(named, inputs=inputs, ids=ids))
+    inputs = list(named.kinds) or [
+        name for name in common if not label or name != test.column(label)
+    ]
+    overlap = read_overlap(train, test, replace(named, inputs=inputs, ids=ids))
     notes = Notes()
     found = overlap.summary([*map(str, range(len(train))), *map(str, range(len(test)))], notes)
-    note_leakage(found, named, notes, "--{}".format)
+    note_leakage(found, overlap, notes, "--{}".format)
     given = [name for name in unavailable if train.find(name) or test.column(name)]
-    if given:
-        seen = f"The data holds {', '.join(given)}, which would be unknown at decision time."
-        notes.flag("split-leakage", seen)
+    note_unavailable("The data holds", given, notes)
     worth = None
     if label:
         labels = [*_labels(train, label), *_labels(test, label)]

@@ -2,22 +2,25 @@
 
 from dataclasses import replace
 
-from audit.findings import Finding, under_policy
+from audit.data import Runs
+from audit.findings import Finding, Notes, under_policy
 from audit.report.run import RunnerName, RunRecord
+from audit.score.missing import note_unanswered, note_unextracted
 from audit.statistics.intervals import estimate
 from audit.values import NotChecked, Value
 from harness.case import Case
-from harness.checks.score import note_unextracted, score_runs
 from harness.config.project import Project
 from harness.config.submission import FILE_NAME, read_submission
 from harness.errors import InputError
-from harness.execution.fingerprint import describe_case
 from harness.execution.preparation import Preparation
+from harness.execution.session import open_session
 from harness.hashing import digest
 from harness.intake.locations import open_submission
 from harness.items.datasets import Dataset, Splits, load_dataset, load_splits
 from harness.progress import Progress
-from harness.sources.code import open_bench, own_scorer, read_submitted, run_prepared
+from harness.sources import code
+from harness.sources.interface import Response
+from harness.sources.predictions import read_submitted
 
 MAX_ROWS = 200
 
@@ -54,51 +57,51 @@ def rehearse(project: Project, source: str, runner: RunnerName, progress: Progre
             data = _hold_back(load_dataset("train", benchmark.train, benchmark))
         first_seed = submission.model_copy(update={"seeds": submission.seeds[:1]})
         case = Case(project, benchmark, data, first_seed, folder, "", progress=progress)
-        facts = _run(case, runner) if submission.run else _read(case)
-    if facts.get("missing"):
-        seen = f"{facts['missing']:,} of {len(data.test):,} items have no usable answer."
-        case.notes.flag("missing-predictions", seen)
-    findings = under_policy(case.notes.findings, benchmark.severity, benchmark.waive)
-    answered = facts.get("missing") not in (None, len(data.test))
-    return Rehearsal.model_validate(
-        facts
-        | {
-            "submission": submission.name,
-            "passed": answered and not any(finding.fails for finding in findings),
-            "n": len(data.test),
-            "findings": findings,
-            "not_checked": case.notes.not_checked,
-        }
+        notes = Notes()
+        response = _run(case, runner, notes) if submission.run else None
+        given = response.answers.get("test") if response else _read(case, notes)
+    missing, score = _tried(case, given, notes, ran=response is not None) if given else (None, None)
+    findings = under_policy(notes.findings, benchmark.severity, benchmark.waive)
+    return Rehearsal(
+        submission=submission.name,
+        passed=missing not in (None, len(data.test)) and not any(f.fails for f in findings),
+        n=len(data.test),
+        missing=missing,
+        score=score,
+        run=response and response.record,
+        findings=findings,
+        not_checked=tuple(notes.not_checked),
     )
 
 
-def _run(case: Case, runner: RunnerName) -> dict[str, object]:
-    with open_bench(case, runner) as (chosen, workspace):
-        prepared = Preparation(case, chosen, workspace)
-        scorer = own_scorer(case, chosen, workspace)
-        obtained = run_prepared(prepared, scorer, describe_case(case), rehearsal=True)
-    if not obtained.answers:
-        case.notes.skip("score", "The run gave no predictions.", "See the findings.")
-        return {"run": obtained.record}
-    scored = score_runs(case, case.data.test, obtained.answers["test"])
-    note_unextracted(case, obtained.answers["test"][0])
-    score = estimate(scored).value
-    if score is None:
-        case.notes.skip("score", "The rows held back lack a class.", "Add training rows.")
-    return {"run": obtained.record, "missing": scored[0].missing, "score": score}
+def _run(case: Case, runner: RunnerName, notes: Notes) -> Response:
+    with open_session(case, runner, notes) as session:
+        prepared = Preparation(case, session.runner, session.workspace)
+        response = code.run(session, prepared, notes, reuse=False, rehearsal=True)
+    if not response.answers:
+        notes.skip("score", "The run gave no predictions.", "See the findings.")
+    return response
 
 
-def _read(case: Case) -> dict[str, object]:
-    case.notes.skip("run", "The submission is only predictions.", "Give `run`.")
-    case.notes.skip("score", "A score on test items is a consultation.", "Use `benchvet audit`.")
-    submitted, failure = read_submitted(case)
-    if failure:
-        return {}
-    given = submitted["test"]
-    if case.benchmark.scorer:
-        return {"missing": (given.item_scores or given.values).count(None)}
-    note_unextracted(case, given)
-    return {"missing": score_runs(case, case.data.test, [given])[0].missing}
+def _read(case: Case, notes: Notes) -> Runs | None:
+    notes.skip("run", "The submission is only predictions.", "Give `run`.")
+    notes.skip("score", "A score on test items is a consultation.", "Use `benchvet audit`.")
+    submitted, failure = read_submitted(case, notes)
+    return None if failure else [submitted["test"]]
+
+
+def _tried(case: Case, given: Runs, notes: Notes, *, ran: bool) -> tuple[int, float | None]:
+    """The items with no usable answer, and the score if it was on training rows."""
+    if case.benchmark.scorer and not ran:
+        missing, score = (given[0].item_scores or given[0].values).count(None), None
+    else:
+        scored = case.data.test.score(case.rule, given)
+        note_unextracted(case.rule, given[0], notes)
+        missing, score = scored[0].missing, estimate(scored).value if ran else None
+    if ran and score is None:
+        notes.skip("score", "The rows held back lack a class.", "Add training rows.")
+    note_unanswered(missing, len(case.data.test), notes)
+    return missing, score
 
 
 def _hold_back(train: Dataset) -> Splits:

@@ -8,17 +8,19 @@ import pandas as pd
 from pydantic import ValidationError
 
 from audit.findings import Finding, Notes
-from audit.report.run import RunnerName
+from audit.report.run import Failure, RunnerName
+from audit.runs.assess import note_failure, note_replay
+from audit.runs.differences import count_differences
 from audit.values import Value
 from harness.config.rebuild import GIB, Containers
 from harness.errors import InputError
 from harness.execution.bundle import INDEX, Bundle
-from harness.execution.runs import count_differences, read_output
+from harness.execution.outputs import outputs_of
 from harness.intake.archives import unpack
 from harness.progress import Progress
 from harness.runners.choice import open_runner
 from harness.runners.interface import Fault, Job, Runner
-from harness.runners.workspace import open_workspace
+from harness.runners.workspace import Workspace, open_workspace
 
 MAX_BYTES = 1024 * GIB
 MAX_ENTRIES = 10_000_000
@@ -58,13 +60,11 @@ def replay_bundle(path: Path, runner: RunnerName, out: Path | None, progress: Pr
                 environment = chosen.load(folder / "environment", bundle.limits)
                 progress.step("Running the submission", len(bundle.data))
                 for number in range(len(bundle.data)):
-                    runs += _replay(chosen, environment, bundle, folder, number, out)
+                    runs += _replay(chosen, environment, bundle, folder, number, workspace, out)
                     progress.advance(1)
             except Fault as fault:
-                notes.flag(fault.code, fault.reason, detail=fault.log)
-    if changed := sum(run.differences for run in runs):
-        seen = f"{changed:,} predictions differ from those that the bundle records."
-        notes.flag("nondeterministic", seen, severity="error")
+                note_failure(Failure(code=fault.code, reason=fault.reason), fault.log, notes)
+    note_replay(sum(run.differences for run in runs), notes)
     return Replayed(
         submission=bundle.submission,
         fingerprint=bundle.fingerprint,
@@ -82,15 +82,21 @@ def _read_index(path: Path, folder: Path) -> Bundle:
 
 
 def _replay(
-    runner: Runner, environment: str, bundle: Bundle, folder: Path, number: int, out: Path | None
+    runner: Runner,
+    environment: str,
+    bundle: Bundle,
+    folder: Path,
+    number: int,
+    workspace: Workspace,
+    out: Path | None,
 ) -> list[ReplayedRun]:
-    data, written, runs = bundle.data[number], folder / "predictions.csv", []
+    data, runs = bundle.data[number], []
     inputs = folder / "inputs" / str(number)
     assets = folder / "assets" if bundle.manifest.assets else None
     for seed, expected in data.predictions.items():
         job = Job(bundle.command, folder / "code", inputs, bundle.limits, seed, assets)
-        runner.run(environment, job, written)
-        given = read_output(written, data.opaque_ids, Notes())
+        with outputs_of(runner, environment, job, workspace) as left:
+            given = left.predictions(data.opaque_ids, Notes())
         kept = None
         if out:
             out.mkdir(parents=True, exist_ok=True)

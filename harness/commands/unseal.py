@@ -1,13 +1,10 @@
 """Opens a reserve, once."""
 
-from audit.metrics.catalogue import METRICS
-from audit.reuse.result import Opened, Unsealing
-from audit.statistics.intervals import difference, estimate
-from harness.case import Case, Entrant
-from harness.checks.score import score_runs
+from audit.reuse.reserve import compare_sealed
+from audit.reuse.result import Unsealing
 from harness.config.project import Project
 from harness.errors import InputError
-from harness.items.datasets import Splits
+from harness.items.datasets import benchmark_rule
 from harness.ledger.answers import read_entrants
 from harness.ledger.counts import tally
 from harness.ledger.entry import Entry, timestamp
@@ -38,8 +35,10 @@ def unseal(project: Project, name: str, *, reprint: bool = False) -> Unsealing:
             )
         if reprint:
             raise InputError(project.path, f"{where}: it is still sealed, so nothing was shown.")
-        entrants = [e for e in read_entrants(ledger, lineages, keys) if "reserve" in e.answers]
-        opened = _compare(project, name, splits, entrants)
+        answered = [(e.name, e.team, e.answers) for e in read_entrants(ledger, lineages, keys)]
+        opened = compare_sealed(
+            benchmark_rule(benchmark, splits), splits.test, splits.reserve, answered
+        )
         if not opened:
             raise InputError(
                 project.path, f"{where}: no submission has a score on it, so it stays sealed."
@@ -71,41 +70,3 @@ def unseal(project: Project, name: str, *, reprint: bool = False) -> Unsealing:
             for row in opened
         )
     return result
-
-
-def _compare(
-    project: Project, name: str, splits: Splits, entrants: list[Entrant]
-) -> tuple[Opened, ...]:
-    benchmark = project.benchmark(name)
-    sign = 1 if METRICS[benchmark.metric].higher_is_better else -1
-    rows: list[tuple[Opened, float]] = []
-    for entrant in entrants:
-        assert entrant.submission is not None
-        case = Case(
-            project, benchmark, splits, entrant.submission, project.path.parent, entrant.team
-        )
-        visible, sealed = (
-            score_runs(case, splits.held_out[split], entrant.answers[split])
-            for split in ("test", "reserve")
-        )
-        first, second = (visible, sealed) if sign > 0 else (sealed, visible)
-        drop = difference(first, second, paired=False)
-        answered = all(run.missing < run.n for run in sealed)
-        if drop.difference is not None and answered:
-            row = Opened(
-                submission=entrant.name,
-                team=entrant.team,
-                visible=estimate(visible).value,
-                sealed=estimate(sealed).value,
-                sealed_interval=estimate(sealed).interval,
-                drop=drop.difference,
-                drop_interval=drop.interval,
-                overfit=False,
-            )
-            rows.append((row, drop.p_value / 2 if drop.p_value is not None and row.drop > 0 else 1))
-    rows.sort(key=lambda pair: -sign * pair[0].visible)
-    # The leader is the one in question, so it has half of the 5% and the rest share the other.
-    return tuple(
-        row.model_copy(update={"overfit": p_value < 0.025 / (len(rows) - 1 if place else 1)})
-        for place, (row, p_value) in enumerate(rows)
-    )

@@ -1,7 +1,6 @@
 """Scans a benchmark's test set against the corpora of an audit."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
 
 from audit.contamination.differences import side_by_side
@@ -16,6 +15,7 @@ from audit.contamination.result import (
 )
 from audit.contamination.search import Search
 from audit.contamination.summary import CorpusMatches
+from audit.contamination.training_data import Scanned
 from harness.case import Case
 from harness.corpora.account import Account
 from harness.corpora.fields import MissingFieldError
@@ -27,18 +27,6 @@ from harness.corpora.sweep import Resources, sweep
 
 MOST_EXAMPLES = 12
 MOST_ITEMS = 20_000
-
-
-@dataclass(frozen=True)
-class Scanned:
-    result: Contamination
-    found: list[int]
-    not_found: list[int]
-    """Rows of the test set, by what the submission's training data holds."""
-    in_part: int
-    """How many of the found items have only a `partial` match there."""
-    tainted: list[NamedCorpus]
-    """The corpora that hold any of the found items."""
 
 
 def check_fields(case: Case, corpora: Sequence[NamedCorpus]) -> None:
@@ -56,7 +44,8 @@ def check_fields(case: Case, corpora: Sequence[NamedCorpus]) -> None:
                 raise no_such_field(shard.name, fields, account.present)
 
 
-def scan_test_set(case: Case, corpora: Sequence[NamedCorpus]) -> Scanned:
+def scan_test_set(case: Case, corpora: Sequence[NamedCorpus]) -> tuple[Scanned, list[NamedCorpus]]:
+    """With the result come the training corpora that hold any of the items."""
     search = Search([_test_items(case)])
     resources, rows = Resources(case.project.cache), range(len(search.items))
     sweeps = [
@@ -97,13 +86,13 @@ def scan_test_set(case: Case, corpora: Sequence[NamedCorpus]) -> Scanned:
         examples=_examples(search, best, trained),
         items=tuple(verdicts[row] for row in listed),
     )
-    return Scanned(
+    scanned = Scanned(
         result,
         found=sorted(trained),
         not_found=[row for row in rows if search.decidable[row] and row not in trained],
         in_part=len(trained - whole),
-        tainted=[named for named, found in sweeps if named.trained_on and found.matches],
     )
+    return scanned, [named for named, found in sweeps if named.trained_on and found.matches]
 
 
 def _test_items(case: Case) -> ItemSet:

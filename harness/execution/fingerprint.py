@@ -6,8 +6,7 @@ from pydantic import JsonValue
 
 from audit.report.run import Manifest
 from harness.case import Case
-from harness.hashing import digest, file_digest
-from harness.items.blinding import input_files
+from harness.hashing import digest
 from harness.items.datasets import Dataset
 
 DECLARED = (
@@ -40,7 +39,7 @@ def describe_case(case: Case, scorer_digest: str | None = None) -> Manifest:
         config |= {"run": submission.run, "keep_order": benchmark.keep_order}
     labels = digest({name: dataset.labels for name, dataset in sets.items()})
     parts = {
-        "inputs": digest({name: _inputs(case, dataset) for name, dataset in sets.items()}),
+        "inputs": digest({name: _inputs(dataset) for name, dataset in sets.items()}),
         "labels": sealed(case, "labels", labels),
         "config": digest([config, declared]),
     }
@@ -60,8 +59,8 @@ def sealed(case: Case, purpose: str, hashed: str) -> str:
     return digest([purpose, hashed])
 
 
-def _inputs(case: Case, dataset: Dataset) -> str:
+def _inputs(dataset: Dataset) -> str:
     columns = [(name, digest(dataset.table.text(name))) for name in dataset.input_columns]
-    files = input_files(case.benchmark.files, dataset) if case.benchmark.files else []
-    contents = [path and file_digest(path) for path in files]
+    external = (name for name, kind in dataset.kinds.items() if kind.external)
+    contents = [content or None for name in external for content in dataset.identify(name)]
     return digest([dataset.ids, dataset.groups, dataset.table.is_json, columns, contents])

@@ -3,9 +3,9 @@
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from audit.data import Answers
 from audit.metrics.predictions import Predictions
 from audit.report.run import Manifest, RunRecord
-from harness.case import Answers
 from harness.execution.fingerprint import fingerprint
 from harness.runners.workspace import Workspace, read_record, write_record
 

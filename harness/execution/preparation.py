@@ -1,6 +1,7 @@
 """Everything that a run needs, made from a submission and its benchmark."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -54,6 +55,21 @@ class Preparation:
         self.case.progress.step("Fetching assets")
         wanted, limit = self.case.submission.assets, self.case.benchmark.limits.assets
         return gather_assets(wanted, self.workspace, self._exclusions, limit)
+
+    @property
+    def own_files(self) -> dict[str, Path]:
+        return _originals(self.code, lambda name: self.case.folder / name)
+
+    @property
+    def asset_files(self) -> dict[str, Path]:
+        """Those that came from the submission's folder. Each is named after its asset."""
+        assets = self.case.submission.assets
+
+        def original(name: str) -> Path:
+            asset, _, inner = name.partition("/")
+            return Path(assets[asset].path or "", inner)
+
+        return {n: p for staged in self.assets.own for n, p in _originals(staged, original).items()}
 
     @cached_property
     def recipe(self) -> Recipe:
@@ -136,6 +152,10 @@ class Preparation:
             packages=lock.packages,
             assets=mounted,
         )
+
+
+def _originals(staged: Staged, original: Callable[[str], Path]) -> dict[str, Path]:
+    return {name: path for name in staged.files if (path := original(name)).is_file()}
 
 
 def lock_parts(runner: Runner, recipe: Recipe, lock: Lock) -> dict[str, str]:

@@ -10,8 +10,8 @@ from functools import cached_property
 from audit.metrics.predictions import Predictions
 from harness.config.rebuild import Limits, Scorer
 from harness.errors import HarnessError, InputError
+from harness.execution.outputs import outputs_of
 from harness.execution.preparation import lock_parts, staged_name
-from harness.formats.table import read_table
 from harness.hashing import digest
 from harness.items.datasets import Dataset
 from harness.runners.interface import Fault, Job, Recipe, Runner
@@ -55,19 +55,16 @@ class OwnScorer:
         return self._runner.build(self._recipe, self._lock)
 
     def _run(self, dataset: Dataset, predictions: Predictions) -> dict[str, float]:
-        inputs, output = self._workspace.folder(), self._workspace.folder() / OUTPUT
+        inputs = self._workspace.folder()
         items = _items(dataset, predictions)
         lines = (json.dumps(item, default=str) + "\n" for item in items.values())
         (inputs / "items.jsonl").write_text("".join(lines))
         (inputs / "items.jsonl").chmod(0o644)
         recipe = self._recipe
         job = Job(self._scorer.run, recipe.code.folder, inputs, recipe.limits, output=OUTPUT)
-        self._runner.run(self._environment, job, output)
-        try:
-            table = read_table(output)
+        with outputs_of(self._runner, self._environment, job, self._workspace) as left:
+            table = left.table()
             ids, scores = table.text("id"), table.numbers("score").tolist()
-        except InputError as error:
-            raise Fault("invalid-output", f"{OUTPUT} {error.problem}") from None
         if sorted(ids) != sorted(items) or not all(map(math.isfinite, scores)):
             raise Fault("invalid-output", f"{OUTPUT} should give one number for every item.")
         return dict(zip(ids, scores, strict=True))

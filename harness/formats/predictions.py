@@ -9,6 +9,7 @@ from audit.findings import Notes
 from audit.metrics.catalogue import METRICS
 from audit.metrics.predictions import Predictions
 from audit.metrics.rule import Rule
+from audit.runs.assess import note_ids
 from harness.errors import InputError
 from harness.formats.cells import listed
 from harness.formats.documents import MAPPING_COLUMNS
@@ -51,14 +52,7 @@ def align(table: Table, ids: Sequence[str], notes: Notes, rule: Rule | None = No
     counts = Counter(given)
     if unknown := [key for key in counts if key not in known]:
         _refuse_another_numbering(table.path, set(counts), known)
-        seen = f"{len(unknown):,} ids in the predictions name no item."
-        notes.flag("unknown-ids", seen, detail=f"Ids: {listed(unknown)}.")
-    if repeated := [key for key, times in counts.items() if times > 1 and key in known]:
-        notes.flag(
-            "duplicate-ids",
-            f"{len(repeated):,} of {len(ids):,} items have more than one row.",
-            detail=f"Ids: {listed(repeated)}.",
-        )
+    note_ids(unknown, [key for key in counts if counts[key] > 1 and key in known], len(ids), notes)
     rows = {key: row for row, key in enumerate(given) if counts[key] == 1}
 
     def in_order(column: str) -> tuple[str | None, ...]:

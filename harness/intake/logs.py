@@ -4,7 +4,6 @@ Its ledger lasts for one audit. The scores were seen when the log was made, so w
 other runs beside it and the looks that the author declares.
 """
 
-import csv
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,7 +15,6 @@ from typing import Any
 import pandas as pd
 
 from audit.findings import Notes
-from audit.metrics.predictions import Predictions
 from harness.case import Case
 from harness.config.benchmark import Benchmark, Benchmarks
 from harness.config.project import FILE_NAME, Project, user_cache
@@ -27,6 +25,7 @@ from harness.intake.options import AuditOptions
 from harness.intake.runs import Run, read_runs
 from harness.items.datasets import Dataset, Splits
 from harness.ledger.consultation import reserve_look
+from harness.sources.log import logged_scores
 
 # Tools keep their totals in single precision, or round them.
 _HEADLINE_DECIMALS = 4
@@ -46,7 +45,7 @@ def log_case(path: Path, options: AuditOptions) -> Iterator[Case]:
     with tempfile.TemporaryDirectory(prefix="benchvet-") as scratch:
         folder = Path(scratch)
         recorded = 1 + sum(other.team == run.team for other in others)
-        submission = _submission(run.log, folder, options, recorded)
+        submission = _submission(run.log, options, recorded)
         config = Benchmarks(benchmarks={submission.benchmark: benchmark})
         case = Case(
             project=_Scratch(folder / FILE_NAME, config),
@@ -55,9 +54,8 @@ def log_case(path: Path, options: AuditOptions) -> Iterator[Case]:
             submission=submission,
             folder=folder,
             team=run.team,
-            notes=notes,
             progress=options.progress,
-            from_log=True,
+            log=notes.checked(run.log),
         )
         for other in others:
             _record(case, other)
@@ -92,16 +90,13 @@ def _text_columns(log: EvalLog) -> dict[str, list[Any]]:
     return columns | ({"choices": list(map(list, log.choices))} if any(log.choices) else {})
 
 
-def _submission(log: EvalLog, folder: Path, options: AuditOptions, recorded: int) -> Submission:
-    scores = folder / "predictions.csv"
-    with scores.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows([("id", "prediction"), *zip(log.ids, log.scores, strict=True)])
+def _submission(log: EvalLog, options: AuditOptions, recorded: int) -> Submission:
     headline = None if log.headline is None else f"{log.headline:.{_HEADLINE_DECIMALS}f}"
     return Submission(
         name=log.model[:200] or "model",
         benchmark=log.task[:200] or "benchmark",
         claim=Claim(score=headline),
-        predictions={"test": scores},
+        predictions={"test": log.path},
         trained_on=options.trained_on or None,
         consultations=options.consultations and max(options.consultations - recorded, 0),
         about=dict(log.terms),
@@ -109,13 +104,12 @@ def _submission(log: EvalLog, folder: Path, options: AuditOptions, recorded: int
 
 
 def _record(case: Case, run: Run) -> None:
-    scores = {item.id: None if item.score is None else str(item.score) for item in run.log.items}
-    answers = Predictions(tuple(scores[key] for key in case.data.test.ids))
+    answers = logged_scores(run.log, case.data.test.ids)
     other = Submission(
         name=run.log.model[:200] or "model",
         benchmark=case.submission.benchmark,
         predictions={"test": run.log.path},
         about=dict(run.log.terms),
     )
-    with reserve_look(replace(case, submission=other, team=run.team, notes=Notes())) as look:
+    with reserve_look(replace(case, submission=other, team=run.team)) as look:
         look.record({"test": (answers,)}, answers.digest)

@@ -6,6 +6,7 @@ import os
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +14,8 @@ import pandas as pd
 
 from audit.metrics.predictions import Predictions
 from harness.config.benchmark import Benchmark
-from harness.config.rebuild import Files
-from harness.errors import InputError
 from harness.formats.layout import header_key
-from harness.formats.limits import COMPRESSED
 from harness.items.datasets import Dataset, Splits
-from harness.runners.staging import copy_plain
 
 
 def asked_sets(splits: Splits) -> dict[str, Dataset]:
@@ -50,20 +47,13 @@ def part_reserve(splits: Splits, answers: Mapping[str, Predictions]) -> dict[str
     return {**answers, "test": part(splits.test), "reserve": part(splits.reserve)}
 
 
-def input_files(files: Files, dataset: Dataset) -> list[Path | None]:
-    """Each row's file. None for an empty cell."""
-    paths = [
-        files.folder / cell.strip() if cell.strip() else None
-        for cell in dataset.table.text(files.column)
-    ]
-    for path in filter(None, paths):
-        if not path.is_file():
-            raise InputError(
-                dataset.table.path,
-                f"files: column {files.column!r} names {path}, which is not a file. "
-                "Names are relative to `files.folder`.",
-            )
-    return paths
+def visible_columns(benchmark: Benchmark, dataset: Dataset) -> set[str]:
+    """The inputs that a run sees as they are written, and not as opaque names."""
+    renamed = [name for name, kind in dataset.kinds.items() if kind.external]
+    return set(dataset.input_columns) - {
+        *renamed,
+        benchmark.group and dataset.table.find(benchmark.group),
+    }
 
 
 @dataclass(frozen=True)
@@ -102,27 +92,15 @@ class Blinder:
                 columns[name] = ids
             elif name in dataset.input_columns:
                 columns[name] = self._cells(dataset, name)
-        if files := self.benchmark.files:
-            columns[dataset.table.column(files.column)] = self._copy_files(files, dataset, folder)
+        rename = partial(self._opaque, "f", dataset.name)
+        for name, kind in dataset.kinds.items():
+            if (cells := kind.stage(dataset.table, name, folder, rename)) is not None:
+                columns[name] = cells
         return columns
 
     def _cells(self, dataset: Dataset, name: str) -> list[Any]:
         table = dataset.table
         return list(table.frame[name]) if self.as_json and table.is_json else table.text(name)
-
-    def _copy_files(self, files: Files, dataset: Dataset, folder: Path) -> list[str]:
-        paths = input_files(files, dataset)
-        names = {}
-        for path in filter(None, paths):
-            suffix = "".join(path.suffixes[-2 if path.suffix in COMPRESSED else -1 :])
-            stem = self._opaque("f", dataset.name, os.path.relpath(path, files.folder))
-            names[path] = f"files/{stem}{suffix}"
-        (folder / "files").mkdir(exist_ok=True)
-        (folder / "files").chmod(0o755)
-        # Copied afresh in the order of their new names, as times and inodes could reveal a class.
-        for path in sorted(names, key=names.__getitem__):
-            copy_plain(path, folder / names[path])
-        return [names[path] if path else "" for path in paths]
 
     def _opaque(self, kind: str, *name: str) -> str:
         # The leading letter keeps a reader from taking `12e4…` for a number.

@@ -4,42 +4,44 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-import pandas as pd
-
+from audit.data import Runs, Split
+from audit.metrics.catalogue import METRICS
+from audit.metrics.labels import known_classes
+from audit.metrics.rule import LabelError, Rule
+from audit.metrics.scored import Scored
 from harness.config.benchmark import Benchmark
 from harness.config.fields import DataFile
 from harness.errors import InputError
 from harness.formats.table import Table, read_table
+from harness.items.kinds import ItemKind, kinds_of
 
 
 @dataclass(frozen=True)
-class Dataset:
-    """The labelled rows of one split."""
+class Dataset(Split):
+    """A split, with the table that it was read from."""
 
-    name: str
-    """`test`, `train`, `reserve`, or the name of further data."""
     table: Table
-    ids: tuple[str, ...]
-    labels: tuple[str, ...]
-    groups: tuple[str, ...] | None
-    input_columns: tuple[str, ...]
-    """Every header but the id, the label and the hidden columns."""
     by_position: bool = False
     """The ids are only the numbers of all of its file's rows."""
+    kinds: Mapping[str, ItemKind] = field(default_factory=dict)
+    """For the columns that hold more than plain values."""
 
-    def __len__(self) -> int:
-        return len(self.ids)
+    def identify(self, column: str) -> list[str]:
+        """Each row's item in this column, by content."""
+        return self.kinds.get(column, ItemKind()).identify(self.table, column)
 
-    @property
-    def inputs(self) -> pd.DataFrame:
-        return self.table.frame[list(self.input_columns)]
+    def score(self, rule: Rule, runs: Runs) -> tuple[Scored, ...]:
+        try:
+            return super().score(rule, runs)
+        except LabelError as error:
+            raise InputError(self.table.path, f"label: {error}") from None
 
     def take(self, rows: Sequence[int], name: str | None = None) -> "Dataset":
         """The rows at these positions, with their ids."""
         return replace(
             self,
             name=name or self.name,
-            table=replace(self.table, frame=self.table.frame.iloc[list(rows)]),
+            table=self.table.take(rows),
             ids=tuple(self.ids[row] for row in rows),
             labels=tuple(self.labels[row] for row in rows),
             groups=self.groups and tuple(self.groups[row] for row in rows),
@@ -62,6 +64,15 @@ class Splits:
         """Every data set that a run must answer, by name."""
         sealed = {"reserve": self.reserve} if self.reserve else {}
         return {"test": self.test, **self.further, **sealed}
+
+
+def benchmark_rule(benchmark: Benchmark, data: Splits) -> Rule:
+    """The benchmark's rule, with the classes that any of its data sets hold."""
+    rule, kinds = benchmark.rule(), {METRICS[m].reads for m in (benchmark.metric, *benchmark.also)}
+    if kinds.isdisjoint({"class", "probability"}):
+        return rule
+    labels = (dataset.labels for dataset in (*data.held_out.values(), data.train) if dataset)
+    return replace(rule, classes=known_classes(rule.label_pattern, *labels))
 
 
 def load_splits(benchmark: Benchmark) -> Splits:
@@ -95,6 +106,7 @@ def load_dataset(name: str, source: DataFile, benchmark: Benchmark) -> Dataset:
         groups=_filled(table, benchmark.group, "group") if benchmark.group else None,
         input_columns=tuple(column for column in table.frame if column not in kept_back),
         by_position=not (benchmark.id or source.where),
+        kinds=kinds_of(benchmark, table),
     )
 
 

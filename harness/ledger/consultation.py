@@ -4,8 +4,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from audit.data import Answers
+from audit.findings import Notes
 from audit.reuse.result import ChainHead
-from harness.case import Answers, Case, Entrant
+from audit.runs.assess import note_refusal
+from harness.case import Case, Entrant
+from harness.config.plan import Plan
 from harness.config.project import Project
 from harness.items.datasets import Splits
 from harness.ledger import answers as stored
@@ -13,7 +17,8 @@ from harness.ledger import budget
 from harness.ledger.counts import Tally, declared, repeats, tally
 from harness.ledger.entry import MAX_COUNT, Entry, timestamp
 from harness.ledger.feedback import answer, same_answers
-from harness.ledger.items import Keys, Lineage, split_keys, trace
+from harness.ledger.items import Keys, Lineage, split_keys, trace, trace_split
+from harness.ledger.plans import binding
 from harness.ledger.reserve import opening
 from harness.ledger.store import Ledger, open_ledger
 
@@ -41,6 +46,8 @@ class Receipt:
 class Look:
     granted: bool
     """False if nothing could be revealed, so that a run would be wasted."""
+    notes: Notes
+    """Why it was refused, if it was."""
     _case: Case
     _ledger: Ledger
     _keys: Mapping[str, Keys]
@@ -106,7 +113,7 @@ class Look:
     def _refused(self, lineage: Lineage) -> bool:
         reason = _refusal(self._case, self._ledger, lineage)
         if reason:
-            self._case.notes.flag("budget-exceeded", reason)
+            note_refusal(reason, self.notes)
         return reason is not None
 
     def _declare(self, test: Lineage) -> None:
@@ -129,7 +136,7 @@ def reserve_look(case: Case) -> Iterator[Look]:
     name = case.submission.benchmark
     keys = split_keys(case.project, name, case.data)
     with open_ledger(case.project) as ledger, budget.hold_token(ledger) as token:
-        granted = True
+        granted, notes = True, Notes()
         if case.benchmark.budget:
             with ledger.writing():
                 test = trace(ledger, case.project, name, keys["test"], keys)
@@ -137,9 +144,9 @@ def reserve_look(case: Case) -> Iterator[Look]:
                     budget.hold(ledger, token, name, case.team)
                 # Only the run can show whether it repeats an earlier look, which is free.
                 elif not tally(ledger, test).rationed[case.team]:
-                    case.notes.flag("budget-exceeded", reason)
+                    note_refusal(reason, notes)
                     granted = False
-        yield Look(granted, case, ledger, keys, token)
+        yield Look(granted, notes, case, ledger, keys, token)
 
 
 def entrants(project: Project, name: str, splits: Splits) -> list[Entrant]:
@@ -150,6 +157,12 @@ def entrants(project: Project, name: str, splits: Splits) -> list[Entrant]:
         if "reserve" in lineages and not opening(ledger, lineages["reserve"]):
             del lineages["reserve"]
         return stored.read_entrants(ledger, lineages, keys)
+
+
+def registered_plan(project: Project, name: str, splits: Splits, team: str) -> Plan | None:
+    with open_ledger(project) as ledger:
+        bound = binding(ledger, trace_split(ledger, project, name, splits, "test"), team)
+    return bound.plan if bound else None
 
 
 def _refusal(case: Case, ledger: Ledger, lineage: Lineage) -> str | None:

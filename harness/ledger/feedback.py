@@ -9,7 +9,6 @@ from audit.metrics.scored import Scored
 from audit.reuse.ladder import climbs
 from audit.reuse.result import Revealed
 from harness.case import Case
-from harness.checks.score import score_runs
 from harness.items.datasets import Dataset
 from harness.ledger.answers import Packed, Runs, pack, reader
 from harness.ledger.counts import repeats
@@ -34,7 +33,7 @@ def answer(
     if dataset.name == "reserve" or (dataset.name != "test" and benchmark.feedback != "full"):
         return Entry(**look)
     earlier = [e for e in same_answers(case, ledger, lineage, keys, packed) if e.feedback]
-    scored = score_runs(case, dataset, runs)
+    scored = dataset.score(case.rule, runs)
     shown = fmean(run.value for run in scored) if all(run.defined for run in scored) else None
     figures = _figures(case, dataset, len(runs)) if benchmark.feedback == "full" else 1
     revealed: Revealed = "ladder" if benchmark.feedback == "ladder" else "score"
@@ -118,7 +117,7 @@ class _Steps:
         if not step.key or step.items != self.lineage.today.name:
             return ()
         held = reader(self.ledger, self.lineage, self.keys)((step.items, step.key))
-        return score_runs(self.case, self.keys.dataset, held or ())
+        return self.keys.dataset.score(self.case.rule, held or ())
 
     def _stands(self, step: Entry, holder: tuple[Scored, ...]) -> bool:
         now = fmean(run.value for run in holder) if holder else step.score

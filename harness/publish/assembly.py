@@ -5,14 +5,14 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 from typing import Any
 
-from audit.findings import under_policy
+from audit.findings import Checked, under_policy
 from audit.report.closing import closing
-from audit.report.model import Report
+from audit.report.model import Report, in_report_order
 from audit.report.withhold import shareable
 from harness.case import Case
 from harness.ledger.consultation import Receipt
 from harness.publish import facts
-from harness.sources.code import Obtained
+from harness.sources.interface import Response
 
 
 @dataclass(frozen=True)
@@ -25,13 +25,14 @@ class Audited:
 
 
 def assemble(
-    case: Case, auditor: str | None, run: Obtained | None, receipt: Receipt | None, **results: Any
-) -> Report:
-    if receipt is None:
-        for check in ("score", "reuse", "saturation"):
-            case.notes.skip(check, "Nothing was scored.", "See the findings.")
-    own_code = run is not None and run.record.runner == "local"
-    return Report(
+    case: Case,
+    auditor: str | None,
+    response: Response | None,
+    receipt: Receipt | None,
+    results: Checked[dict[str, Any]],
+) -> Audited:
+    own_code = response is not None and response.record.runner == "local"
+    report = Report(
         benchvet_version=version("benchvet"),
         created=datetime.now(UTC).isoformat(timespec="milliseconds"),
         audience="maintainer",
@@ -39,17 +40,14 @@ def assemble(
         submission=facts.submission_facts(case),
         benchmark=facts.benchmark_facts(case),
         inputs=facts.input_files(case),
-        fingerprint=run and run.fingerprint,
-        run=run and run.record,
-        manifest=run and run.manifest,
+        fingerprint=response and response.fingerprint,
+        run=response and response.record,
+        manifest=response and response.manifest,
         ledger=receipt.chain if receipt and not case.from_log else None,
-        findings=tuple(case.notes.findings),
-        not_checked=tuple(case.notes.not_checked),
-        **results,
+        findings=results.findings,
+        not_checked=in_report_order(results.not_checked),
+        **{name: result for name, result in results.result.items() if result is not None},
     )
-
-
-def withhold(case: Case, report: Report, receipt: Receipt | None) -> Audited:
     shown = receipt.shown if receipt else None
     return Audited(_concluded(case, shareable(report, shown)), _concluded(case, report))
 

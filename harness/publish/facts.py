@@ -3,10 +3,11 @@
 from pathlib import Path
 from typing import Literal
 
+from audit.claims.assess import default_margin
 from audit.metrics.catalogue import METRICS
 from audit.report.model import Auditor, BenchmarkFacts, DataFacts, InputFile, SubmissionFacts
 from harness.case import Case
-from harness.checks.claims import DEFAULT_MARGIN, margin, stated
+from harness.claims import margin, stated
 from harness.config.submission import FILE_NAME
 from harness.hashing import file_digest
 
@@ -27,7 +28,7 @@ def auditor_facts(case: Case, name: str | None, *, own_code: bool) -> Auditor:
     changed = case.benchmark.model_dump(
         mode="json", include=_BEAR_ON_VERDICTS, exclude_defaults=True
     )
-    if margin(case) == case.benchmark.margin == DEFAULT_MARGIN:
+    if "margin" in changed and margin(case) == default_margin(case.benchmark.metric):
         del changed["margin"]
     return Auditor(
         name=name,

@@ -108,7 +108,7 @@ def _measured(board: Board, project: Project, name: str, reports: Sequence[Repor
     benchmark, notes = project.benchmark(name), Notes()
     splits = set_aside(project, name, load_splits(benchmark))
     entered = entrants(project, name, splits)
-    saturation = board_saturation(project, benchmark, splits, entered, notes)
+    saturation = notes.take(board_saturation(project, benchmark, splits, entered))
     if saturation is None:
         return board
     if benchmark.visibility == "private":

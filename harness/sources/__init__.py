@@ -1,1 +1,15 @@
 """Where answers come from."""
+
+from audit.findings import Checked
+from audit.report.run import RunnerName
+from harness.case import Case
+from harness.sources import code, log, predictions
+from harness.sources.interface import Response, Source
+
+SOURCES: tuple[Source, ...] = (log, code, predictions)
+"""The first that applies gives the answers."""
+
+
+def answer(case: Case, runner: RunnerName, *, reuse: bool = False) -> Checked[Response]:
+    source = next(source for source in SOURCES if source.applies(case))
+    return source.answer(case, runner, reuse=reuse)

@@ -1,9 +1,10 @@
-"""Obtains the answers of other models: baselines, and independent implementations."""
+"""The answers of other models: baselines, and independent implementations."""
 
 from dataclasses import replace
 from pathlib import Path
 
-from audit.findings import Notes
+from audit.data import Answers
+from audit.findings import Checked, Notes
 from audit.report.run import RunnerName
 from harness.case import Case, Entrant
 from harness.config.evidence import Reimplementation
@@ -11,50 +12,44 @@ from harness.config.submission import FILE_NAME, Submission, read_submission
 from harness.items.datasets import Splits
 from harness.ledger.consultation import reserve_look
 from harness.ledger.entry import timestamp
-from harness.sources.code import Obtained, rerun
+from harness.sources import answer
 
 
-def baselines(case: Case, runner: RunnerName) -> dict[str, Entrant]:
+def baselines(case: Case, runner: RunnerName) -> Checked[dict[str, Entrant]]:
     """The maintainer's comparators. They are fixed, so they are nobody's consultation."""
-    found = {}
+    notes, found = Notes(), {}
     for name, path in case.benchmark.baselines.items():
-        rival = rival_case(case, name, path)
-        obtained = rerun(rival, runner, reuse=True)
-        if failure := obtained.record.failure:
-            case.notes.skip(
+        rival = _rival(case, name, path)
+        response = answer(rival, runner, reuse=True).result
+        if failure := response.record.failure:
+            notes.skip(
                 f"score.comparisons.{name}",
                 f"The baseline gave no predictions: {failure.reason}",
                 "Mend the baseline. This is no fault of the submission.",
             )
-            continue
-        found[name] = _entrant(replace(rival, team="baseline"), obtained)
+        else:
+            found[name] = Entrant(name, "baseline", timestamp(), response.answers, rival.submission)
+    return notes.checked(found)
+
+
+def reimplementations(case: Case, runner: RunnerName) -> dict[str, Answers]:
+    """Independent code that the submission offers. Its score is shown, so each is a look."""
+    found, data = {}, Splits(case.data.test, case.data.train)
+    for offer in case.submission.evidence:
+        if isinstance(offer, Reimplementation):
+            other = replace(_rival(case, offer.name, offer.submission), data=data)
+            with reserve_look(other) as look:
+                response = answer(other, runner).result if look.granted else None
+                if response and look.record(response.answers, response.fingerprint):
+                    found[offer.name] = response.answers
     return found
 
 
-def rival_case(case: Case, name: str, path: Path) -> Case:
+def _rival(case: Case, name: str, path: Path) -> Case:
     """The same benchmark with another submission, whose findings are its own."""
     benchmark = case.submission.benchmark
     if (path / FILE_NAME).is_file():
         rival = read_submission(path).model_copy(update={"name": name, "benchmark": benchmark})
-        return replace(case, submission=rival, folder=path, notes=Notes())
+        return replace(case, submission=rival, folder=path)
     rival = Submission(name=name, benchmark=benchmark, predictions={"test": path})
-    return replace(case, submission=rival, folder=path.parent, notes=Notes())
-
-
-def reimplementations(case: Case, runner: RunnerName) -> dict[str, Entrant]:
-    """Independent code that the submission offers. Its score is shown, so each is a look."""
-    found = {}
-    for offer in case.submission.evidence:
-        if not isinstance(offer, Reimplementation):
-            continue
-        other = rival_case(case, offer.name, offer.submission)
-        other = replace(other, data=Splits(case.data.test, case.data.train))
-        with reserve_look(other) as look:
-            obtained = rerun(other, runner) if look.granted else None
-            if obtained and look.record(obtained.answers, obtained.fingerprint):
-                found[offer.name] = _entrant(other, obtained)
-    return found
-
-
-def _entrant(case: Case, obtained: Obtained) -> Entrant:
-    return Entrant(case.submission.name, case.team, timestamp(), obtained.answers, case.submission)
+    return replace(case, submission=rival, folder=path.parent)

@@ -13,7 +13,7 @@ from harness.config.project import Project
 from harness.intake.options import AuditOptions
 from harness.intake.submission import submission_case
 from harness.ledger.consultation import reserve_look
-from harness.sources.code import rerun
+from harness.sources import answer
 
 HEART_MODEL = """
 import os, pandas as pd
@@ -173,7 +173,7 @@ def test_cifar_numbers_fall_while_comparisons_replicate(cli, write, data, tmp_pa
             submission_case(project, f"m{number}", AuditOptions()) as case,
             reserve_look(case) as look,
         ):
-            obtained = rerun(case, "docker")
+            obtained = answer(case, "docker").result
             look.record(obtained.answers, obtained.fingerprint)
 
     report = cli("audit", "m29", "--out", "out", "--json").json

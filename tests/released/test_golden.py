@@ -15,7 +15,7 @@ GOLDEN = Path(__file__).parent / "golden"
 VOLATILE = {
     *("created", "time", "date", "first_date", "last_date", "last_gain", "registered"),
     *("benchvet_version", "build_seconds", "seconds", "limits", "manifest"),
-    *("fingerprint", "head", "report"),
+    *("fingerprint", "head", "report", "recent_share"),
 }
 
 
@@ -46,7 +46,7 @@ def assert_golden(name, result):
         path.write_text(json.dumps(result, indent=1) + "\n")
     assert flat(result) == {
         key: pytest.approx(value, rel=1e-5, abs=1e-9) if isinstance(value, float) else value
-        for key, value in flat(json.loads(path.read_text())).items()
+        for key, value in flat(stable(json.loads(path.read_text()))).items()
     }
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from audit.cells import canonical, extract
 from audit.findings import Notes
+from audit.logs.checks import note_unmatched
 from audit.logs.log import EvalLog, LogItem
 from audit.logs.passages import Passages, spaced
 from audit.metrics.catalogue import METRICS
@@ -73,8 +74,7 @@ def _join(log: EvalLog, dataset: Dataset, notes: Notes) -> Joined:
         joined = [by_id.get(key) for key in dataset.ids]
     if not _matched(joined):
         raise InputError(log.path, f"none of its items is in {dataset.table.path.name}.")
-    if (others := len(log.items) - _matched(joined)) > 0:
-        notes.flag("unknown-ids", f"{others:,} items in the log match none of the benchmark's.")
+    note_unmatched(len(log.items) - _matched(joined), notes)
     return joined
 
 

@@ -1,4 +1,6 @@
-"""The scoring, leakage and field stages, on a synthetic benchmark of 24 patients."""
+"""The score, leakage and field checks, on a synthetic benchmark of 24 patients."""
+
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -7,12 +9,14 @@ import yaml
 
 from audit.metrics.predictions import Predictions
 from harness.case import Case, Entrant
-from harness.checks.leakage import measure_leakage, shared_rows
-from harness.checks.score import check_labels, measure_score
+from harness.checks.interface import Record
+from harness.checks.leakage import LeakageCheck
+from harness.checks.score import ScoreCheck
 from harness.config.project import Project
 from harness.config.submission import Submission
 from harness.errors import InputError
 from harness.items.datasets import load_splits
+from harness.items.overlap import benchmark_overlap
 
 ROWS = np.arange(240)
 
@@ -50,8 +54,12 @@ def case(tmp_path):
     return make
 
 
-def codes(case):
-    return {finding.code: finding.severity for finding in case.notes.findings}
+def run(check, case, *runs, **baselines):
+    return check(case).run(Record(SimpleNamespace(answers={"test": runs}), baselines=baselines))
+
+
+def codes(checked):
+    return {finding.code: finding.severity for finding in checked.findings}
 
 
 @pytest.mark.parametrize(
@@ -62,28 +70,30 @@ def codes(case):
     ],
 )
 def test_the_advice_names_the_larger_source_of_variance(case, wrong, more):
-    score = measure_score(case(trains=True), {"test": tuple(map(answers, wrong))}, {})
+    score = run(ScoreCheck, case(trains=True), *map(answers, wrong)).result
     assert score.per_seed == pytest.approx([1 - rows.mean() for rows in wrong])
     assert score.variance.more == more
 
 
 @pytest.mark.parametrize("trains", [True, False])
 def test_one_seed_is_flagged_only_for_a_trained_model(case, trains):
-    audited, rival = case(trains=trains), Entrant("r", "t", "", {"test": (answers(ROWS % 3 == 0),)})
-    score = measure_score(audited, {"test": (answers(ROWS % 12 == 0),)}, {"rival": rival})
+    rival = Entrant("r", "t", "", {"test": (answers(ROWS % 3 == 0),)}, case().submission)
+    checked = run(ScoreCheck, case(trains=trains), answers(ROWS % 12 == 0), rival=rival)
+    score = checked.result
     assert [(c.outcome, c.difference) for c in score.comparisons] == [
         ("better", pytest.approx(0.25))
     ]
-    assert set(codes(audited)) == {"few-groups", *["single-seed"] * trains}
+    assert set(codes(checked)) == {"few-groups", *["single-seed"] * trains}
 
 
 def test_probabilities_with_no_threshold_give_no_sensitivity_rather_than_zero(case):
     audited = case(metric="auroc", also=["sensitivity", "brier"], subgroups=["ward"])
     risks = Predictions(tuple(map(str, 0.2 + 0.6 * visits().ill)))
-    score = measure_score(audited, {"test": (risks,)}, {})
+    checked = run(ScoreCheck, audited, risks)
+    score = checked.result
     assert [figure.value for figure in score.also] == [None, pytest.approx(0.04)]
     assert [(part.n, part.value) for part in score.subgroups] == [(5, None), (235, 1)]
-    assert "score.also.sensitivity" in [skipped.check for skipped in audited.notes.not_checked]
+    assert "score.also.sensitivity" in [skipped.check for skipped in checked.not_checked]
 
 
 @pytest.mark.parametrize(
@@ -99,27 +109,30 @@ def test_probabilities_with_no_threshold_give_no_sensitivity_rather_than_zero(ca
 )
 def test_labels_that_cannot_be_scored_are_refused_beforehand(case, keys, message):
     with pytest.raises(InputError, match=message):
-        check_labels(case(**keys))
+        ScoreCheck(case(**keys)).validate()
 
 
 def test_the_leaks_worth_is_the_submissions_own_where_some_rows_are_clean(case):
     audited = case({"train": visits(12)}, train="train.csv", unavailable=["a"])
-    found = measure_leakage(audited, {"test": (answers((ROWS < 120) & (ROWS % 5 < 2)),)})
+    checked = run(LeakageCheck, audited, answers((ROWS < 120) & (ROWS % 5 < 2)))
+    found = checked.result
     assert (found.shared_groups, found.leaked_rows, found.unavailable) == (12, 120, ("a",))
     assert (found.worth.method, found.worth.with_leak, found.worth.without_leak) == ("rows", 1, 0.6)
-    assert codes(audited) == {"split-leakage": "warning"}
+    assert codes(checked) == {"split-leakage": "warning"}
 
 
 def test_one_site_for_both_splits_is_only_noted(case):
     audited = case({"train": visits(100)}, train="train.csv", site="ward")
-    assert measure_leakage(audited, {}).leaked_rows == 0
-    assert codes(audited) == {"split-leakage": "info"}
+    checked = run(LeakageCheck, audited)
+    assert checked.result.leaked_rows == 0
+    assert codes(checked) == {"split-leakage": "info"}
 
 
 def test_further_data_shares_rows_by_subject_or_by_copy(case):
     more = pd.concat([visits(22), visits()[:7].assign(patient=99)])
     audited = case({"more": more}, further={"more": {"data": "more.csv", "kind": "replication"}})
-    assert shared_rows(audited, audited.data.test, audited.data.further["more"]) == 27
+    overlap = benchmark_overlap(audited.benchmark, audited.data.test, audited.data.further["more"])
+    assert len(overlap.leaked) == 27
 
 
 def test_an_input_file_is_recognised_under_another_name(case, tmp_path):
@@ -130,7 +143,7 @@ def test_an_input_file_is_recognised_under_another_name(case, tmp_path):
             (tmp_path / name).write_text(name if row else "the same picture")
         tables[split] = visits(first)[["patient", "ill"]].assign(image=names)
     audited = case(tables, train="train.csv", files={"column": "image", "folder": "."})
-    assert measure_leakage(audited, {}).leaked_rows == 1
+    assert run(LeakageCheck, audited).result.leaked_rows == 1
 
 
 def test_an_audit_reports_missing_answers_a_one_class_site_and_field_evidence(case, cli, tmp_path):

@@ -59,9 +59,9 @@ def test_a_look_is_held_during_the_run_and_returned_if_it_fails(board):
         rival = board.case()
         with reserve_look(rival) as second:
             assert (look.granted, second.granted) == (True, False)
-        assert "running audits hold 1" in rival.notes.findings[0].seen
+        assert "running audits hold 1" in second.notes.findings[0].seen
         assert look.record({}, "fingerprint") is None
-    assert not case.notes.findings
+    assert not look.notes.findings
     assert board.look(board.guesses(1)).consultations["test"] == 1
 
 

@@ -12,6 +12,8 @@ from pathlib import Path
 import pytest
 import yaml
 
+from harness.checks.interface import Record
+from harness.checks.label_leaks import LabelLeakCheck
 from harness.config.project import Project
 from harness.config.rebuild import Containers, Limits
 from harness.intake.options import AuditOptions
@@ -21,7 +23,7 @@ from harness.runners.docker.engine import OWNER, connect
 from harness.runners.interface import Job, Recipe
 from harness.runners.staging import Exclusions, stage
 from harness.runners.workspace import open_workspace
-from harness.sources.code import rerun
+from harness.sources import answer as obtain
 
 PREDICT = """
 import csv, json, os, random, sys
@@ -94,9 +96,10 @@ class Bench:
 
     def rerun(self, runner="local", source="entry", **options):
         with self.case(source) as case:
-            obtained = rerun(case, runner, **options)
-        self.data, self.findings = case.data, case.notes.findings
-        return obtained
+            obtained = obtain(case, runner, **options)
+            leaks = LabelLeakCheck(case).run(Record(files=obtained.result.files))
+        self.data, self.findings = case.data, [*obtained.findings, *leaks.findings]
+        return obtained.result
 
     @property
     def codes(self):

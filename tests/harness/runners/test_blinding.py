@@ -7,15 +7,16 @@ from contextlib import contextmanager
 
 import pytest
 
+from audit.findings import Notes
 from harness.errors import InputError
 from harness.execution.preparation import Preparation
-from harness.sources.code import open_bench
+from harness.execution.session import open_session
 
 
 @contextmanager
 def prepare(bench, source="entry"):
-    with bench.case(source) as case, open_bench(case, "local") as (runner, workspace):
-        yield Preparation(case, runner, workspace)
+    with bench.case(source) as case, open_session(case, "local", Notes()) as session:
+        yield Preparation(case, session.runner, session.workspace)
 
 
 def rows(path):

@@ -6,10 +6,11 @@ import random
 import pandas as pd
 import pytest
 
-from harness.checks.answer_key import AnswerKey, beyond_chance
-from harness.checks.giveaways import giveaways
+from audit.label_leaks.answer_key import AnswerKey, beyond_chance, tokens
+from audit.label_leaks.giveaways import giveaways
 from harness.config.benchmark import Benchmark
-from harness.execution.file_search import search_files
+from harness.formats.file_search import read_files
+from harness.items.blinding import visible_columns
 from harness.items.datasets import load_splits
 
 INPUTS = ("age", "dose", "weight", "pulse", "height")
@@ -19,8 +20,9 @@ def leaked(benchmark, folder, name, content):
     path = folder / name
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
     data = load_splits(benchmark)
-    key = AnswerKey(data.test, data.train, benchmark)
-    return sum(len(leak.ids) for leak in search_files({name: path}, [key]).leaks)
+    key = AnswerKey(data.test, data.train, benchmark.extract.label, benchmark.group)
+    [file] = read_files({name: path})
+    return len(key.leaked_ids(tokens(file.text), file.table))
 
 
 @pytest.fixture
@@ -107,7 +109,8 @@ def test_giveaway_columns_in_real_patients(data, tmp_path):
     heart["strong_marker"] = heart["disease"] + heart.index / 1000
     heart.to_csv(tmp_path / "heart.csv", index=False)
     benchmark = Benchmark(metric="accuracy", test=tmp_path / "heart.csv", label="disease")
-    assert dict(giveaways(benchmark, load_splits(benchmark).test)) == {
+    test = load_splits(benchmark).test
+    assert dict(giveaways(test, visible_columns(benchmark, test), None)) == {
         "copy": "is a copy of the label",
         "num": "is a code for the label",
         "treated_on": "is filled in for one class only",

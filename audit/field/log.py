@@ -10,19 +10,21 @@ import pandas as pd
 
 from audit.arrays import Codes, Floats, Mask
 from audit.cells import LARGEST, canonical, each_distinct, is_blank
+from audit.data import Cells
 from audit.metrics.predictions import Predictions
-from harness.config.field import FieldStudy, LogColumns
-from harness.errors import InputError
-from harness.formats.table import Table, read_table
 
 YES_NO = {"true": 1.0, "yes": 1.0, "y": 1.0, "false": 0.0, "no": 0.0, "n": 0.0}
 _INTERVENTION = ("model_version", "interface", "workflow")
 _MAX_INTERVENTIONS = 20
 
 
+class LogError(ValueError):
+    """The log cannot be judged. The message gives the cause and the fix."""
+
+
 @dataclass(frozen=True, eq=False)
 class DeploymentLog:
-    table: Table
+    table: Cells
     columns: Mapping[str, str]
     """The header for each role that the log has."""
 
@@ -30,12 +32,11 @@ class DeploymentLog:
         return len(self.table)
 
     def take(self, rows: Sequence[int]) -> Self:
-        return replace(self, table=replace(self.table, frame=self.table.frame.iloc[list(rows)]))
+        return replace(self, table=self.table.take(rows))
 
     def header(self, role: str) -> str:
         if role not in self.columns:
-            raise InputError(
-                self.table.path,
+            raise LogError(
                 f"has no column for the role `{role}`. Name it under `columns`, or with "
                 f"--column {role}=HEADER.",
             )
@@ -89,8 +90,7 @@ class DeploymentLog:
         for row, key in enumerate(named.itertuples(index=False, name=None)):
             rows.setdefault(key, []).append(row)
         if len(rows) > _MAX_INTERVENTIONS:
-            raise InputError(
-                self.table.path,
+            raise LogError(
                 f"holds {len(rows):,} combinations of {', '.join(named)}, and the limit is "
                 f"{_MAX_INTERVENTIONS}. Split the log.",
             )
@@ -98,28 +98,13 @@ class DeploymentLog:
         return parts or [({}, self)]
 
 
-def read_deployment(study: FieldStudy, usual: Mapping[str, str | None]) -> DeploymentLog:
-    """A role's column is the one declared, else the one named after it, else its `usual` one."""
-    table = read_table(study.log)
-    table.refuse_summary()
-    if not len(table):
-        raise InputError(table.path, "has no rows.")
-    columns = {}
-    for role in LogColumns.model_fields:
-        if declared := getattr(study.columns, role):
-            columns[role] = table.column(declared)
-        elif found := table.find(role) or table.find(usual.get(role) or role):
-            columns[role] = found
-    return DeploymentLog(table, columns)
-
-
-def readings(table: Table, header: str) -> Floats:
+def readings(table: Cells, header: str) -> Floats:
     values = table.numbers(header, YES_NO)
     refuse_rows(table, header, np.abs(values) > LARGEST, f"is beyond the limit of {LARGEST:g}.")
     return values
 
 
-def unit_codes(table: Table, header: str | None) -> Codes:
+def unit_codes(table: Cells, header: str | None) -> Codes:
     """A code for each subject or unit. With no column, each row is its own."""
     if header is None:
         return np.arange(len(table))
@@ -129,7 +114,7 @@ def unit_codes(table: Table, header: str | None) -> Codes:
     return codes
 
 
-def refuse_rows(table: Table, header: str, wrong: Mask, problem: str) -> None:
+def refuse_rows(table: Cells, header: str, wrong: Mask, problem: str) -> None:
     if wrong.any():
         row = table.frame.index[wrong.argmax()] + 1
-        raise InputError(table.path, f"column {header!r}, data row {row}: the value {problem}")
+        raise LogError(f"column {header!r}, data row {row}: the value {problem}")

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from audit.findings import Notes
 from audit.metrics.scored import Scored
 from audit.score.result import VarianceSplit
 from audit.statistics.variance import readers, variance
-from harness.case import Case
 
 _ADVICE = {
     "seeds": "Most of the uncertainty comes from the seeds. More seeds would narrow the interval.",
@@ -16,19 +16,21 @@ _ADVICE = {
 }
 
 
-def split_variance(case: Case, runs: Sequence[Scored]) -> VarianceSplit | None:
-    varied = len(readers(runs)) > 1 or (case.submission.trains and len(runs) > 1)
+def split_variance(
+    runs: Sequence[Scored], notes: Notes, *, trains: bool, grouped: bool
+) -> VarianceSplit | None:
+    varied = len(readers(runs)) > 1 or (trains and len(runs) > 1)
     spread = variance(runs) if varied else None
     if spread is None or not spread.total:
         if varied:
             reason, supply = "There is no variance to split.", "Add items from more subjects."
-        elif case.submission.trains:
+        elif trains:
             reason = "The model was trained once, so the interval leaves training out."
             supply = "List three or more `seeds`."
         else:
             reason = "No run retrained the model or differed, so the interval covers only the data."
             supply = "Set `trains: true` and list three or more `seeds`."
-        case.notes.skip("score.variance", reason, supply)
+        notes.skip("score.variance", reason, supply)
         return None
     seeds = spread.seeds[0][0]
     share = seeds / spread.total
@@ -39,5 +41,5 @@ def split_variance(case: Case, runs: Sequence[Scored]) -> VarianceSplit | None:
         seed_share=share,
         seed_deviation=(seeds * len(runs)) ** 0.5,
         more=more,
-        advice=_ADVICE[more].format(units="subjects" if case.data.test.groups else "items"),
+        advice=_ADVICE[more].format(units="subjects" if grouped else "items"),
     )

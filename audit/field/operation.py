@@ -12,8 +12,10 @@ from audit.arrays import Floats, Mask
 from audit.cells import each_distinct, numbers
 from audit.claims.result import Shift
 from audit.columns import GAPS, read_column
+from audit.field.log import YES_NO, DeploymentLog, LogError
 from audit.field.rates import duration, rate
 from audit.field.result import Operation, Performance, Use
+from audit.field.study import Study
 from audit.metrics.catalogue import METRICS
 from audit.metrics.rule import Rule
 from audit.metrics.scored import Scored, unusable
@@ -21,9 +23,6 @@ from audit.score.subgroups import score_rows
 from audit.statistics.agreement import Agreement, agreement
 from audit.statistics.intervals import estimate
 from audit.statistics.shift import shifts
-from harness.config.field import FieldStudy
-from harness.errors import InputError
-from harness.formats.deployment import YES_NO, DeploymentLog
 
 _MODES_SHOWN = 10
 _SHIFTS_SHOWN = 20
@@ -35,7 +34,7 @@ class Cases:
     """Part of a log, with what its answers and inputs are held against."""
 
     log: DeploymentLog
-    study: FieldStudy
+    study: Study
     rule: Rule
     inputs: Sequence[str]
     baseline: pd.DataFrame | None
@@ -91,9 +90,7 @@ class Cases:
                 return self.unanswered.astype(float)
             case "late":
                 if deadline is None:
-                    raise InputError(
-                        log.table.path, "the rule on `late` needs a deadline. Set one."
-                    )
+                    raise LogError("the rule on `late` needs a deadline. Set one.")
                 latency = log.times("latency")
                 late = np.where(np.isnan(latency), np.nan, latency > deadline)
                 return np.where(self.unanswered, 1, late)

@@ -5,24 +5,21 @@ classes. Only a copy of the label is, or a short code that the label can be look
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from audit.cells import canonical, extract
-from harness.checks.answer_key import beyond_chance
-from harness.config.benchmark import Benchmark
-from harness.items.datasets import Dataset
+from audit.data import Split
+from audit.label_leaks.answer_key import beyond_chance
 
 CODES_PER_CLASS = 4
 
 
-def giveaways(benchmark: Benchmark, dataset: Dataset) -> Iterator[tuple[str, str]]:
+def giveaways(
+    dataset: Split, visible: Collection[str], pattern: str | None
+) -> Iterator[tuple[str, str]]:
     """Each such column, with how it gives the label away."""
-    pattern = benchmark.extract.label
     labels = [canonical(label or "") for label in extract(pattern, dataset.labels)]
     classes = len(set(labels))
-    # A run sees these two only as opaque names.
-    blinded = (benchmark.group, benchmark.files and benchmark.files.column)
-    visible = set(dataset.input_columns) - {dataset.table.find(name) for name in blinded if name}
     # A task with one input is a function of that input by design.
     for name in sorted(visible) if len(visible) > 1 else ():
         codes, texts = dataset.table.codes(name)

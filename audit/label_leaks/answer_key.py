@@ -12,9 +12,7 @@ from functools import lru_cache
 from itertools import chain
 
 from audit.cells import extract
-from harness.config.benchmark import Benchmark
-from harness.formats.table import Table
-from harness.items.datasets import Dataset
+from audit.data import Cells, Split
 
 MAX_CELLS = 2_000_000
 ANCHOR = 5
@@ -52,13 +50,15 @@ def beyond_chance(agreeing: Sequence[int], found: int, labels: Sequence[object])
 class AnswerKey:
     """One held-out data set, indexed for the search."""
 
-    def __init__(self, test: Dataset, train: Dataset | None, benchmark: Benchmark) -> None:
+    def __init__(
+        self, test: Split, train: Split | None, pattern: str | None, group: str | None
+    ) -> None:
         self._test, self._train = test, train
         self._headers = {word for name in test.table.frame for word in tokens(name)}
         self._headers -= {word for label in set(test.labels) for word in tokens(label)}
         self._headers = {word for word in self._headers if not word[-1].isdigit()}
         self._labels = [self._words(label) for label in test.labels]
-        answers = extract(benchmark.extract.label, test.labels)
+        answers = extract(pattern, test.labels)
         self._answers = [self._words(answer or "") for answer in answers]
         self._open_ended = len(set(self._answers)) > max(len(test) / 10, 20)
         self._cells: dict[tuple[str, str], list[Tokens]] = {}
@@ -73,14 +73,14 @@ class AnswerKey:
             if sum(map(len, self._column(test, name))) >= ANCHOR * len(test)
         ]
         # A lookup that is meant to work cannot use the group, which a run sees only renamed.
-        group = benchmark.group and test.table.find(benchmark.group)
+        group = group and test.table.find(group)
         ungrouped = tuple(name for name in self._inputs if name != group)
         for view in dict.fromkeys([self._inputs, ungrouped, *wordy]):
             for signature, row in self._signatures(view).items():
                 if len(signature) >= ANCHOR:
                     self._anchors[signature[:ANCHOR]].append((view, signature, row))
 
-    def leaked_ids(self, words: Tokens, table: Table | None) -> tuple[str, ...]:
+    def leaked_ids(self, words: Tokens, table: Cells | None) -> tuple[str, ...]:
         rows = {*self._in_text(words), *(self._in_table(table) if table else ())}
         return tuple(self._test.ids[row] for row in sorted(rows))
 
@@ -116,7 +116,7 @@ class AnswerKey:
                 ):
                     yield "before", distance
 
-    def _in_table(self, table: Table) -> Iterator[int]:
+    def _in_table(self, table: Cells) -> Iterator[int]:
         """Catches columns in another order, or only some of them."""
         view = tuple(name for name in self._inputs if table.find(name))
         signatures = self._signatures(view) if view else {}
@@ -150,11 +150,11 @@ class AnswerKey:
             self._unseen_rows[view] = {signatures[one] for one in signatures.keys() - known}
         return self._unseen_rows[view]
 
-    def _joined(self, dataset: Dataset, view: Tokens) -> list[Tokens]:
+    def _joined(self, dataset: Split, view: Tokens) -> list[Tokens]:
         cells = (self._column(dataset, name) for name in view if dataset.table.find(name))
         return [tuple(chain.from_iterable(row)) for row in zip(*cells, strict=True)]
 
-    def _column(self, dataset: Dataset, name: str) -> list[Tokens]:
+    def _column(self, dataset: Split, name: str) -> list[Tokens]:
         if (dataset.name, name) not in self._cells:
             codes, texts = dataset.table.codes(name)
             distinct = list(map(self._words, texts))

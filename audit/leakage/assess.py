@@ -1,0 +1,168 @@
+"""Looks for leakage between the training and test data, and measures what it was worth."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from audit.data import Runs, Split
+from audit.findings import Checked, Notes, Severity
+from audit.leakage.overlap import Overlap
+from audit.leakage.reference import families, reference_scores
+from audit.leakage.result import Leakage, LeakEffect
+from audit.metrics.rule import LabelError, Rule
+from audit.metrics.scored import Scored
+from audit.score.subgroups import score_rows
+from audit.statistics.intervals import difference, estimate
+
+# A score on fewer rows says little, and would tell of single labels.
+_FEWEST_ROWS = 10
+_BY_ROWS = (
+    "The submission's score on the leaked test rows, against the others. "
+    "The two sets of rows may also differ in difficulty."
+)
+_BY_REFERENCE = (
+    "Not the submission: a reference model (extra trees) that benchvet trained on this split, "
+    "against the same model kept from each test row's subject and repeats."
+)
+
+
+def assess_splits(
+    overlap: Overlap | None,
+    rule: Rule,
+    train: Split | None,
+    test: Split,
+    runs: Runs,
+    unavailable: Sequence[str],
+) -> Checked[Leakage | None]:
+    notes, given = Notes(), tuple(unavailable)
+    note_unavailable("Models are given", given, notes)
+    if overlap is None or train is None:
+        reason = "The benchmark has no training set to compare with the test set."
+        notes.skip("leakage.duplicates" if given else "leakage", reason, "Name it under `train`.")
+        alone = Leakage(train_rows=0, test_rows=len(test), unavailable=given)
+        return notes.checked(alone if given else None)
+    leakage = overlap.summary((*train.ids, *test.ids), notes)
+    # Many benchmarks come from one site, and claim nothing about others.
+    note_leakage(leakage, overlap, notes, "the benchmark's `{}`".format, places="info")
+    worth = _worth_by_rows(rule, test, runs, overlap.leaked)
+    worth = worth or reference_worth(overlap, rule, (*train.labels, *test.labels), notes)
+    return notes.checked(leakage.model_copy(update={"unavailable": given, "worth": worth}))
+
+
+def note_unavailable(holder: str, columns: Sequence[str], notes: Notes) -> None:
+    if columns:
+        seen = f"{holder} {', '.join(columns)}, which would be unknown at decision time."
+        notes.flag("split-leakage", seen)
+
+
+def note_leakage(
+    found: Leakage,
+    overlap: Overlap,
+    notes: Notes,
+    option: Callable[[str], str],
+    places: Severity | None = None,
+) -> None:
+    """Raise the findings, and explain the nulls. `option` says how the user names a column."""
+    seen = []
+    if found.shared_groups:
+        seen.append(
+            f"Subjects in the test set that are also in the training set: "
+            f"{found.shared_groups:,} of {found.test_groups:,}."
+        )
+    exact, near = (found.duplicates or 0) - (found.chance_duplicates or 0), found.near_duplicates
+    if exact or near:
+        seen.append(
+            f"Of {found.test_rows:,} test rows, {exact:,} repeat a training row exactly "
+            f"and {near or 0:,} nearly."
+        )
+    if found.later_rows:
+        seen.append(
+            f"Training rows later than the earliest test row: {found.later_rows:,} "
+            f"of {found.train_rows:,}."
+        )
+    if seen:
+        pairs = ", ".join(f"{pair.test_id} repeats {pair.train_id}" for pair in found.repeats)
+        notes.flag("split-leakage", " ".join(seen), detail=pairs or None)
+    for kind, count in (("Sites", found.shared_sites), ("Devices", found.shared_devices)):
+        if count:
+            shared = f"{kind} in both splits: {count:,}. The score says little about new ones."
+            notes.flag("split-leakage", shared, severity=places)
+    for key, role, holds, read in (
+        ("shared_groups", "group", "subject", overlap.subjects),
+        ("shared_sites", "site", "site", overlap.sites),
+        ("shared_devices", "device", "device", overlap.devices),
+        ("later_rows", "time", "time", overlap.times),
+    ):
+        if read is None:
+            reason = f"No column of both splits is known to hold the {holds}."
+            notes.skip(f"leakage.{key}", reason, f"Name it with {option(role)}.")
+    for reason, supply in overlap.blind_spots:
+        notes.skip("leakage.near_duplicates", reason, supply)
+    if found.duplicates is None:
+        notes.skip(
+            "leakage.duplicates", "The splits have no input in common.", "Match the headers."
+        )
+    if near is None:
+        reason = "There is no text, and there are too few inputs to tell a near copy from chance."
+        notes.skip("leakage.near_duplicates", reason, "Include the inputs that the model sees.")
+
+
+def reference_worth(
+    overlap: Overlap, rule: Rule, labels: Sequence[str], notes: Notes
+) -> LeakEffect | None:
+    if not overlap.leaked:
+        reason = "No test row was found to share a subject or repeat a row."
+        notes.skip("leakage.worth", reason, "Nothing is needed.")
+        return None
+    links = overlap.repeats.leaks if overlap.repeats else {}
+    joined = [np.full(len(labels), -1) if overlap.subjects is None else overlap.subjects]
+    if overlap.repeats:
+        codes = overlap.repeats.row_codes
+        copied = codes[[link.train for link in links.values()]]
+        joined.append(np.where(np.isin(codes, copied), codes, -1))
+    try:
+        scores = reference_scores(
+            rule,
+            list(overlap.inputs.values()),
+            labels,
+            families(links, *joined),
+            overlap.train_rows,
+        )
+    except LabelError:
+        reason = f"The training labels do not suit {rule.metric}."
+        notes.skip("leakage.worth", reason, "Write them as the test labels are written.")
+        return None
+    if scores and (worth := _worth([scores[0]], [scores[1]], paired=True)):
+        return worth
+    notes.skip(
+        "leakage.worth",
+        "Too few rows can be compared, and no reference model suits this data.",
+        "Score the model on a split without the leak.",
+    )
+    return None
+
+
+def _worth_by_rows(rule: Rule, test: Split, runs: Runs, leaked: Sequence[int]) -> LeakEffect | None:
+    others = sorted(set(range(len(test))) - set(leaked))
+    if not runs or min(len(leaked), len(others)) < _FEWEST_ROWS:
+        return None
+    sides = (score_rows(rule, test.labels, runs, test.groups, rows) for rows in (leaked, others))
+    worth = _worth(next(sides), next(sides), paired=False)
+    return worth if worth and worth.interval else None
+
+
+def _worth(leaky: Sequence[Scored], clean: Sequence[Scored], *, paired: bool) -> LeakEffect | None:
+    gap, values = difference(leaky, clean, paired), (estimate(leaky).value, estimate(clean).value)
+    if gap.difference is None or values[0] is None or values[1] is None:
+        return None
+    return LeakEffect(
+        method="reference_model" if paired else "rows",
+        metric=leaky[0].metric,
+        description=_BY_REFERENCE if paired else _BY_ROWS,
+        with_leak=values[0],
+        without_leak=values[1],
+        n_with=leaky[0].n,
+        n_without=clean[0].n,
+        difference=gap.difference,
+        interval=gap.interval,
+    )

@@ -1,0 +1,1 @@
+"""Holds an audit to the plan that was registered for it."""

@@ -1,0 +1,73 @@
+"""The findings about how a submission's answers were obtained."""
+
+from collections.abc import Sequence
+
+from audit.cells import listed
+from audit.findings import Notes
+from audit.report.run import Failure, Manifest, RunnerName, RunRecord
+
+
+def note_runner(runner: RunnerName, notes: Notes) -> None:
+    if runner == "local":
+        notes.flag("not-isolated", "`--runner local` ran the code directly on the machine.")
+
+
+def note_failure(failure: Failure, log: str, notes: Notes) -> None:
+    where = (
+        ""
+        if failure.seed is None
+        else f" It was answering {failure.data} with seed {failure.seed}."
+    )
+    detail = "\n".join(log.strip().splitlines()[-20:])[-2000:]
+    notes.flag(failure.code, failure.reason + where, detail=detail or None)
+
+
+def note_unpinned(unpinned: Sequence[str], manifest: Manifest, notes: Notes) -> None:
+    if unpinned:
+        locked = {package.name: package.version for package in manifest.packages}
+        held = ", ".join(f"{name} {locked.get(name, '')}" for name in unpinned[:10])
+        more = f" and {len(unpinned) - 10} more" if unpinned[10:] else ""
+        notes.flag("unpinned-dependencies", f"Locked at first use: {held}{more}.")
+
+
+def note_record(record: RunRecord, items: int, notes: Notes) -> None:
+    if not record.rerun:
+        reason = "Nothing was rerun: the submitted predictions were only scored again."
+        notes.skip("run", reason, "Give `run`, the command that writes them.")
+    unconfirmed = [limit.name for limit in record.limits if limit.confirmed is None]
+    if record.isolated and unconfirmed:
+        notes.flag("limits-unconfirmed", f"Not seen in force: {', '.join(unconfirmed)}.")
+    if record.build_network:
+        notes.flag("build-network", "The maintainer lets Dockerfiles use the network.")
+    if changed := record.repeat_differences:
+        seen = f"A second run with seed {record.seeds[0]} changed {changed:,} test predictions."
+        notes.flag("nondeterministic", seen)
+    if changed := record.differences_from_submitted:
+        seen = f"The rerun differs in {changed:,} of {items:,} predictions."
+        notes.flag("predictions-differ", seen)
+
+
+def note_earlier(changed: int, first: Manifest, now: Manifest, notes: Notes) -> None:
+    if changed:
+        hardware = "the same" if first.hardware == now.hardware else "other"
+        seen = f"An earlier audit with this fingerprint, on {hardware} hardware, gave {changed:,}"
+        notes.flag("nondeterministic", f"{seen} different predictions.")
+
+
+def note_replay(changed: int, notes: Notes) -> None:
+    if changed:
+        seen = f"{changed:,} predictions differ from those that the bundle records."
+        notes.flag("nondeterministic", seen, severity="error")
+
+
+def note_ids(unknown: list[str], repeated: list[str], items: int, notes: Notes) -> None:
+    if unknown:
+        seen = f"{len(unknown):,} ids in the predictions name no item."
+        notes.flag("unknown-ids", seen, detail=f"Ids: {listed(unknown)}.")
+    if repeated:
+        seen = f"{len(repeated):,} of {items:,} items have more than one row."
+        notes.flag("duplicate-ids", seen, detail=f"Ids: {listed(repeated)}.")
+
+
+def note_refusal(reason: str, notes: Notes) -> None:
+    notes.flag("budget-exceeded", reason)

@@ -1,0 +1,94 @@
+"""Gathers what bears on the three claims, once every check has finished."""
+
+from collections.abc import Mapping, Sequence
+
+from audit.claims.assess import assess_claims, default_margin, refused
+from audit.claims.claimed import Claimed
+from audit.claims.offered import Declared, Further, Reimplemented
+from audit.claims.reproduction import Standard
+from audit.claims.result import Claims, Stated
+from audit.claims.tested import Tested
+from audit.data import Answers
+from audit.findings import Checked, Finding
+from audit.metrics.catalogue import METRICS
+from harness.case import Case
+from harness.checks.interface import Record
+from harness.config.evidence import Reimplementation, Study
+from harness.config.fields import suggestion
+from harness.config.submission import FILE_NAME
+from harness.errors import InputError
+from harness.items.overlap import benchmark_overlap
+from harness.sources.interface import Response
+
+
+def validate_claim(case: Case) -> None:
+    claim, path = stated(case), case.folder / FILE_NAME
+    known, metric = list(case.benchmark.baselines), case.benchmark.metric
+    if claim.beats is not None and claim.beats not in known:
+        problem = f"the benchmark has no baseline named {claim.beats!r}."
+        raise InputError(path, f"claim.beats: {problem} {suggestion(claim.beats, known)}")
+    for key, value in (("score", claim.score), ("at_least", claim.at_least)):
+        if value is not None and METRICS[metric].unit_range and not 0 <= value <= 1:
+            raise InputError(
+                path,
+                f"claim.{key}: {metric} runs from 0 to 1, so it cannot be {value:g}. "
+                f"If that is a percentage, write {value:g}%.",
+            )
+
+
+def stated(case: Case) -> Stated:
+    claim = case.submission.claim
+    score = Claimed.parse(claim.score).value if claim.score else None
+    return Stated(score=score, score_text=claim.score, beats=claim.beats, at_least=claim.at_least)
+
+
+def margin(case: Case) -> float | None:
+    chosen = case.benchmark.margin
+    return default_margin(case.benchmark.metric) if chosen is None else chosen
+
+
+def judge(
+    case: Case,
+    response: Response | None,
+    record: Record,
+    reimplementations: Mapping[str, Answers],
+    findings: Sequence[Finding],
+) -> Checked[Claims]:
+    if response is None or not (record.receipt or response.record.failure):
+        return refused()
+    benchmark, claim = case.benchmark, stated(case)
+    comparator = record.baselines.get(claim.beats or "")
+    tested = Tested(
+        stated=claim,
+        standard=Standard(margin(case), benchmark.tolerance, benchmark.reproduce == "predictions"),
+        rule=case.rule,
+        test=case.data.test,
+        label=benchmark.label,
+        answers=record.answers,
+        comparator=comparator.answers if comparator else {},
+        record=response.record,
+        submitted=None if benchmark.scorer else response.submitted.get("test"),
+        trains=case.submission.trains,
+        from_log=case.from_log,
+        sealed=len(case.data.reserve or ()),
+    )
+    further = [_further(case, name, record) for name in benchmark.further]
+    offers = [
+        Declared(**offer.model_dump())
+        if isinstance(offer, Study)
+        else Reimplemented(offer.name, offer.changed, reimplementations.get(offer.name, {}))
+        for offer in case.submission.evidence
+        if isinstance(offer, Study | Reimplementation)
+    ]
+    return assess_claims(tested, further, offers, findings, benchmark.waive)
+
+
+def _further(case: Case, name: str, record: Record) -> Further:
+    about, data, shared = case.benchmark.further[name], case.data.further.get(name), 0
+    if data and record.answers.get(name):
+        seen = filter(None, (case.data.test, case.data.train))
+        shared = sum(
+            len(benchmark_overlap(case.benchmark, old, data, timed=False).leaked) for old in seen
+        )
+    looks = record.receipt.consultations.get(name) if record.receipt else None
+    return Further(name, about.kind, about.changed, about.synthetic, data, shared, looks)

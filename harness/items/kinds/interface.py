@@ -1,0 +1,37 @@
+"""What a kind of item says of itself. The defaults are those of a plain value in a row."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+from audit.leakage.repeats import NearCopies
+from harness.config.benchmark import Benchmark
+from harness.formats.table import Table
+
+
+@dataclass(frozen=True)
+class ItemKind:
+    external: ClassVar[bool] = False
+    """A cell only names its item. A run is given the item under another name."""
+    blind_spot: ClassVar[tuple[str, str] | None] = None
+    """Which copies `near_copies` misses, and what would find them."""
+
+    @classmethod
+    def claim(cls, benchmark: Benchmark, table: Table) -> Mapping[str, "ItemKind"]:
+        """The columns that hold this kind, each with what reads it."""
+        return {}
+
+    def identify(self, table: Table, column: str) -> list[str]:
+        """For each row, text that is equal only for equal content. Empty where there is none."""
+        return table.text(column)
+
+    def stage(
+        self, table: Table, column: str, folder: Path, rename: Callable[[str], str]
+    ) -> list[str] | None:
+        """Put in `folder` what a run needs, and give the cells it sees, or None for their own."""
+        return None
+
+    def near_copies(self, train: Table, test: Table, columns: Sequence[str]) -> NearCopies | None:
+        """The search for edited copies. None leaves them to the comparison of whole rows."""
+        return None

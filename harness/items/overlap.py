@@ -1,0 +1,106 @@
+"""Reads two tables side by side, so that what they share can be measured."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+from audit.arrays import Codes, Floats
+from audit.cells import canonical, each_distinct, extract
+from audit.columns import Column, read_column
+from audit.leakage.overlap import Overlap
+from harness.config.benchmark import Benchmark
+from harness.errors import InputError
+from harness.formats.table import Table
+from harness.items.datasets import Dataset
+from harness.items.kinds import ItemKind
+
+
+@dataclass(frozen=True)
+class Roles:
+    """The columns that both tables have, by what they hold."""
+
+    inputs: Sequence[str]
+    kinds: Mapping[str, ItemKind] = field(default_factory=dict)
+    """For the columns that hold more than plain values."""
+    ids: Sequence[str] = ()
+    group: str | None = None
+    group_pattern: str | None = None
+    site: str | None = None
+    device: str | None = None
+    time: str | None = None
+    clock_drift: float = 0
+
+
+def benchmark_overlap(
+    benchmark: Benchmark, a: Dataset, b: Dataset, *, timed: bool = True
+) -> Overlap:
+    def common(*names: str | None) -> list[str]:
+        return [name for name in names if name and a.table.find(name) and b.table.find(name)]
+
+    # The same record may be filed under another site or device.
+    places = {b.table.find(name) for name in common(benchmark.site, benchmark.device)}
+    roles = Roles(
+        inputs=[name for name in common(*b.input_columns) if name not in places],
+        kinds={name: b.kinds[name] for name in common(*b.kinds)},
+        ids=common(benchmark.id, benchmark.site, benchmark.device, benchmark.time),
+        clock_drift=benchmark.clock_drift,
+    )
+    named = benchmark.model_dump(include={"group", "site", "device", *["time"] * timed})
+    roles = replace(roles, **{role: name for role, name in named.items() if common(name)})
+    return read_overlap(a.table, b.table, roles)
+
+
+def read_overlap(train: Table, test: Table, roles: Roles) -> Overlap:
+    @cache
+    def column(name: str) -> Column:
+        kind = roles.kinds.get(name, ItemKind())
+        return read_column([*kind.identify(train, name), *kind.identify(test, name)])
+
+    identities = list(dict.fromkeys(filter(None, (*roles.ids, roles.group, roles.time))))
+    apart, kinds = set(map(test.column, identities)), dict.fromkeys(roles.kinds.values())
+    searches = (
+        kind.near_copies(train, test, [name for name in roles.kinds if roles.kinds[name] == kind])
+        for kind in kinds
+    )
+    return Overlap(
+        train_rows=len(train),
+        test_rows=len(test),
+        inputs={name: column(name) for name in roles.inputs if test.column(name) not in apart},
+        identities=list(map(column, identities)),
+        searches=list(filter(None, searches)),
+        blind_spots=[kind.blind_spot for kind in kinds if kind.blind_spot],
+        subjects=_units(train, test, roles.group, roles.group_pattern),
+        sites=_units(train, test, roles.site),
+        devices=_units(train, test, roles.device),
+        times=_times(train, test, roles.time, column(roles.time)) if roles.time else None,
+        clock_drift=roles.clock_drift,
+    )
+
+
+def _units(train: Table, test: Table, name: str | None, pattern: str | None = None) -> Codes | None:
+    if name is None:
+        return None
+    named: list[str | None] = []
+    for table in (train, test):
+        cells = table.text(name)
+        found = extract(pattern, cells)
+        for row, (cell, unit) in enumerate(zip(cells, found, strict=True), 1):
+            if cell.strip() and not unit:
+                problem = f"--group-pattern finds nothing in {cell[:80]!r} (data row {row})."
+                raise InputError(table.path, f"{problem} Correct the pattern.")
+        if not any(cell.strip() for cell in cells):
+            raise InputError(table.path, f"column {name!r} is empty. Fill it in.")
+        named += each_distinct(lambda unit: canonical(unit) or None, found, None)
+    codes: Codes = pd.factorize(np.array(named, dtype=object))[0]
+    return codes
+
+
+def _times(train: Table, test: Table, name: str, column: Column) -> Floats:
+    if column.values is not None:
+        return column.values
+    dates = pd.concat([train.dates(name), test.dates(name)])
+    seconds: Floats = (dates - dates.min()).dt.total_seconds().to_numpy()
+    return seconds

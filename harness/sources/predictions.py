@@ -1,0 +1,73 @@
+"""Answers as their authors sent them, in a table or an evaluation log."""
+
+from collections.abc import Mapping
+
+from audit.findings import Checked, Notes
+from audit.metrics.predictions import Predictions
+from audit.report.run import Failure, Manifest, RunnerName, RunRecord
+from audit.runs.assess import note_failure, note_record
+from harness.case import Case
+from harness.config.fields import suggestion
+from harness.config.submission import FILE_NAME
+from harness.errors import InputError
+from harness.execution.fingerprint import describe_case, extended
+from harness.execution.session import open_session
+from harness.formats.limits import require_file
+from harness.formats.predictions import read_predictions
+from harness.hashing import digest
+from harness.items.blinding import asked_sets, part_reserve
+from harness.sources.interface import Response
+
+
+def applies(case: Case) -> bool:
+    return case.submission.run is None
+
+
+def answer(case: Case, runner: RunnerName, *, reuse: bool) -> Checked[Response]:
+    notes = Notes()
+    submitted, failure = read_submitted(case, notes)
+    if case.benchmark.scorer is None:
+        return notes.checked(as_sent(case, submitted, failure, describe_case(case), notes))
+    with open_session(case, runner, notes) as session:
+        scored = {name: session.scored(name, given) for name, given in submitted.items()}
+        return notes.checked(as_sent(case, scored, failure, session.manifest, notes))
+
+
+def read_submitted(case: Case, notes: Notes) -> tuple[dict[str, Predictions], Failure | None]:
+    """The authors' predictions that can be read, and the failure if the test set's cannot."""
+    asked, known = asked_sets(case.data), ["test", *case.benchmark.further]
+    read, failures = {}, {}
+    # A benchmark's own scorer needs a log's answers, not the scores that the log gave them.
+    rule = None if case.benchmark.scorer else case.benchmark.rule()
+    for name, path in case.submission.predictions.items():
+        if name not in known:
+            problem = f"predictions: no data set is named {name!r}. {suggestion(name, known)}"
+            raise InputError(case.folder / FILE_NAME, problem)
+        if not path.is_dir():
+            require_file(path)
+        try:
+            if name in asked:
+                read[name] = read_predictions(
+                    path, asked[name], notes, choice=case.choice, rule=rule
+                )
+        except InputError as error:
+            reason = f"The submitted {path.name} could not be read as predictions."
+            failures[name] = Failure(code="invalid-output", reason=reason, data=name)
+            note_failure(failures[name], cause := f"{path.name}: {error.problem}", notes)
+            # A private benchmark's report withholds the detail, which may quote the file.
+            case.progress.tell(cause)
+    return part_reserve(case.data, read), failures.get("test")
+
+
+def as_sent(
+    case: Case,
+    submitted: Mapping[str, Predictions],
+    failure: Failure | None,
+    manifest: Manifest,
+    notes: Notes,
+) -> Response:
+    record = RunRecord(rerun=False, failure=failure)
+    note_record(record, len(case.data.test), notes)
+    sent = digest({name: (one.values, one.probabilities) for name, one in submitted.items()})
+    answers = {} if failure else {name: (one,) for name, one in submitted.items()}
+    return Response(answers, record, extended(manifest, {"predictions": sent}))
