@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
@@ -15,8 +16,8 @@ from audit.metrics.definition import Metric, Statistic
 from audit.metrics.labels import Labels, read_labels
 from audit.metrics.predictions import Predictions
 from audit.metrics.probabilities import grade_ranks
-from audit.metrics.rule import Rule
-from audit.metrics.scores import MEAN_SCORE, grade_scores
+from audit.metrics.rule import LabelError, Rule
+from audit.metrics.scores import MEAN_ERROR, MEAN_SCORE, grade_errors, grade_scores
 from audit.statistics.ratios import Ratios
 
 
@@ -90,9 +91,10 @@ def score(
     rule: Rule, labels: Sequence[str], predictions: Predictions, groups: Sequence[str] | None = None
 ) -> Scored:
     """Score predictions against labels. Raises LabelError if the labels do not suit the rule."""
-    if predictions.item_scores is not None:
-        rule = replace(rule, metric=MEAN_SCORE.name, prediction_pattern=None)
     metric = METRICS[rule.metric]
+    if predictions.item_scores is not None:
+        metric = MEAN_SCORE if metric.higher_is_better else MEAN_ERROR
+        rule = replace(rule, prediction_pattern=None)
     reads, threshold = metric.reads, rule.threshold if metric.reads == "class" else None
     graded = _graded(rule, tuple(labels), predictions)
     if rule.prediction_pattern is not None:
@@ -150,9 +152,21 @@ def _labels(rule: Rule, labels: tuple[str, ...]) -> Labels:
     return read_labels(replace(rule, prediction_pattern=None), () if unread else labels)
 
 
+def _as_given(rule: Rule, labels: tuple[str, ...], scores: Floats) -> grading.Graded:
+    """Item scores run the way of the benchmark's metric."""
+    metric = METRICS[rule.metric]
+    if metric.higher_is_better:
+        return grade_scores(scores)
+    if metric.reads == "quantity":
+        with suppress(LabelError):  # A scorer may read labels that the metric cannot.
+            unanswered = metric.grade(_labels(rule, labels), (None,) * len(labels), None)
+            return grade_errors(scores, np.abs(unanswered.answer - unanswered.truth))
+    return grade_errors(scores)
+
+
 def _graded(rule: Rule, labels: tuple[str, ...], predictions: Predictions) -> grading.Graded:
     if predictions.item_scores is not None:
-        return grade_scores(np.array(predictions.item_scores, dtype=float))
+        return _as_given(rule, labels, np.array(predictions.item_scores, dtype=float))
     metric, given = METRICS[rule.metric], predictions.probabilities
     grade = grade_ranks if metric.reads == "class" and rule.threshold is not None else metric.grade
     return grade(

@@ -128,7 +128,7 @@ def _without_disputed(
         reason = "The metric has no value without the disputed items."
         notes.skip("saturation.challenges.disputed", reason, "List fewer.")
         return []
-    higher = answers[0][0].item_scores is not None or METRICS[rule.metric].higher_is_better
+    higher = METRICS[rule.metric].higher_is_better
     return [Rescoring("disputed", f"{len(test) - len(rows):,} disputed items", scores, higher)]
 
 

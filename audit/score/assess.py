@@ -91,7 +91,7 @@ class Scoring:
             variance=split_variance(runs, notes, trains=self.trains, grouped=bool(test.groups)),
             constant_score=constant.value if constant else None,
             also=tuple(map(self._secondary, also)),
-            subgroups=tuple(part for name in columns for part in self._subgroups(rule, name)),
+            subgroups=tuple(part for name in columns for part in self._subgroups(name)),
             comparisons=tuple(filter(None, map(self._compare, baselines))),
         )
         return notes.checked(score)
@@ -117,8 +117,8 @@ class Scoring:
         self._notes.skip(f"score.also.{metric}", reason, supply)
         return Figure(metric=metric, value=None, missing=missing)
 
-    def _subgroups(self, rule: Rule, column: str) -> Iterator[Subgroup]:
-        test, notes = self.test, self._notes
+    def _subgroups(self, column: str) -> Iterator[Subgroup]:
+        rule, test, notes = self.rule, self.test, self._notes
         if len(set(cells := test.table.text(column))) > MAX_SUBGROUPS:
             reason = f"The column has more than {MAX_SUBGROUPS} different values."
             notes.skip(f"score.subgroups.{column}", reason, "Declare a column of bands.")

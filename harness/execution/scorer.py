@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 
+from audit.cells import Texts
 from audit.metrics.predictions import Predictions
 from harness.config.rebuild import Limits, Scorer
 from harness.errors import HarnessError, InputError
@@ -23,9 +24,10 @@ OUTPUT = "scores.csv"
 
 class OwnScorer:
     def __init__(
-        self, scorer: Scorer, limits: Limits, runner: Runner, workspace: Workspace
+        self, scorer: Scorer, label: str, limits: Limits, runner: Runner, workspace: Workspace
     ) -> None:
         self._scorer, self._runner, self._workspace = scorer, runner, workspace
+        self._label = label
         self._scored: dict[tuple[str, str], Predictions] = {}
         if not scorer.path.is_dir():
             raise InputError(scorer.path, "scorer.path: there is no such folder.")
@@ -56,7 +58,7 @@ class OwnScorer:
 
     def _run(self, dataset: Dataset, predictions: Predictions) -> dict[str, float]:
         inputs = self._workspace.folder()
-        items = _items(dataset, predictions)
+        items = _items(dataset, predictions, self._label)
         lines = (json.dumps(item, default=str) + "\n" for item in items.values())
         (inputs / "items.jsonl").write_text("".join(lines))
         (inputs / "items.jsonl").chmod(0o644)
@@ -70,15 +72,22 @@ class OwnScorer:
         return dict(zip(ids, scores, strict=True))
 
 
-def _items(dataset: Dataset, predictions: Predictions) -> dict[str, dict[str, object]]:
+def _items(dataset: Dataset, given: Predictions, label: str) -> dict[str, dict[str, object]]:
+    """Each answered row. A column that only shares a name with one of our keys gets a prefix."""
     frame = dataset.table.frame
-    rows = frame.astype(object).where(frame.notna(), None).to_dict("records")
-    chances = predictions.probabilities or (None,) * len(dataset)
-    answers = zip(dataset.ids, dataset.labels, predictions.values, chances, rows, strict=True)
+    ours: dict[str, Texts] = {"id": dataset.ids, "prediction": given.values}
+    ours["probability"] = given.probabilities or (None,) * len(dataset)
+    if dataset.table.column(label) != "label":
+        ours["label"] = dataset.labels
+    taken = {
+        name for name in frame if name in ours and dataset.table.text(name) != list(ours[name])
+    }
+    cells = frame.astype(object).where(frame.notna(), None)
+    rows = cells.rename(columns={name: f"input_{name}" for name in taken}).to_dict("records")
     return {
-        item: {"label": label, **row, "id": item, "prediction": value, "probability": chance}
-        for item, label, value, chance, row in answers
-        if value is not None
+        dataset.ids[at]: row | {key: column[at] for key, column in ours.items()}
+        for at, row in enumerate(rows)
+        if given.values[at] is not None
     }
 
 

@@ -43,5 +43,7 @@ def open_session(case: Case, name: RunnerName, notes: Notes) -> Iterator[Session
         open_runner(name, workspace, benchmark.containers, benchmark.base_image) as runner,
     ):
         own = benchmark.scorer
-        scorer = OwnScorer(own, benchmark.limits, runner, workspace) if own else None
+        scorer = (
+            OwnScorer(own, benchmark.label, benchmark.limits, runner, workspace) if own else None
+        )
         yield Session(case, runner, workspace, scorer)
