@@ -17,11 +17,16 @@ from harness.config.evidence import Reimplementation, Study
 from harness.config.fields import suggestion
 from harness.config.submission import FILE_NAME
 from harness.errors import InputError
+from harness.items.datasets import Dataset
 from harness.items.overlap import benchmark_overlap
 from harness.sources.interface import Response
 
 
-def validate_claim(case: Case) -> None:
+def validate_claims(case: Case) -> None:
+    """Refuse a claim that cannot be judged, and evidence that cannot be read."""
+    for data in case.data.further.values():
+        for old in filter(None, (case.data.test, case.data.train)):
+            benchmark_overlap(case.benchmark, old, data)
     claim, path = stated(case), case.folder / FILE_NAME
     known, metric = list(case.benchmark.baselines), case.benchmark.metric
     if claim.beats is not None and claim.beats not in known:
@@ -83,12 +88,13 @@ def judge(
     return assess_claims(tested, further, offers, findings, benchmark.waive)
 
 
+def _shared_rows(case: Case, data: Dataset) -> int:
+    seen = filter(None, (case.data.test, case.data.train))
+    return sum(len(benchmark_overlap(case.benchmark, old, data).leaked) for old in seen)
+
+
 def _further(case: Case, name: str, record: Record) -> Further:
-    about, data, shared = case.benchmark.further[name], case.data.further.get(name), 0
-    if data and record.answers.get(name):
-        seen = filter(None, (case.data.test, case.data.train))
-        shared = sum(
-            len(benchmark_overlap(case.benchmark, old, data, timed=False).leaked) for old in seen
-        )
+    about, data = case.benchmark.further[name], case.data.further.get(name)
+    shared = _shared_rows(case, data) if data and record.answers.get(name) else 0
     looks = record.receipt.consultations.get(name) if record.receipt else None
     return Further(name, about.kind, about.changed, about.synthetic, data, shared, looks)

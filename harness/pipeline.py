@@ -5,16 +5,17 @@ from audit.report.run import RunnerName
 from harness.case import Case
 from harness.checks import CHECKS
 from harness.checks.interface import Record
-from harness.claims import judge, validate_claim
+from harness.claims import judge, validate_claims
 from harness.ledger.consultation import entrants, reserve_look
 from harness.publish.assembly import Audited, assemble
 from harness.sources import answer
-from harness.sources.rivals import baselines, reimplementations
+from harness.sources.rivals import baselines, consult, reimplementations
 
 
 def audit(case: Case, runner: RunnerName = "docker", auditor: str | None = None) -> Audited:
     # Whatever can refuse bad input comes first, so that it costs no look.
-    validate_claim(case)
+    validate_claims(case)
+    offered = reimplementations(case)
     checks = {name: check(case) for name, check in CHECKS.items()}
     for check in checks.values():
         check.validate()
@@ -25,7 +26,7 @@ def audit(case: Case, runner: RunnerName = "docker", auditor: str | None = None)
         response = notes.take(answer(case, runner)) if look.granted else None
         receipt = look.record(response.answers, response.fingerprint) if response else None
     notes.take(look.notes.checked(None))
-    independent = reimplementations(case, runner) if receipt else {}
+    independent = consult(offered, runner) if receipt else {}
 
     case.progress.step("Measuring")
     board = entrants(case.project, case.submission.benchmark, case.data) if receipt else []

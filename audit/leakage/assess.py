@@ -9,6 +9,7 @@ from audit.findings import Checked, Notes, Severity
 from audit.leakage.overlap import Overlap
 from audit.leakage.reference import families, reference_scores
 from audit.leakage.result import Leakage, LeakEffect
+from audit.leakage.subjects import STEM, has_stems, note_ungrouped
 from audit.metrics.rule import LabelError, Rule
 from audit.metrics.scored import Scored
 from audit.score.subgroups import score_rows
@@ -33,9 +34,12 @@ def assess_splits(
     test: Split,
     runs: Runs,
     unavailable: Sequence[str],
+    ungrouped: Sequence[str],
 ) -> Checked[Leakage | None]:
+    """`ungrouped` holds the columns that might be the group, if the benchmark is silent on it."""
     notes, given = Notes(), tuple(unavailable)
     note_unavailable("Models are given", given, notes)
+    note_ungrouped(test.table, ungrouped, notes)
     if overlap is None or train is None:
         reason = "The benchmark has no training set to compare with the test set."
         notes.skip("leakage.duplicates" if given else "leakage", reason, "Name it under `train`.")
@@ -63,11 +67,16 @@ def note_leakage(
     places: Severity | None = None,
 ) -> None:
     """Raise the findings, and explain the nulls. `option` says how the user names a column."""
+
+    def guess(role: str) -> str:
+        column = found.guessed.get(role)
+        return f" The column {column!r} was taken for {option(role)}." if column else ""
+
     seen = []
     if found.shared_groups:
         seen.append(
             f"Subjects in the test set that are also in the training set: "
-            f"{found.shared_groups:,} of {found.test_groups:,}."
+            f"{found.shared_groups:,} of {found.test_groups:,}.{guess('group')}"
         )
     exact, near = (found.duplicates or 0) - (found.chance_duplicates or 0), found.near_duplicates
     if exact or near:
@@ -83,17 +92,30 @@ def note_leakage(
     if seen:
         pairs = ", ".join(f"{pair.test_id} repeats {pair.train_id}" for pair in found.repeats)
         notes.flag("split-leakage", " ".join(seen), detail=pairs or None)
-    for kind, count in (("Sites", found.shared_sites), ("Devices", found.shared_devices)):
+    for role, count in (("site", found.shared_sites), ("device", found.shared_devices)):
         if count:
-            shared = f"{kind} in both splits: {count:,}. The score says little about new ones."
-            notes.flag("split-leakage", shared, severity=places)
+            shared = f"{role.capitalize()}s in both splits: {count:,}."
+            shared += " The score says little about new ones."
+            notes.flag(
+                "split-leakage", shared + guess(role), severity="info" if guess(role) else places
+            )
+    if overlap.row_names:
+        column, names = overlap.row_names
+        reason = f"Every row has its own value of {column!r}, so it cannot show a shared subject."
+        supply = f"If the subject is part of it, pick that out with {option('group_pattern')}."
+        notes.skip("leakage.shared_groups", reason, supply)
+        if has_stems(names):
+            notes.flag(
+                "undeclared-group",
+                f"{reason} Its values come in families, which `{STEM}` picks out.",
+            )
     for key, role, holds, read in (
         ("shared_groups", "group", "subject", overlap.subjects),
         ("shared_sites", "site", "site", overlap.sites),
         ("shared_devices", "device", "device", overlap.devices),
         ("later_rows", "time", "time", overlap.times),
     ):
-        if read is None:
+        if read is None and not (role == "group" and overlap.row_names):
             reason = f"No column of both splits is known to hold the {holds}."
             notes.skip(f"leakage.{key}", reason, f"Name it with {option(role)}.")
     for reason, supply in overlap.blind_spots:
@@ -111,8 +133,11 @@ def reference_worth(
     overlap: Overlap, rule: Rule, labels: Sequence[str], notes: Notes
 ) -> LeakEffect | None:
     if not overlap.leaked:
-        reason = "No test row was found to share a subject or repeat a row."
-        notes.skip("leakage.worth", reason, "Nothing is needed.")
+        reason, supply = "No test row shares a subject or repeats a row.", "Nothing is needed."
+        if overlap.subjects is None:
+            reason = "No test row was found to repeat a row. Subjects were not checked."
+            supply = "Name the subjects, if rows share them."
+        notes.skip("leakage.worth", reason, supply)
         return None
     links = overlap.repeats.leaks if overlap.repeats else {}
     joined = [np.full(len(labels), -1) if overlap.subjects is None else overlap.subjects]

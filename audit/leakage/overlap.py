@@ -31,6 +31,10 @@ class Overlap:
     sites: Codes | None
     devices: Codes | None
     """A code for each row, and -1 where none is named. None if no column holds them."""
+    guessed: Mapping[str, str]
+    """The column for each role that nobody named."""
+    row_names: tuple[str, Sequence[str]] | None
+    """The column given as the subject, and its values, if they only name rows."""
     times: Floats | None
     clock_drift: float
 
@@ -71,6 +75,7 @@ class Overlap:
             chance_duplicates=len(repeats.coincidences) if repeats else None,
             near_duplicates=None if near is None else len(near),
             later_rows=self._later(notes),
+            guessed=dict(self.guessed),
             leaked_rows=len(self.leaked),
             compared=tuple(self.inputs)[:100],
             repeats=tuple(

@@ -52,6 +52,8 @@ class Leakage(Value):
     """Training rows that follow the earliest test row by more than the clock drift."""
     unavailable: tuple[str, ...] = ()
     """Inputs that models are given, although they would not be known at decision time."""
+    guessed: dict[str, str] = {}
+    """The column that was taken for the `group` or the `site`, where none was named."""
     leaked_rows: int = 0
     """Test rows with a shared subject, or repeated beyond chance."""
     compared: tuple[str, ...] = ()

@@ -1,6 +1,6 @@
 """How a benchmark turns answers into a score."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,13 @@ class Rule:
     """Pool each group's rows into one answer, so that every patient counts once."""
     classes: tuple[str, ...] = ()
     """Every class that exists, where that is known. Any other answer is then invalid."""
+
+
+def convention_rule(own: Rule, other: Rule) -> Rule:
+    """Another way to score, with the classes that are known if it reads the labels alike."""
+    return (
+        replace(other, classes=own.classes) if other.label_pattern == own.label_pattern else other
+    )
 
 
 class LabelError(ValueError):

@@ -1,10 +1,13 @@
 """Answers that the metric cannot use."""
 
-from audit.cells import extract
+from audit.cells import extract, listed
 from audit.data import Runs, Split
 from audit.findings import Notes
+from audit.metrics.catalogue import METRICS
+from audit.metrics.labels import read_labels
 from audit.metrics.predictions import Predictions
 from audit.metrics.rule import Rule
+from audit.metrics.scored import unusable
 
 EXPECTED = {
     "class": "one of the benchmark's classes",
@@ -43,3 +46,31 @@ def note_unextracted(rule: Rule, given: Predictions, notes: Notes) -> None:
 def note_unanswered(missing: int, items: int, notes: Notes) -> None:
     if missing:
         notes.flag("missing-predictions", f"{missing:,} of {items:,} items have no usable answer.")
+
+
+def all_unusable(rule: Rule, data: Split, given: Predictions) -> tuple[str, str] | None:
+    """If nothing in the predictions is an answer: what was expected, and what they hold.
+
+    Only the second can quote them. Neither depends on which item has which label.
+    """
+    if given.item_scores is None and not unusable(rule, data.labels, given).all():
+        return None
+    if given.item_scores is not None and any(score is not None for score in given.item_scores):
+        return None
+    reads = METRICS[rule.metric].reads
+    expected = EXPECTED[reads]
+    if rule.prediction_pattern is not None and not any(
+        extract(rule.prediction_pattern, given.values)
+    ):
+        expected = f"text that matches {rule.prediction_pattern!r}"
+    elif reads == "class" and rule.threshold is not None:
+        expected = EXPECTED["probability"]
+    elif reads == "class":
+        expected = "0 or 1" if read_labels(rule, data.labels).classes == ("0", "1") else expected
+        expected += ". A probability becomes a class only if the benchmark sets `threshold`"
+    found = [repr(value[:40]) for value in dict.fromkeys(given.values) if value]
+    return (
+        f"None of the predictions for {data.name} can be scored by {METRICS[rule.metric].title}. "
+        f"Each should be {expected}.",
+        f"The predictions include {listed(found, 5)}." if found else "Every prediction is empty.",
+    )

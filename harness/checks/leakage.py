@@ -11,13 +11,23 @@ from harness.items.overlap import benchmark_overlap
 
 
 class LeakageCheck(Check[Leakage | None]):
+    def validate(self) -> None:
+        """Read every subject, time and file that is compared."""
+        self._overlap  # noqa: B018
+
     def run(self, record: Record) -> Checked[Leakage | None]:
         case, test = self.case, self.case.data.test
         named = case.benchmark.unavailable
         given = [name for name in named if test.table.find(name) in test.input_columns]
+        unlabelled = [
+            name for name in test.table.frame if name != test.table.find(case.benchmark.label)
+        ]
+        ungrouped = unlabelled if case.benchmark.unsaid("group") else []
         runs = record.answers.get("test", ())
         case.progress.step("Comparing the splits")
-        return assess_splits(self._overlap, case.rule, case.data.train, test, runs, given)
+        return assess_splits(
+            self._overlap, case.rule, case.data.train, test, runs, given, ungrouped
+        )
 
     @cached_property
     def _overlap(self) -> Overlap | None:

@@ -6,6 +6,7 @@ from audit.findings import Checked, unscored
 from audit.metrics.catalogue import METRICS
 from audit.metrics.labels import read_labels
 from audit.metrics.predictions import Predictions
+from audit.metrics.rule import convention_rule
 from audit.score.assess import Baseline, Scoring
 from audit.score.result import Score
 from harness.checks.interface import Check, Record
@@ -16,19 +17,26 @@ class ScoreCheck(Check[Score | None]):
     def validate(self) -> None:
         """Refuse labels that the metrics cannot score."""
         case, rule, test = self.case, self.case.rule, self.case.data.test
-        if case.benchmark.scorer:
-            return
+        # A benchmark's own scorer stands in for the primary metric only.
+        primary = [] if case.benchmark.scorer else [rule.metric]
+        for convention in case.benchmark.conventions.values():
+            other = convention_rule(rule, case.benchmark.rule(convention))
+            test.score(other, [Predictions((None,) * len(test))])
         for dataset in case.data.held_out.values():
             unanswered = [Predictions((None,) * len(dataset))]
-            for metric in (rule.metric, *case.benchmark.also):
+            for metric in (*primary, *case.benchmark.also):
                 [scored] = dataset.score(replace(rule, metric=metric), unanswered)
-                if dataset is test and metric == rule.metric and not scored.defined:
+                if dataset is test and metric in primary and not scored.defined:
                     raise InputError(
                         test.table.path,
                         f"label: {metric} has no value, because the test set lacks positive or "
                         "negative cases. Check `label`, `positive` and `where`.",
                     )
-        if rule.positive is not None and METRICS[rule.metric].reads in ("class", "probability"):
+        if (
+            primary
+            and rule.positive is not None
+            and METRICS[rule.metric].reads in ("class", "probability")
+        ):
             known = read_labels(rule, test.labels)
             if not known.is_positive.any() and known.classes[known.positive] not in rule.classes:
                 problem = f"positive: no label is {rule.positive!r}. Name one of the labels."

@@ -80,7 +80,11 @@ def leakage(
 
 
 def _show(report: SplitReport) -> None:
-    outcome = "The splits leak" if report.findings else "No leak in what was checked"
+    outcome = "No leak in what was checked"
+    if any(one.code == "split-leakage" and one.severity != "info" for one in report.findings):
+        outcome = "The splits leak"
+    elif report.shared_groups is None:
+        outcome = "Subjects were not checked, and nothing else was found to leak"
     say(f"{outcome}: {report.train_rows:,} training and {report.test_rows:,} test rows.", bold=True)
     counts = {
         "Shared subjects": report.shared_groups,

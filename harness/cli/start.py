@@ -61,6 +61,9 @@ def init(
     label: Column = None,
     id: Column = None,
     group: Column = None,
+    group_pattern: Annotated[
+        str | None, typer.Option(metavar="REGEX", help="Picks the subject out of that column.")
+    ] = None,
     metric: Annotated[str | None, typer.Option(show_default="guessed from the labels")] = None,
     name: Annotated[str | None, typer.Option(help="The benchmark's name.")] = None,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where it writes.")] = Path(),
@@ -71,7 +74,7 @@ def init(
     test = test or next(iter(sorted([*Path().glob("test.*"), *Path().glob("data/test.*")])), None)
     if test is None:
         raise InputError("init", "name your labelled test file, as in `benchvet init test.csv`.")
-    keys = scaffold(out, Choices(test, train, name, label, id, group, metric))
+    keys = scaffold(out, Choices(test, train, name, label, id, group, metric, group_pattern))
     say(f"Wrote {out / 'benchmarks.yaml'} and {out / EXAMPLE}, with:")
     show_table(None, [(f"  {key}", str(value)) for key, value in keys.items()])
     say("Check these, and list any other column that gives the label away under `hidden`.")

@@ -11,6 +11,7 @@ from pathlib import Path
 import yaml
 from pydantic import ValidationError
 
+from audit.leakage.subjects import STEM, has_stems, recording_column, site_column, subject_column
 from harness.config import project, submission
 from harness.config.benchmark import Benchmark
 from harness.config.document import describe
@@ -19,6 +20,7 @@ from harness.formats.table import Table, read_table
 from harness.items.datasets import load_splits
 
 EXAMPLE = Path("submissions/example")
+_SCRIPT = files(__package__) / "example_predict.py"
 _LABEL_NAMES = ("label", "answer", "target", "class", "outcome", "y")
 _MAX_CLASSES = 30
 _PROSE_WORDS = 6
@@ -35,11 +37,13 @@ class Choices:
     id: str | None = None
     group: str | None = None
     metric: str | None = None
+    group_pattern: str | None = None
 
 
 def scaffold(folder: Path, choices: Choices) -> dict[str, object]:
     """Write the files, none of which may exist, and return the benchmark's keys."""
     keys = _benchmark(folder, choices)
+    folder.mkdir(parents=True, exist_ok=True)  # The keys' paths lead out of it.
     try:
         benchmark = Benchmark.model_validate(keys, context={"folder": folder, "confined": False})
     except ValidationError as error:
@@ -61,9 +65,7 @@ def scaffold(folder: Path, choices: Choices) -> dict[str, object]:
         folder / project.FILE_NAME: _yaml({"version": 1, "benchmarks": {name: keys}}),
         folder / EXAMPLE / submission.FILE_NAME: _yaml(example)
         + "# claim: {score: 0.83}\n# requirements: requirements.txt\n",
-        folder / EXAMPLE / "predict.py": files(__package__)
-        .joinpath("example_predict.py")
-        .read_text(),
+        folder / EXAMPLE / "predict.py": _SCRIPT.read_text(),
     }
     for path in contents:
         if path.exists():
@@ -83,13 +85,25 @@ def _benchmark(folder: Path, choices: Choices) -> dict[str, object]:
         raise InputError(choices.test, f"name the label column with --label. It has: {columns}.")
     ids = choices.id or table.find("id")
     text = [name for name in table.frame if name not in (label, ids) and _is_prose(table, name)]
+    others = [name for name in table.frame if name not in (label, *text)]
+    group, pattern = choices.group or subject_column(table, others), choices.group_pattern
+    if not pattern and (group := group or recording_column(table, others)):
+        pattern = STEM if has_stems(table.text(group)) else None
+    if group and not choices.group and "" in map(str.strip, table.text(group)):
+        raise InputError(
+            choices.test,
+            f"{group!r} looks like the subject, and has empty cells. "
+            "Fill them in, or name another --group.",
+        )
     keys = {
         "metric": choices.metric or _metric(table.text(label), has_text=bool(text)),
         "test": os.path.relpath(choices.test, folder),
         "train": choices.train and os.path.relpath(choices.train, folder),
         "id": ids,
         "label": label,
-        "group": choices.group,
+        "group": group,
+        "group_pattern": pattern,
+        "site": site_column(table, others),
         "text": text,
         "visibility": "private",
     }

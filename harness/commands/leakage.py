@@ -7,6 +7,7 @@ from audit.columns import read_column
 from audit.findings import Finding, Notes
 from audit.leakage.assess import note_leakage, note_unavailable, reference_worth
 from audit.leakage.result import Leakage
+from audit.leakage.subjects import note_ungrouped
 from audit.metrics.rule import Rule
 from audit.values import NotChecked
 from harness.errors import InputError
@@ -48,10 +49,17 @@ def compare_splits(
     inputs = list(named.kinds) or [
         name for name in common if not label or name != test.column(label)
     ]
-    overlap = read_overlap(train, test, replace(named, inputs=inputs, ids=ids))
+    taken = {test.column(name) for name in (*named.ids, *named.kinds, label) if name}
+    candidates = [name for name in common if name not in taken]
+    guess = [role for role in ("group", "site") if getattr(named, role) is None]
+    overlap = read_overlap(
+        train, test, replace(named, inputs=inputs, ids=ids, guess=guess), candidates
+    )
     notes = Notes()
     found = overlap.summary([*map(str, range(len(train))), *map(str, range(len(test)))], notes)
-    note_leakage(found, overlap, notes, "--{}".format)
+    note_leakage(found, overlap, notes, lambda key: f"--{key.replace('_', '-')}")
+    if named.group is None and overlap.subjects is None:
+        note_ungrouped(train, candidates, notes)
     given = [name for name in unavailable if train.find(name) or test.column(name)]
     note_unavailable("The data holds", given, notes)
     worth = None

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from audit.data import Runs
 from audit.findings import Finding, Notes, under_policy
-from audit.report.run import RunnerName, RunRecord
-from audit.score.missing import note_unanswered, note_unextracted
+from audit.report.run import Failure, RunnerName, RunRecord
+from audit.runs.assess import note_failure
+from audit.score.missing import all_unusable, note_unanswered, note_unextracted
 from audit.statistics.intervals import estimate
 from audit.values import NotChecked, Value
 from harness.case import Case
@@ -98,6 +99,10 @@ def _tried(case: Case, given: Runs, notes: Notes, *, ran: bool) -> tuple[int, fl
         scored = case.data.test.score(case.rule, given)
         note_unextracted(case.rule, given[0], notes)
         missing, score = scored[0].missing, estimate(scored).value if ran else None
+    if (ran or not case.benchmark.scorer) and (
+        fault := all_unusable(case.rule, case.data.test, given[0])
+    ):
+        note_failure(Failure(code="invalid-output", reason=fault[0]), fault[1], notes)
     if ran and score is None:
         notes.skip("score", "The rows held back lack a class.", "Add training rows.")
     note_unanswered(missing, len(case.data.test), notes)

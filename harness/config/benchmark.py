@@ -86,7 +86,9 @@ class Benchmark(Section):
     hidden: Names = ()
     """Other columns that would give the label away."""
     group: str | None = None
-    """The unit of resampling, such as the patient."""
+    """The unit of resampling, such as the patient. Write null if no column holds one."""
+    group_pattern: Regex | None = None
+    """Picks the subject out of that column."""
     site: str | None = None
     device: str | None = None
     time: str | None = None
@@ -140,9 +142,15 @@ class Benchmark(Section):
             raise ValueError(f"further: the name {taken[0]!r} is taken. Choose another.")
         if self.score_by == "group" and self.group is None:
             raise ValueError("`score_by: group` needs `group`, the column that names the subject.")
+        if self.group_pattern is not None and self.group is None:
+            raise ValueError("`group_pattern` needs `group`, the column to search.")
         if self.label in (self.id, self.group):
             raise ValueError("`label` cannot also be the `id` or `group` column.")
         return self
+
+    def unsaid(self, key: str) -> bool:
+        """Whether the key was left out, which a null says that it was not."""
+        return key not in self.model_fields_set
 
     def rule(self, convention: Convention = Convention()) -> Rule:  # noqa: B008
         extract = convention.extract or self.extract

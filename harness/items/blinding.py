@@ -69,7 +69,14 @@ class Blinder:
         ids = list(dataset.ids) if own_ids else hidden
         columns = self._columns(dataset, ids, folder)
         group = self.benchmark.group and dataset.table.find(self.benchmark.group)
-        if dataset.groups and group in dataset.input_columns and header_key(group) != "id":
+        # A column that also names the row or its file is opaque already.
+        taken = any(kind.external for name, kind in dataset.kinds.items() if name == group)
+        if (
+            dataset.groups
+            and group in dataset.input_columns
+            and header_key(group) != "id"
+            and not taken
+        ):
             columns[group] = [self._opaque("g", dataset.name, one) for one in dataset.groups]
         rows = list(range(len(dataset)))
         if not self.benchmark.keep_order:

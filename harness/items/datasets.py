@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from audit.cells import extract
 from audit.data import Runs, Split
 from audit.metrics.catalogue import METRICS
 from audit.metrics.labels import known_classes
@@ -103,7 +104,9 @@ def load_dataset(name: str, source: DataFile, benchmark: Benchmark) -> Dataset:
         table=table,
         ids=ids,
         labels=_filled(table, benchmark.label, "label"),
-        groups=_filled(table, benchmark.group, "group") if benchmark.group else None,
+        groups=_groups(table, benchmark.group, benchmark.group_pattern)
+        if benchmark.group
+        else None,
         input_columns=tuple(column for column in table.frame if column not in kept_back),
         by_position=not (benchmark.id or source.where),
         kinds=kinds_of(benchmark, table),
@@ -125,6 +128,22 @@ def _selected(source: DataFile) -> Table:
             )
         table = replace(table, frame=table.frame[[cell in wanted for cell in cells]])
     return table
+
+
+def picked_out(table: Table, column: str, pattern: str | None) -> list[str]:
+    """The part of each cell that names the subject."""
+    cells = [cell.strip() for cell in table.text(column)]
+    found = [part or "" for part in extract(pattern, cells)]
+    for row, cell, part in zip(table.frame.index, cells, found, strict=True):
+        if cell and not part:
+            problem = f"the group pattern finds nothing in {cell[:80]!r} (data row {row + 1})."
+            raise InputError(table.path, f"{problem} Correct the pattern.")
+    return found
+
+
+def _groups(table: Table, column: str, pattern: str | None) -> tuple[str, ...]:
+    cells = _filled(table, column, "group")
+    return tuple(picked_out(table, column, pattern)) if pattern else cells
 
 
 def _filled(table: Table, column: str, role: str) -> tuple[str, ...]:

@@ -1,6 +1,6 @@
 """Reads two tables side by side, so that what they share can be measured."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 
@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from audit.arrays import Codes, Floats
-from audit.cells import canonical, each_distinct, extract
+from audit.cells import canonical, each_distinct
 from audit.columns import Column, read_column
 from audit.leakage.overlap import Overlap
+from audit.leakage.subjects import names_only_rows, site_column, subject_column
 from harness.config.benchmark import Benchmark
 from harness.errors import InputError
 from harness.formats.table import Table
-from harness.items.datasets import Dataset
+from harness.items.datasets import Dataset, picked_out
 from harness.items.kinds import ItemKind
 
 
@@ -32,11 +33,14 @@ class Roles:
     device: str | None = None
     time: str | None = None
     clock_drift: float = 0
+    guess: Collection[str] = ()
+    """Those of `group` and `site` for which any column that looks the part will do."""
 
 
-def benchmark_overlap(
-    benchmark: Benchmark, a: Dataset, b: Dataset, *, timed: bool = True
-) -> Overlap:
+def benchmark_overlap(benchmark: Benchmark, a: Dataset, b: Dataset) -> Overlap:
+    """Further data is held only to what was declared: two sites may both number patients from 1."""
+    splits = a.name == "train" and b.name == "test"
+
     def common(*names: str | None) -> list[str]:
         return [name for name in names if name and a.table.find(name) and b.table.find(name)]
 
@@ -46,20 +50,37 @@ def benchmark_overlap(
         inputs=[name for name in common(*b.input_columns) if name not in places],
         kinds={name: b.kinds[name] for name in common(*b.kinds)},
         ids=common(benchmark.id, benchmark.site, benchmark.device, benchmark.time),
+        group_pattern=benchmark.group_pattern,
         clock_drift=benchmark.clock_drift,
+        guess=[role for role in ("group", "site") if splits and benchmark.unsaid(role)],
     )
-    named = benchmark.model_dump(include={"group", "site", "device", *["time"] * timed})
+    named = benchmark.model_dump(include={"group", "site", "device", *["time"] * splits})
     roles = replace(roles, **{role: name for role, name in named.items() if common(name)})
-    return read_overlap(a.table, b.table, roles)
+    unlabelled = [name for name in common(*b.table.frame) if name != b.table.find(benchmark.label)]
+    return read_overlap(a.table, b.table, roles, unlabelled)
 
 
-def read_overlap(train: Table, test: Table, roles: Roles) -> Overlap:
+def read_overlap(train: Table, test: Table, roles: Roles, candidates: Sequence[str]) -> Overlap:
+    """`candidates` are the columns in which a role may be guessed."""
+    finders = {"group": subject_column, "site": site_column}
+    found = {role: finders[role](train, candidates) for role in roles.guess}
+    guessed = {role: name for role, name in found.items() if name and any(test.text(name))}
+    roles = replace(
+        roles, group=guessed.get("group", roles.group), site=guessed.get("site", roles.site)
+    )
+    subjects = _units(train, test, roles.group, roles.group_pattern)
+    names = [*train.text(roles.group), *test.text(roles.group)] if roles.group else []
+    only_rows = bool(
+        roles.group and not roles.group_pattern and names_only_rows(roles.group, names)
+    )
+
     @cache
     def column(name: str) -> Column:
         kind = roles.kinds.get(name, ItemKind())
         return read_column([*kind.identify(train, name), *kind.identify(test, name)])
 
     identities = list(dict.fromkeys(filter(None, (*roles.ids, roles.group, roles.time))))
+    identities = [name for name in identities if not roles.kinds.get(name, ItemKind()).external]
     apart, kinds = set(map(test.column, identities)), dict.fromkeys(roles.kinds.values())
     searches = (
         kind.near_copies(train, test, [name for name in roles.kinds if roles.kinds[name] == kind])
@@ -72,7 +93,9 @@ def read_overlap(train: Table, test: Table, roles: Roles) -> Overlap:
         identities=list(map(column, identities)),
         searches=list(filter(None, searches)),
         blind_spots=[kind.blind_spot for kind in kinds if kind.blind_spot],
-        subjects=_units(train, test, roles.group, roles.group_pattern),
+        subjects=None if only_rows else subjects,
+        row_names=(roles.group, names) if roles.group and only_rows else None,
+        guessed=guessed,
         sites=_units(train, test, roles.site),
         devices=_units(train, test, roles.device),
         times=_times(train, test, roles.time, column(roles.time)) if roles.time else None,
@@ -85,13 +108,8 @@ def _units(train: Table, test: Table, name: str | None, pattern: str | None = No
         return None
     named: list[str | None] = []
     for table in (train, test):
-        cells = table.text(name)
-        found = extract(pattern, cells)
-        for row, (cell, unit) in enumerate(zip(cells, found, strict=True), 1):
-            if cell.strip() and not unit:
-                problem = f"--group-pattern finds nothing in {cell[:80]!r} (data row {row})."
-                raise InputError(table.path, f"{problem} Correct the pattern.")
-        if not any(cell.strip() for cell in cells):
+        found = picked_out(table, name, pattern)
+        if not any(found):
             raise InputError(table.path, f"column {name!r} is empty. Fill it in.")
         named += each_distinct(lambda unit: canonical(unit) or None, found, None)
     codes: Codes = pd.factorize(np.array(named, dtype=object))[0]

@@ -1,10 +1,11 @@
 """Where answers come from."""
 
-from audit.findings import Checked
+from audit.findings import Checked, Notes
 from audit.report.run import RunnerName
 from harness.case import Case
 from harness.sources import code, log, predictions
 from harness.sources.interface import Response, Source
+from harness.sources.usable import without_unusable
 
 SOURCES: tuple[Source, ...] = (log, code, predictions)
 """The first that applies gives the answers."""
@@ -12,4 +13,6 @@ SOURCES: tuple[Source, ...] = (log, code, predictions)
 
 def answer(case: Case, runner: RunnerName, *, reuse: bool = False) -> Checked[Response]:
     source = next(source for source in SOURCES if source.applies(case))
-    return source.answer(case, runner, reuse=reuse)
+    notes = Notes()
+    response = notes.take(source.answer(case, runner, reuse=reuse))
+    return notes.checked(response if case.from_log else without_unusable(case, response, notes))

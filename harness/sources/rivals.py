@@ -1,5 +1,6 @@
 """The answers of other models: baselines, and independent implementations."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from harness.items.datasets import Splits
 from harness.ledger.consultation import reserve_look
 from harness.ledger.entry import timestamp
 from harness.sources import answer
+from harness.sources.predictions import read_submitted
 
 
 def baselines(case: Case, runner: RunnerName) -> Checked[dict[str, Entrant]]:
@@ -32,16 +34,24 @@ def baselines(case: Case, runner: RunnerName) -> Checked[dict[str, Entrant]]:
     return notes.checked(found)
 
 
-def reimplementations(case: Case, runner: RunnerName) -> dict[str, Answers]:
-    """Independent code that the submission offers. Its score is shown, so each is a look."""
-    found, data = {}, Splits(case.data.test, case.data.train)
-    for offer in case.submission.evidence:
-        if isinstance(offer, Reimplementation):
-            other = replace(_rival(case, offer.name, offer.submission), data=data)
-            with reserve_look(other) as look:
-                response = answer(other, runner).result if look.granted else None
-                if response and look.record(response.answers, response.fingerprint):
-                    found[offer.name] = response.answers
+def reimplementations(case: Case) -> list[Case]:
+    """Independent code that the submission offers, once its files are known to be there."""
+    offers = (offer for offer in case.submission.evidence if isinstance(offer, Reimplementation))
+    data = Splits(case.data.test, case.data.train)
+    others = [replace(_rival(case, offer.name, offer.submission), data=data) for offer in offers]
+    for other in others:
+        read_submitted(other, Notes())
+    return others
+
+
+def consult(others: Sequence[Case], runner: RunnerName) -> dict[str, Answers]:
+    """Their scores are shown, so each is a look."""
+    found = {}
+    for other in others:
+        with reserve_look(other) as look:
+            response = answer(other, runner).result if look.granted else None
+            if response and look.record(response.answers, response.fingerprint):
+                found[other.submission.name] = response.answers
     return found
 
 
