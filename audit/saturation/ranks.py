@@ -1,14 +1,20 @@
 """The ranks that each submission could truly hold."""
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import special
 
-from audit.arrays import Codes, Floats
+from audit.arrays import Codes, Floats, Mask
 from audit.saturation.pairs import Spread
 from audit.saturation.results import tie_safe
+from audit.statistics.intervals import Z
 
 _DRAWS = 4000
 _BLOCK = 64
+_TAIL = 0.025
+"""The chance of dropping the true best: one side of the 5% test that `compare` makes of a pair."""
+
+_Singles = NDArray[np.float32]
 
 
 def plain_ranks(merits: Floats) -> Codes:
@@ -20,34 +26,67 @@ def plain_ranks(merits: Floats) -> Codes:
 def rank_ranges(merits: Floats, spread: Spread) -> Codes:
     """Each submission's best and worst rank. All hold together with 95% confidence.
 
-    The best rank is 1 more than the number of submissions that are significantly better, by a
-    single-step max-t test over every pair.
+    First place is open only to those that could be best. Below it, the best rank is 1 more than
+    the number that are significantly better, by a single-step max-t test over every pair.
     """
+    leads = _leads(merits, spread)
+    better = leads > _critical_value(spread)
+    contenders = _could_be_best(leads.max(axis=0), spread)
+    best = np.where(contenders, 1, np.maximum(2, 1 + better.sum(axis=0)))
+    worst = len(merits) - better.sum(axis=1)
+    return np.column_stack([best, np.where(contenders & (contenders.sum() == 1), 1, worst)])
+
+
+def _leads(merits: Floats, spread: Spread) -> Floats:
+    """By how many standard errors each row is ahead of each column. 0 where it is not ahead."""
     gaps = merits[:, None] - merits
     # Each variance is taken about no difference, as McNemar's is. One about the observed
     # difference is too small when a few groups all lean the same way.
     about_zero = (spread.of_differences * (spread.groups - 1) + gaps**2) / spread.groups
-    better = gaps - spread.step > _critical_value(spread) * np.sqrt(about_zero)
-    better &= tie_safe(merits)[:, None] > tie_safe(merits)
-    return np.column_stack([1 + better.sum(axis=0), len(merits) - better.sum(axis=1)])
+    ahead = (tie_safe(merits)[:, None] > tie_safe(merits)) & (gaps > spread.step)
+    return np.divide(gaps - spread.step, np.sqrt(about_zero), out=np.zeros_like(gaps), where=ahead)
+
+
+def _could_be_best(behind: Floats, spread: Spread) -> Mask:
+    """Multiple comparisons with the best (Hsu, 1984), from each one's largest deficit.
+
+    Only one submission is the best, so each is tested against its own rivals, with no correction
+    for the other pairs. Those far behind are no rivals, or adding them would widen the set.
+    """
+    kept = np.ones(len(behind), dtype=bool)
+    while (far := kept & (behind > -special.ndtri(_TAIL / max(kept.sum() - 1, 1)))).any():
+        kept &= ~far
+    rivals = np.flatnonzero(kept)
+    if len(doubtful := np.flatnonzero(behind[rivals] > Z)):
+        draws, weights = _normal_scores(spread, rivals)
+        for at in doubtful:
+            largest = ((draws - draws[at]) * weights[at, :, None]).max(axis=0)
+            kept[rivals[at]] = behind[rivals[at]] <= np.quantile(largest, 1 - _TAIL)
+    return kept
 
 
 def _critical_value(spread: Spread) -> float:
     """The 95% point of the largest standardised difference among normal scores."""
-    single = float(special.ndtri(0.975))
-    errors = np.sqrt(spread.of_differences)
-    if len(errors) < 3 or not errors.any():
-        return single
-    unit = errors.max()
-    sizes, axes = np.linalg.eigh(spread.covariance / unit**2)
-    normals = np.random.default_rng(0).standard_normal((len(sizes), _DRAWS))
-    draws = ((axes * np.sqrt(sizes.clip(0))) @ normals).astype(np.float32)
-    weights = np.divide(unit, errors, out=np.zeros_like(errors), where=errors > 0)
+    if len(spread.covariance) < 3:
+        return Z
+    draws, weights = _normal_scores(spread, np.arange(len(spread.covariance)))
     largest = np.zeros(_DRAWS, dtype=np.float32)
-    for first, row in enumerate(weights.astype(np.float32)):
+    for first, row in enumerate(weights):
         # Small blocks stay in the processor's cache.
         for start in range(first + 1, len(draws), _BLOCK):
             block = draws[start : start + _BLOCK] - draws[first]
             block *= row[start : start + _BLOCK, None]
             np.maximum(largest, np.abs(block, out=block).max(axis=0), out=largest)
-    return max(single, float(np.quantile(largest, 0.95)))
+    return max(Z, float(np.quantile(largest, 0.95)))
+
+
+def _normal_scores(spread: Spread, chosen: Codes) -> tuple[_Singles, _Singles]:
+    """Draws of these submissions' errors, and the factor that standardises each pair's."""
+    among = np.ix_(chosen, chosen)
+    errors = np.sqrt(spread.of_differences[among])
+    unit = errors.max() or 1
+    sizes, axes = np.linalg.eigh(spread.covariance[among] / unit**2)
+    normals = np.random.default_rng(0).standard_normal((len(sizes), _DRAWS))
+    draws = (axes * np.sqrt(sizes.clip(0))) @ normals
+    weights = np.divide(unit, errors, out=np.zeros_like(errors), where=errors > 0)
+    return draws.astype(np.float32), weights.astype(np.float32)
