@@ -32,6 +32,9 @@ DESIGNS = [
     ("20 a hair apart", 0.8 + np.arange(20) * 1e-4, 2000, 0.9, 1),
     ("20 equal, 30 groups", np.full(20, 0.8), 600, 0.5, 20),
     ("5 equal, 10 groups", np.full(5, 0.8), 200, 0.5, 20),
+    ("3 a hair apart", 0.8 + np.arange(3) * 1e-4, 2000, 0.5, 1),
+    ("100 a hair apart, independent errors", 0.8 + np.arange(100) * 1e-5, 500, 0.0, 1),
+    ("100 equal, on few items", np.full(100, 0.88), 50, 0.0, 1),
     ("20 from 0.70 to 0.80", np.linspace(0.7, 0.8, 20), 2000, 0.5, 1),
     ("unsaturated: 20 from 0.30 to 0.70", np.linspace(0.3, 0.7, 20), 1000, 0.5, 1),
     ("unsaturated: 20 from 0.10 to 0.45", np.linspace(0.1, 0.45, 20), 200, 0.5, 1),
@@ -55,11 +58,10 @@ def simulate(truth, items, shared, group_size, generator):
 
 def coverage(replicates):
     generator = np.random.default_rng(0)
-    print(f"{'design':36}{'items':>6}{'covered':>9}{'could be best':>15}{'saturated':>11}")
+    print(f"{'design':36}{'items':>6}{'covered':>9}{'best kept':>11}{'size':>7}{'saturated':>11}")
     for name, truth, items, shared, group_size in DESIGNS:
-        # Equal submissions must each be allowed every rank that they share.
-        best = 1 + (truth > truth[:, None]).sum(axis=1)
-        worst = (truth >= truth[:, None]).sum(axis=1)
+        # Equal submissions are given an order in advance, as if by an unmeasurably small gap.
+        ranks = len(truth) - truth.argsort(kind="stable").argsort()
         outcomes = []
         for _ in range(replicates):
             cells = simulate(truth, items, shared, group_size, generator)
@@ -72,17 +74,18 @@ def coverage(replicates):
                 groups=tuple(str(item // group_size) for item in range(items)),
             )
             found = assess(results, Notes())
-            covered = all(
-                s.rank_range[0] <= best[s.position] and worst[s.position] <= s.rank_range[1]
+            held = {
+                ranks[s.position]: s.rank_range[0] <= ranks[s.position] <= s.rank_range[1]
                 for s in found.standings
-            )
-            outcomes.append((covered, len(found.could_be_best), bool(found.verdict.saturated)))
-        covered, size, saturated = np.mean(outcomes, axis=0)
-        print(f"{name:36}{items:>6}{covered:>9.1%}{size:>15.1f}{saturated:>11.1%}")
+            }
+            size, saturated = len(found.could_be_best), bool(found.verdict.saturated)
+            outcomes.append((all(held.values()), held[1], size, saturated))
+        covered, kept, size, saturated = np.mean(outcomes, axis=0)
+        print(f"{name:36}{items:>6}{covered:>9.1%}{kept:>11.1%}{size:>7.1f}{saturated:>11.1%}")
 
 
 def auroc_coverage(replicates, submissions=10, items=200):
-    """Equal submissions, so each must be allowed every rank."""
+    """Equal submissions, taken to rank in the order given."""
     generator, labels = np.random.default_rng(0), np.arange(items) % 2
     texts, entries = tuple(map(str, labels)), tuple(Entry(str(at)) for at in range(submissions))
     covered = []
@@ -92,8 +95,8 @@ def auroc_coverage(replicates, submissions=10, items=200):
         runs = [score(Rule("auroc"), texts, Predictions(tuple(map(str, row)))) for row in risks]
         scores = np.array([run.value for run in runs])
         results = Results(entries, scores, items, runs=tuple((run,) for run in runs))
-        ranges = {standing.rank_range for standing in assess(results, Notes()).standings}
-        covered.append(ranges == {(1, submissions)})
+        standings = assess(results, Notes()).standings
+        covered.append(all(s.rank_range[0] <= s.position + 1 <= s.rank_range[1] for s in standings))
     print(f"{f'{submissions} equal, AUROC 0.80':36}{items:>6}{np.mean(covered):>9.1%}")
 
 

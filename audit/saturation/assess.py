@@ -7,22 +7,23 @@ from audit.saturation.pairs import compare
 from audit.saturation.result import Comparison, Saturation
 from audit.saturation.results import Results, Standards
 from audit.saturation.terms import unequal_terms
-from audit.saturation.verdict import judge, remedies
+from audit.saturation.verdict import Judgement
 
 
 def assess(results: Results, notes: Notes, standards: Standards = Standards()) -> Saturation:  # noqa: B008
     """Every measure that the results allow. `notes` gets the findings and the reason for nulls."""
     measurer = Measurer(results, standards, notes)
     found = measurer.measure()
-    leaders = [standing for standing in found.standings if standing.position in measurer.leaders]
-    doubtful = len(standards.disputed.union(found.suspect_ids))
-    status, saturated = judge(found, leaders)
-    advised = remedies(status, saturated, found, doubtful)
-    verdict = wording.word_verdict(status, saturated, advised, found, len(leaders), doubtful)
-    if saturated:
-        notes.flag("saturated", f"{verdict.title}. {verdict.summary}")
+    front = [standing for standing in found.standings if standing.position in measurer.front]
+    judged = Judgement(found, front, len(standards.disputed.union(found.suspect_ids)))
+    verdict = wording.word_verdict(judged)
+    if judged.saturated:
+        notes.flag("saturated", f"{verdict.title}. {wording.of_headroom(judged)}")
+    if judged.needs_more_items:
+        notes.flag("leaders-not-separated", wording.of_separation(judged))
     wording.flag_twins(found.near_identical, notes)
     wording.flag_terms(found.leader, found.unequal_terms, notes)
+    wording.flag_varying_terms(found, notes)
     return Saturation(verdict=verdict, **dict(found))
 
 

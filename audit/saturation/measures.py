@@ -10,20 +10,23 @@ from numpy.typing import NDArray
 from audit.arrays import Codes
 from audit.findings import Notes
 from audit.saturation import pairs, resolution, wording
+from audit.saturation.headroom import best_score_bound
 from audit.saturation.items import item_credit, suspect
 from audit.saturation.pairs import MAX_SUBMISSIONS, Spread, compare, measure_spread
 from audit.saturation.ranks import plain_ranks, rank_ranges
 from audit.saturation.result import Challenge, Measures, Standing
 from audit.saturation.results import Results, Standards
-from audit.saturation.terms import unequal_terms
+from audit.saturation.terms import unequal_terms, varying_terms
 from audit.saturation.trend import measure_trend
-from audit.saturation.verdict import LEADERS, MIN_SUBMISSIONS
+from audit.saturation.verdict import FRONT, LEADERS, MIN_SUBMISSIONS
 from audit.saturation.wording import Reason
 from audit.statistics.intervals import binomial_interval, estimate
 from audit.values import Interval
 
 DEFAULT_DIFFERENCE = 0.01
 _MOST_LISTED = 200
+_LEAST_RANGE = 1e-100
+"""A share of a narrower range from chance to the ceiling would overflow."""
 
 Fields = dict[str, Any]
 
@@ -55,6 +58,7 @@ class Measurer:
             top_score=results.scores[self.leaders[0]],
             challenges=self.challenges(),
             unequal_terms=unequal_terms(leader, rivals),
+            varying_terms=varying_terms(results.entries[at] for at in results.order),
             standings=self.standings(),
         )
 
@@ -81,13 +85,17 @@ class Measurer:
         return rank_ranges(self.results.merits, self.spread) if self.spread else None
 
     @cached_property
-    def leaders(self) -> list[int]:
+    def front(self) -> list[int]:
         """The best few. Copies of one submission count once, or they would look like a crowd."""
         chosen: list[int] = []
         for at in self.results.order.tolist():
-            if len(chosen) < LEADERS and (self.copies is None or not self.copies[at, chosen].any()):
+            if len(chosen) < FRONT and (self.copies is None or not self.copies[at, chosen].any()):
                 chosen.append(at)
         return chosen
+
+    @property
+    def leaders(self) -> list[int]:
+        return self.front[:LEADERS]
 
     def headroom(self) -> Fields:
         results, given = self.results, self.standards
@@ -97,11 +105,14 @@ class Measurer:
         chance = next((c for c in (given.chance, results.chance, worst) if c is not None), None)
         known = {"ceiling": ceiling, "chance": chance}
         sign = 1 if results.higher_is_better else -1
-        if ceiling is None or chance is None or (ceiling - chance) * sign <= 0:
+        if ceiling is None or chance is None or (ceiling - chance) * sign < _LEAST_RANGE:
             unknown = [key for key, value in known.items() if value is None]
-            return known | self.skip(wording.NO_CEILING, "headroom", *unknown)
-        best = results.scores[self.leaders[0]]
-        return known | {"headroom": (ceiling - best) / (ceiling - chance)}
+            return known | self.skip(wording.NO_CEILING, "headroom", "headroom_bound", *unknown)
+        known["headroom"] = (ceiling - results.scores[self.leaders[0]]) / (ceiling - chance)
+        if (bound := best_score_bound(results, self.spread)) is None:
+            reason = wording.NO_SIZE if results.unit_range else self.unpaired
+            return known | self.skip(reason, "headroom_bound")
+        return known | {"headroom_bound": (ceiling - bound) / (ceiling - chance)}
 
     def separation(self) -> Fields:
         results, spread = self.results, self.spread

@@ -6,6 +6,8 @@ from audit.values import Interval, ItemLevel, Value
 
 Status = Literal["near_ceiling", "too_small", "plateau", "not_saturated", "inconclusive", "too_few"]
 Remedy = Literal["enlarge", "relabel", "harden", "retire"]
+VERDICT_CODES = ("saturated", "leaders-not-separated")
+"""The findings that repeat the verdict, and concern the benchmark and no one submission."""
 
 
 class Standing(Value):
@@ -23,7 +25,9 @@ class Standing(Value):
     rank_range: tuple[int, int] | None = None
     """Its best and worst possible true rank. All ranges hold together with 95% confidence."""
     terms: dict[str, str] = {}
-    """What it declared of extra data, tools and tries."""
+    """Its settings that bear on the score, such as extra data, tools, tries and shots."""
+    coverage: tuple[int, int] | None = None
+    """The items that it has a result for, and the task's items. Null if it has them all."""
 
 
 class Comparison(Value):
@@ -109,7 +113,9 @@ class Verdict(Value):
 
     status: Status
     saturated: bool | None
-    """None where the evidence cannot say."""
+    """Whether the headroom is used up. None where the evidence cannot say."""
+    separates_leaders: bool | None = None
+    """Whether the test set can order its leaders. A small set fails this with headroom to spare."""
     title: str
     summary: str
     remedies: tuple[Remedy, ...] = ()
@@ -136,6 +142,8 @@ class Measures(Value):
     chance: float | None = None
     headroom: float | None = None
     """The share of the way from chance to the ceiling that is still to go."""
+    headroom_bound: float | None = None
+    """The most that the headroom may be, at 95%, when the top score is the luckiest of many."""
 
     min_detectable_difference: float | None = None
     """The true gap between two leaders that a 5% test finds 80% of the time."""
@@ -143,7 +151,7 @@ class Measures(Value):
     items_needed: int | None = None
     """The size of a test set that would detect the wanted difference."""
     could_be_best: tuple[str, ...] | None = None
-    """Those that no other submission beats, allowing for every comparison. Best first."""
+    """Best first. The true best is among them with at least 95% confidence."""
     fragility: int | None = None
     """The fewest item results that must flip before the leader is no longer first alone."""
     saturation_index: float | None = None
@@ -162,6 +170,8 @@ class Measures(Value):
     challenges: tuple[Challenge, ...] = ()
     near_identical: tuple[Twins, ...] = ()
     unequal_terms: tuple[UnequalTerm, ...] = ()
+    varying_terms: dict[str, tuple[str, ...]] = {}
+    """Each setting on which any two submissions differ, with its values from the top down."""
     standings: tuple[Standing, ...]
     """Best first."""
 

@@ -12,7 +12,8 @@ MIN_DATED = 3
 # A plateau needs a history, and recent submissions that tried and failed to move the record.
 _PLATEAU_SUBMISSIONS = 10
 _PLATEAU_RECENT = 3
-_PLATEAU_LIFE = timedelta(days=90)
+_PLATEAU_LIFE = timedelta(days=365)
+"""On a younger board, the last third is a lull of weeks between one result and the next."""
 _PLATEAU_SHARE = 0.05
 
 
@@ -58,6 +59,14 @@ def measure_trend(results: Results) -> Trend | None:
             and end - start >= _PLATEAU_LIFE
         ),
     )
+
+
+def still_rising(trend: Trend | None) -> bool:
+    """Whether a board that is old enough to have levelled off has not."""
+    if trend is None:
+        return False
+    life = _time(trend.last_date) - _time(trend.first_date)
+    return life >= _PLATEAU_LIFE and trend.recent_share > _PLATEAU_SHARE
 
 
 def _time(date: str) -> datetime:

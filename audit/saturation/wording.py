@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
+from audit.cells import listed
 from audit.findings import Notes
 from audit.saturation.pairs import MAX_SUBMISSIONS
 from audit.saturation.result import Measures, Remedy, Status, Twins, UnequalTerm, Verdict
 from audit.saturation.trend import MIN_DATED
-from audit.saturation.verdict import LEADERS, MIN_SUBMISSIONS
+from audit.saturation.verdict import LEADERS, MIN_SUBMISSIONS, Judgement
 
 Reason = tuple[str, str]
 """Why a measure is null, and what would supply it."""
@@ -60,25 +61,58 @@ def show_gap(gap: float, unit_range: bool) -> str:
     return f"{points} point{'' if points == '1' else 's'}"
 
 
-def word_verdict(
-    status: Status,
-    saturated: bool | None,
-    remedies: tuple[Remedy, ...],
-    found: Measures,
-    leaders: int,
-    doubtful: int,
-) -> Verdict:
+def word_verdict(judged: Judgement) -> Verdict:
+    found = judged.found
     size, needed, wanted = "", found.items_needed, found.wanted_difference
     if needed and wanted and needed > (found.n_items or 0):
         size = f": about {needed:,} items would show a gap of {show_gap(wanted, found.unit_range)}"
+    facts = {"size": size, "doubtful": judged.doubtful_items}
     return Verdict(
-        status=status,
-        saturated=saturated,
-        title=_TITLES[status],
-        summary=" ".join(_summary(status, saturated, found, leaders)),
-        remedies=remedies,
-        advice=tuple(_ADVICE[remedy].format(size=size, doubtful=doubtful) for remedy in remedies),
+        status=judged.status,
+        saturated=judged.saturated,
+        separates_leaders=judged.separates_leaders,
+        title=_title(judged),
+        summary=_summary(judged),
+        remedies=judged.remedies,
+        advice=tuple(_ADVICE[remedy].format(**facts) for remedy in judged.remedies),
     )
+
+
+def of_headroom(judged: Judgement) -> str:
+    found, said = judged.found, []
+    if (left := found.to_ceiling) is not None:
+        place = f"is {show_gap(left, found.unit_range)} from" if left > 0 else "has reached"
+        said.append(f"The best score {place} the ceiling.")
+    best_of = f"the best of {found.n_submissions:,}"
+    if judged.may_be_luck:
+        said.append(
+            f"Allowing for its luck as {best_of}, up to {found.headroom_bound:.1%} of the way "
+            "from chance may still be left."
+        )
+    elif judged.saturated and found.headroom_bound is None:
+        said.append(f"It is {best_of}, and how much of it is luck in selection was not checked.")
+    if judged.plateau:
+        said.append("The record has reached a plateau, which can also mean lost interest.")
+    if judged.status == "too_small" and judged.saturated is False:
+        said.append("It is not saturated: there is room left to improve.")
+    return " ".join(said)
+
+
+def of_separation(judged: Judgement) -> str:
+    found, crowded = judged.found, judged.separates_leaders is False
+    if found.could_be_best is None:
+        if crowded:
+            return f"On {found.n_items:,} items, no test could tell the leaders' scores apart."
+        return "These results cannot show whether the leaders differ by more than noise."
+    if len(found.could_be_best) > 1:
+        said = f"Any of {len(found.could_be_best):,} submissions could be the best."
+    else:
+        behind = ", but the places behind it are mostly noise" if crowded else ""
+        said = f"The leader is ahead of every other submission by more than noise{behind}."
+    if not found.min_detectable_difference:
+        return said
+    gap = show_gap(found.min_detectable_difference, found.unit_range)
+    return f"{said} The {found.n_items:,} items reliably show only gaps of {gap} or more."
 
 
 def flag_twins(twins: Sequence[Twins], notes: Notes) -> None:
@@ -99,32 +133,35 @@ def flag_terms(name: str, unequal: Sequence[UnequalTerm], notes: Notes) -> None:
         notes.flag("unequal-terms", f"The declared terms differ: {'; '.join(parts)}.")
 
 
-def _summary(status: Status, saturated: bool | None, found: Measures, leaders: int) -> list[str]:
-    if status == "too_few":
-        if leaders < MIN_SUBMISSIONS:
-            return [f"A verdict needs at least {MIN_SUBMISSIONS} distinct submissions."]
-        return [
-            f"The {leaders} distinct submissions cannot be told apart, but it takes "
+def flag_varying_terms(found: Measures, notes: Notes) -> None:
+    """The settings that differ further down, which the leaders' own finding does not name."""
+    named = {each.term for each in found.unequal_terms}
+    parts = [
+        f"{term} is {listed(list(values), 5)}"
+        for term, values in found.varying_terms.items()
+        if term not in named
+    ]
+    if parts:
+        notes.flag("unequal-terms", f"Ranked together on differing terms: {'; '.join(parts)}.")
+
+
+def _title(judged: Judgement) -> str:
+    if judged.status == "too_small" and not judged.needs_more_items:
+        return "Too small to judge"
+    if judged.status == "too_small" and len(judged.found.could_be_best or ()) == 1:
+        return "Too small to rank those behind the leader"
+    return _TITLES[judged.status]
+
+
+def _summary(judged: Judgement) -> str:
+    if len(judged.front) < MIN_SUBMISSIONS:
+        return f"A verdict needs at least {MIN_SUBMISSIONS} distinct submissions."
+    if judged.status == "too_few":
+        return (
+            f"The {len(judged.front)} distinct submissions cannot be told apart, but it takes "
             f"{LEADERS} to lay that on the test set."
-        ]
-    said, left, unit_range = [], found.to_ceiling, found.unit_range
-    if left is not None and left <= 0:
-        said.append("The best score has reached the ceiling.")
-    elif left is not None:
-        said.append(f"The best score is {show_gap(left, unit_range)} from the ceiling.")
-    if found.could_be_best is None:
-        said.append("These results cannot show whether the leaders differ by more than noise.")
-    elif (tied := len(found.could_be_best)) == 1:
-        said.append("The leader is ahead of every other submission by more than noise.")
-    else:
-        said.append(f"Any of {tied:,} submissions could be the best.")
-    if found.min_detectable_difference:
-        gap = show_gap(found.min_detectable_difference, unit_range)
-        said.append(f"Its {found.n_items:,} items reliably show only gaps of {gap} or more.")
-    if found.trend and found.trend.plateau:
-        said.append("The record has reached a plateau, which can also mean lost interest.")
-    if status == "too_small" and saturated is False:
-        said.append("It is not saturated: there is much room left to improve.")
-    if saturated:
+        )
+    said = [of_headroom(judged), of_separation(judged)]
+    if judged.saturated:
         said.append("None of this shows that the task itself is solved.")
-    return said
+    return " ".join(filter(None, said))

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 _TABLES = "Reading a table"
 _LOGS = "Reading logs"
+_MOST_ITEMS = 10**12
 
 
 def _option(flag: str, metavar: str, meaning: str, panel: str = _TABLES, **more: Any) -> Any:
@@ -60,7 +61,8 @@ class Reading:
     team_column: Annotated[str | None, _option("--team-column", "C", "The teams.")] = None
     wide: Annotated[bool, _option("--wide", "", "Every other column is an item.")] = False
     n: Annotated[
-        int | None, _option("--n", "N", "The number of items behind each score.", min=1)
+        int | None,
+        _option("--n", "N", "The number of items behind each score.", min=1, max=_MOST_ITEMS),
     ] = None
     scale: Annotated[
         Literal["fraction", "percent", "raw"] | None,

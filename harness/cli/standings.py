@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from audit.findings import Finding
-from audit.saturation.result import Comparison, Saturation, Standing
+from audit.saturation.result import VERDICT_CODES, Comparison, Saturation, Standing
 from audit.saturation.wording import show_gap, show_score
 from audit.values import NotChecked
 from harness.cli.terminal import say, show_notes, show_table
@@ -29,16 +29,19 @@ def show_saturation(found: SaturationAnswer) -> None:
     for line in (verdict.summary, *verdict.advice):
         say(line)
     say()
-    show_table(
-        ["Rank", "Submission", "Score", "95% interval", "Could rank"],
-        (_row(standing, found.unit_range) for standing in found.standings[:_ROWS]),
-    )
+    headers = ["Rank", "Submission", "Score", "95% interval", "Could rank"]
+    shown = found.standings[:_ROWS]
+    rows = [_row(standing, found.unit_range) for standing in shown]
+    if any(remarks := [_remarks(standing, found) for standing in shown]):
+        headers.append("Run with")
+        rows = [[*row, remark] for row, remark in zip(rows, remarks, strict=True)]
+    show_table(headers, rows)
     if found.n_submissions > _ROWS:
         say(f"and {found.n_submissions - _ROWS:,} more; --json lists them all.")
     say()
     show_table(None, _measures(found))
     say()
-    others = [finding for finding in found.findings if finding.code != "saturated"]
+    others = [finding for finding in found.findings if finding.code not in VERDICT_CODES]
     show_notes(others, _by_reason(found.not_checked))
 
 
@@ -77,11 +80,28 @@ def _row(standing: Standing, unit_range: bool) -> list[str]:
     ]
 
 
+def _remarks(standing: Standing, found: Saturation) -> str:
+    """What sets this row's run apart: part of the items, or a setting that others do not share."""
+    said = ["only {:,} of {:,} items".format(*standing.coverage)] if standing.coverage else []
+    shared = _shared_terms(found)
+    said += [f"{term} {value}" for term, value in standing.terms.items() if term not in shared]
+    return ", ".join(said)
+
+
+def _shared_terms(found: Saturation) -> dict[str, str]:
+    first, *others = (standing.terms for standing in found.standings)
+    return {k: value for k, value in first.items() if all(t.get(k) == value for t in others)}
+
+
 def _measures(found: Saturation) -> Iterator[tuple[str, str]]:
     unit = found.unit_range
     yield "Metric", found.metric
+    if shared := _shared_terms(found):
+        yield "All run with", ", ".join(map(" ".join, shared.items()))
     if found.headroom is not None and found.ceiling is not None:
         yield "Headroom", f"{found.headroom:.1%} of the way to {show_score(found.ceiling, unit)}"
+    if found.headroom_bound is not None:
+        yield "Allowing for luck", f"at most {found.headroom_bound:.1%}"
     if found.min_detectable_difference is not None:
         yield "Detectable difference", show_gap(found.min_detectable_difference, unit)
     if found.fragility is not None:

@@ -42,13 +42,16 @@ _USUAL = {
     "item": "item item_id instance_id question_id doc_id sample_id example_id task_id problem_id "
     "id instance question",
     "score": "score correct is_correct resolved passed success",
-    "date": "date submitted submitted_at timestamp",
+    "date": "date submitted submitted_at timestamp submission_date last_submission_date "
+    "submission_time date_submitted submitted_on date_of_last_entry",
     "group": "group",
-    "team": "team",
+    "team": "team team_name participant_team team_id",
     "label": "label target gold",
     "prediction": "prediction",
     "repeat": "seed epoch trial",
 }
+_BOOKKEEPING = ("rank", "team_id", "submission_count")
+"""Numbers that an exported leaderboard holds beside its scores."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,7 @@ class Roles:
 
     headers: dict[str, str]
     terms: dict[str, str]
-    """Headers that declare extra data, tools or tries, by the key that they spell."""
+    """Headers that declare a setting, by the key that they spell."""
     others: list[str]
 
     def __getitem__(self, role: str) -> str | None:
@@ -67,12 +70,20 @@ class Roles:
 def find_roles(table: Table, columns: Columns) -> Roles:
     named = {role: getattr(columns, role, None) for role in _USUAL}
     headers = {role: table.column(name) for role, name in named.items() if name}
-    free = {header_key(h): h for h in reversed(list(table.frame)) if h not in headers.values()}
+    free = {_letters(h): h for h in reversed(list(table.frame)) if h not in headers.values()}
     for role, usual in _USUAL.items():
-        if role not in headers and (key := next((k for k in usual.split() if k in free), None)):
+        keys = (key for key in map(_letters, usual.split()) if key in free)
+        if role not in headers and (key := next(keys, None)):
             headers[role] = free.pop(key)
     # Where each column is a submission, one of them may well be called `ensemble`.
     by_row = "submission" in headers or "score" in headers
-    terms = {key: free[key] for key in TERMS if key in free and by_row}
-    taken = {*headers.values(), *terms.values()}
+    by_row = by_row or ("team" in headers and "item" not in headers)
+    terms = {key: free[_letters(key)] for key in TERMS if _letters(key) in free and by_row}
+    unread = [free[key] for key in map(_letters, _BOOKKEEPING) if key in free and by_row]
+    taken = {*headers.values(), *terms.values(), *unread}
     return Roles(headers, terms, [header for header in table.frame if header not in taken])
+
+
+def _letters(header: str) -> str:
+    """The same for `team_name`, `Team Name` and `TeamName`."""
+    return header_key(header).replace("_", "")

@@ -63,6 +63,27 @@ def read_keys(table: Table, header: str) -> tuple[Positions, list[str]]:
     return codes, list(names)
 
 
+def read_submissions(table: Table, roles: Roles, items: Positions) -> tuple[Positions, list[str]]:
+    """Each row's submission. A name that met an item under two settings is two submissions."""
+    who, names = read_keys(table, roles.headers["submission"])
+    for key, header in roles.terms.items():
+        codes, texts = table.codes(header)
+        labels = ["".join(f" ({t} {v})" for t, v in _terms(key, text).items()) for text in texts]
+        merged, suffixes = pd.factorize(pd.Series(labels, dtype=object))
+        rows = pd.DataFrame({"who": who, "item": items, "setting": merged[codes]})
+        distinct = rows.drop_duplicates()
+        split = np.isin(who, distinct.who[distinct.duplicated(["who", "item"])].unique())
+        width = len(suffixes) + 1
+        found, pairs = pd.factorize(who.astype(np.intp) * width + (rows.setting + 1) * split)
+        names = [names[pair // width] + ["", *suffixes][pair % width] for pair in pairs]
+        who = found.astype(np.int32)
+    return who, names
+
+
+def _terms(key: str, cell: str) -> dict[str, str]:
+    return declared_terms({key: cell.strip()})
+
+
 def first_rows(codes: Positions, count: int) -> NDArray[np.intp]:
     first = np.full(count, len(codes))
     np.minimum.at(first, codes, np.arange(len(codes)))
@@ -84,7 +105,11 @@ def read_entries(
         times = times if owners is None else times.groupby(owners).max()
         dates = [None if pd.isna(t) else t.isoformat().removesuffix(_MIDNIGHT) for t in times]
     names = text(roles["submission"] or name_column(table, roles))
-    teams, terms = text(roles["team"]), {key: text(header) for key, header in roles.terms.items()}
+    teams = text(roles["team"])
+    terms = {
+        key: text(header) if owners is None else _settings(table, key, header, owners)
+        for key, header in roles.terms.items()
+    }
     return [
         Entry(
             names[at] or f"row {rows[at] + 1}",
@@ -94,6 +119,14 @@ def read_entries(
         )
         for at in range(len(rows))
     ]
+
+
+def _settings(table: Table, key: str, header: str, owners: Positions) -> list[str]:
+    """Every value that each submission's rows give, as when its subtasks differ in shots."""
+    codes, texts = table.codes(header)
+    values = [_terms(key, text).values() for text in texts]
+    given = pd.Series(codes).groupby(owners).unique()
+    return [", ".join(sorted({value for code in own for value in values[code]})) for own in given]
 
 
 def read_groups(table: Table, roles: Roles, what: Positions, count: int) -> tuple[str, ...] | None:

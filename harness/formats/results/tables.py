@@ -26,6 +26,7 @@ from harness.formats.results.fields import (
     read_entries,
     read_groups,
     read_keys,
+    read_submissions,
     score_column,
 )
 from harness.formats.results.matrix import empty_matrix, per_item, scores_only
@@ -39,7 +40,7 @@ def read_results_table(path: Path, columns: Columns, notes: Notes) -> Results:
     if not len(table):
         raise InputError(path, "has no rows.")
     table.refuse_summary(even_repeated=True)
-    roles = find_roles(table, columns)
+    roles = _named_by_team(table, find_roles(table, columns))
     if roles["submission"] and roles["item"] and not _one_row_each(table, roles, columns):
         return _long(table, roles, columns, notes)
     if columns.wide or (roles["submission"] and not roles["score"] and _are_items(table, roles)):
@@ -52,9 +53,17 @@ def read_results_table(path: Path, columns: Columns, notes: Notes) -> Results:
     return _column_a_submission(table, roles, columns, notes)
 
 
+def _named_by_team(table: Table, roles: Roles) -> Roles:
+    """A competition's export names only the team behind each score."""
+    team, scored = roles["team"], roles["score"] or not roles["item"]
+    if team and scored and not roles["submission"] and not name_column(table, roles):
+        return replace(roles, headers=roles.headers | {"submission": team})
+    return roles
+
+
 def _long(table: Table, roles: Roles, columns: Columns, notes: Notes) -> Results:
-    who, names = read_keys(table, roles.headers["submission"])
     what, items = read_keys(table, roles.headers["item"])
+    who, names = read_submissions(table, roles, what)
     cells = empty_matrix(table.path, len(names), len(items))
     slots = who.astype(np.intp) * len(items) + what
     answered = roles["prediction"] and roles["label"]
@@ -74,6 +83,7 @@ def _long(table: Table, roles: Roles, columns: Columns, notes: Notes) -> Results
     del times, values
     _refuse_split_names(table, names, cells)
     entries = read_entries(table, roles, first_rows(who, len(names)), who)
+    entries = [replace(entry, name=name) for entry, name in zip(entries, names, strict=True)]
     results = per_item(table.path, entries, items, cells, metric, columns, notes)
     if answered and results.binary:
         answers = np.full(cells.shape, None, dtype=object)
@@ -134,9 +144,9 @@ def _one_row_each(table: Table, roles: Roles, columns: Columns) -> bool:
     """Whether `id` numbers the submissions, and not the items."""
     keys = (roles.headers["submission"], roles.headers["item"])
     plain_id = keys[1].lower() == "id" and not columns.item
-    return plain_id and len(table.codes(keys[1])[1]) == len(table) < 2 * len(
-        table.codes(keys[0])[1]
-    )
+    if not plain_id or len(table.codes(keys[1])[1]) < len(table):
+        return False
+    return keys[0] == roles["team"] or len(table) < 2 * len(table.codes(keys[0])[1])
 
 
 def _are_items(table: Table, roles: Roles) -> bool:
