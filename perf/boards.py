@@ -119,8 +119,9 @@ def weak(board, options, generator):
     before, after = (contenders(assess(each, Notes())) for each in (board, padded))
     return {
         "could be best": len(before),
-        "with weak entries": len(after),
-        "scored zero": int((board.scores[before] == 0).sum()),
+        "beside weak entries": sum(at < len(board.entries) for at in after),
+        "weak entries kept": sum(at >= len(board.entries) for at in after),
+        "scored zero": int((padded.scores[after] == 0).sum()),
     }
 
 

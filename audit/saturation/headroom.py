@@ -6,6 +6,7 @@ from scipy import special
 from audit.arrays import Floats
 from audit.saturation.pairs import Spread
 from audit.saturation.results import Results
+from audit.statistics.intervals import Z, t_quantile
 
 _ALPHA = 0.05
 
@@ -41,6 +42,8 @@ def _effective_sizes(results: Results, spread: Spread | None) -> Floats | None:
     sizes = np.full(len(results.scores), float(spread.groups if spread else units))
     if spread and not spread.step:
         binomial, measured = results.scores * (1 - results.scores), spread.covariance.diagonal()
+        # With few groups the variance is itself uncertain (Korn and Graubard, 1998).
+        measured = measured * (t_quantile(spread.groups - 1) / Z) ** 2
         # A score with no variance, such as a perfect one, says nothing of how alike the items are.
         np.divide(binomial, measured, out=sizes, where=(binomial > 0) & (measured > 0))
     return sizes

@@ -13,6 +13,8 @@ _DRAWS = 4000
 _BLOCK = 64
 _TAIL = 0.025
 """The chance of dropping the true best: one side of the 5% test that `compare` makes of a pair."""
+_RIVAL = 2.5
+"""Standard errors behind. Leaving out the rest uses up part of the margin from `_TAIL` to 5%."""
 
 _Singles = NDArray[np.float32]
 
@@ -31,7 +33,7 @@ def rank_ranges(merits: Floats, spread: Spread) -> Codes:
     """
     leads = _leads(merits, spread)
     better = leads > _critical_value(spread)
-    contenders = _could_be_best(leads.max(axis=0), spread)
+    contenders = _could_be_best(leads.max(axis=0), spread) & ~better.any(axis=0)
     best = np.where(contenders, 1, np.maximum(2, 1 + better.sum(axis=0)))
     worst = len(merits) - better.sum(axis=1)
     return np.column_stack([best, np.where(contenders & (contenders.sum() == 1), 1, worst)])
@@ -53,15 +55,16 @@ def _could_be_best(behind: Floats, spread: Spread) -> Mask:
     Only one submission is the best, so each is tested against its own rivals, with no correction
     for the other pairs. Those far behind are no rivals, or adding them would widen the set.
     """
-    kept = np.ones(len(behind), dtype=bool)
-    while (far := kept & (behind > -special.ndtri(_TAIL / max(kept.sum() - 1, 1)))).any():
-        kept &= ~far
-    rivals = np.flatnonzero(kept)
-    if len(doubtful := np.flatnonzero(behind[rivals] > Z)):
-        draws, weights = _normal_scores(spread, rivals)
-        for at in doubtful:
-            largest = ((draws - draws[at]) * weights[at, :, None]).max(axis=0)
-            kept[rivals[at]] = behind[rivals[at]] <= np.quantile(largest, 1 - _TAIL)
+    kept, rivals = behind <= Z, behind <= _RIVAL
+    bonferroni = -special.ndtri(_TAIL / max(rivals.sum(), 1))
+    if not (doubtful := ~kept & (behind <= bonferroni)).any():
+        return kept
+    chosen = np.flatnonzero(rivals | doubtful)
+    draws, weights = _normal_scores(spread, chosen)
+    weights *= rivals[chosen]
+    for at in np.flatnonzero(doubtful[chosen]):
+        largest = ((draws - draws[at]) * weights[at, :, None]).max(axis=0)
+        kept[chosen[at]] = behind[chosen[at]] <= np.quantile(largest, 1 - _TAIL)
     return kept
 
 

@@ -72,8 +72,12 @@ def test_rank_sets_cover_equal_submissions_unless_groups_are_ignored(group, told
     generator = np.random.default_rng(2)
     groups = tuple(str(item // group) for item in range(400)) if told else None
     boards = (board(simulate([0.8] * 6, 400, generator, group), groups=groups) for _ in range(150))
-    covered = [{s.rank_range for s in assess(b, Notes()).standings} == {(1, 6)} for b in boards]
-    assert np.mean(covered) >= 0.93 if told else np.mean(covered) < 0.5
+    # Equal submissions are given an order in advance, as if by an unmeasurably small gap.
+    covered = [
+        all(s.rank_range[0] <= s.position + 1 <= s.rank_range[1] for s in found.standings)
+        for found in (assess(b, Notes()) for b in boards)
+    ]
+    assert np.mean(covered) >= 0.93 if told else np.mean(covered) < 0.7
 
 
 def test_an_unsaturated_board_is_not_called_saturated():
@@ -89,8 +93,10 @@ def test_an_unsaturated_board_is_not_called_saturated():
     [
         ([0.98] * 6, 2000, None, "near_ceiling", True, "harden"),
         ([0.84, 0.7, 0.6], 4000, 0.85, "near_ceiling", True, "harden"),
-        ([0.8] * 8, 300, None, "too_small", True, "enlarge"),
+        ([0.8] * 8, 300, None, "too_small", False, "enlarge"),
         ([0.3] * 8, 300, None, "too_small", False, "enlarge"),
+        ([0.999] * 6, 40, None, "near_ceiling", True, "harden"),
+        ([0.85] * 100, 30, None, "too_small", None, "enlarge"),
         ([0.99] * 6, 10, None, "too_small", None, "enlarge"),
         ([0.8] * 3, 300, None, "too_few", None, None),
         ([0.99, 0.98], 300, None, "too_few", None, None),
@@ -166,3 +172,84 @@ def test_every_null_has_a_reason(results):
     notes = Notes()
     nulls = {f"saturation.{key}" for key, value in assess(results, notes) if value is None}
     assert nulls and nulls <= {skipped.check for skipped in notes.not_checked}
+
+
+@pytest.mark.parametrize(
+    ("truth", "items", "raised", "separates"),
+    [
+        ([0.8] * 8, 200, ["leaders-not-separated"], False),
+        ([0.98, 0.9, 0.8, 0.7, 0.6], 2000, ["saturated"], True),
+        ([0.98] * 8, 500, ["saturated", "leaders-not-separated"], False),
+    ],
+)
+def test_headroom_and_separation_are_separate_findings(truth, items, raised, separates):
+    notes = Notes()
+    verdict = assess(board(simulate(truth, items, np.random.default_rng(8))), notes).verdict
+    assert (codes(notes), verdict.separates_leaders) == (raised, separates)
+
+
+def test_many_possible_winners_on_thirty_items_get_advice_to_enlarge():
+    generator = np.random.default_rng(9)
+    boards = (board(simulate(np.linspace(0.1, 0.6, 40), 30, generator)) for _ in range(30))
+    open_races = [f for f in (assess(b, Notes()) for b in boards) if len(f.could_be_best) >= 10]
+    assert len(open_races) > 20
+    assert {(f.verdict.remedies, f.verdict.saturated) for f in open_races} == {
+        (("enlarge",), False)
+    }
+
+
+@pytest.mark.parametrize(("submissions", "items"), [(2, 500), (10, 40), (30, 1000)])
+def test_the_true_best_is_kept_when_all_are_close(submissions, items):
+    generator = np.random.default_rng(10)
+    boards = (board(simulate([0.6] * submissions, items, generator)) for _ in range(60))
+    # Any of the equals stands for the true best, so each board gives several trials.
+    kept = [len(assess(b, Notes()).could_be_best) / submissions for b in boards]
+    assert 0.95 <= np.mean(kept) < 1
+
+
+@pytest.mark.parametrize(("items", "weak"), [(30, 0.02), (500, 0.4)])
+def test_weak_entries_neither_widen_nor_join_those_that_could_be_best(items, weak):
+    generator = np.random.default_rng(11)
+    for _ in range(5):
+        cells = simulate([*np.linspace(0.72, 0.6, 20), *[weak] * 100, 0], items, generator)
+        few, many = assess(board(cells[:20]), Notes()), assess(board(cells), Notes())
+        assert many.could_be_best == few.could_be_best
+        starred = tuple(s.name for s in many.standings if s.rank_range[0] == 1)
+        assert many.could_be_best == starred
+        assert all(s.rank_range[0] <= s.rank <= s.rank_range[1] for s in many.standings)
+
+
+def test_a_sole_contender_can_only_be_first():
+    cells = np.zeros((12, 400))
+    cells[:, :200], cells[0, 200:209] = 1, 1
+    cells[2:, :200] = np.random.default_rng(12).random((10, 200)) < 0.5
+    found = assess(board(cells), Notes())
+    assert [s.rank_range for s in found.standings[:2]] == [(1, 1), (2, 2)]
+
+
+@pytest.mark.parametrize("group", [1, 5])
+def test_the_headroom_bound_allows_for_the_luckiest_of_many(group):
+    generator, groups = np.random.default_rng(13), tuple(str(at // group) for at in range(150))
+    boards = (board(simulate([0.88] * 25, 150, generator, group), groups=groups) for _ in range(80))
+    found = [assess(b, Notes()) for b in boards]
+    assert np.mean([f.headroom >= 0.12 for f in found]) < 0.2
+    assert np.mean([f.headroom_bound >= 0.12 for f in found]) >= 0.93
+    assert np.mean([bool(f.verdict.saturated) for f in found]) <= 0.05
+
+
+def test_one_score_is_bounded_as_clopper_and_pearson_do():
+    found = assess(Results((Entry("a"),), np.array([0.85]), n_items=200), Notes())
+    assert 1 - found.headroom_bound == pytest.approx(0.802089, abs=1e-6)
+
+
+def test_luck_that_cannot_be_checked_is_said_so():
+    found = assess(Results(tuple(map(Entry, "abc")), np.array([0.97, 0.96, 0.9])), Notes())
+    assert found.headroom_bound is None and "luck in selection was not" in found.verdict.summary
+
+
+def test_settings_that_differ_far_down_the_board_are_named():
+    cells = simulate(np.linspace(0.9, 0.2, 8), 500, np.random.default_rng(14))
+    entries = tuple(Entry(str(at), terms={"shots": "5" if at < 7 else "0"}) for at in range(8))
+    notes = Notes()
+    assert assess(board(cells, entries), notes).varying_terms == {"shots": ("5", "0")}
+    assert codes(notes) == ["unequal-terms"]

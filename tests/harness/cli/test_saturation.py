@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 
 FIRST, SECOND = "20250928_trae_doubao_seed_code", "20250804_epam-ai-run-claude-4-sonnet"
@@ -13,8 +14,9 @@ def test_swebench_verified(cli, data):
     assert (found["top_score"], found["unsolved_items"], found["fragility"]) == (0.788, 37, 10)
     assert found["saturation_index"] == pytest.approx(0.936938, abs=1e-6)
     assert found["could_be_best"][:2] == [FIRST, SECOND]
-    assert found["verdict"]["status"] == "too_small"
-    assert [finding["code"] for finding in found["findings"]] == ["saturated"]
+    assert len(found["could_be_best"]) == 10
+    assert (found["verdict"]["status"], found["verdict"]["saturated"]) == ("too_small", False)
+    assert [finding["code"] for finding in found["findings"]] == ["leaders-not-separated"]
 
 
 def test_swebench_first_against_second(cli, data):
@@ -146,3 +148,41 @@ def test_a_name_that_the_terminal_cannot_show_is_escaped(run_benchvet, tmp_path)
     outcome = run_benchvet("saturation", "scores.csv", "--n", 100, cwd=tmp_path, env=ascii_only)
     assert outcome.status == 0
     assert r"mod\xe8le" in outcome.stdout
+
+
+@pytest.mark.parametrize(
+    ("file", "options", "day"),
+    [
+        ("swebench_verified.csv.gz", (), "2025-05-22"),
+        ("squad_v1.csv", ("--metric", "f1"), "2017-07-10"),
+        ("squad_v1.csv", ("--metric", "f1", "--n", 9533), "2019-05-21"),
+    ],
+)
+def test_a_board_with_gains_still_to_come_was_not_saturated(cli, data, file, options, day):
+    pd.read_csv(data / "boards" / file).query("date <= @day").to_csv("then.csv", index=False)
+    assert not cli("saturation", "then.csv", *options, "--json").json["verdict"]["saturated"]
+
+
+def test_the_luckiest_of_800_tries_is_not_near_the_ceiling(cli, tmp_path):
+    scores = np.random.default_rng(0).binomial(30, 0.78, 800) / 30
+    rows = (f"team{at % 200},{score:.5f}" for at, score in enumerate(scores))
+    (tmp_path / "r.csv").write_text("\n".join(["TeamName,Score", *rows]))
+    found = cli("saturation", "r.csv", "--n", 30, "--json").json
+    assert found["headroom"] < 0.05 and found["headroom_bound"] > 0.22
+    assert (found["verdict"]["status"], found["verdict"]["remedies"]) == ("too_small", ["enlarge"])
+
+
+def test_a_row_shows_its_settings_and_its_missing_items(cli, tmp_path):
+    (tmp_path / "r.csv").write_text("model,shots,tools,x,y\na,2,no,1,1\nb,0,no,1,\n")
+    shown = cli("saturation", "r.csv").stdout
+    assert "only 1 of 2 items, shots 0" in shown and "unequal-terms" in shown
+    assert "All run with" in shown and shown.count("tools no") == 1
+
+
+@pytest.mark.parametrize("command", [("saturation",), ("board", "--out", "site")])
+@pytest.mark.parametrize("flag", ["--n", "--ceiling", "--chance", "--difference"])
+@pytest.mark.parametrize("value", ["9" * 60, "nan", "-1e308"])
+def test_an_absurd_number_is_refused_by_name(cli, tmp_path, command, flag, value):
+    (tmp_path / "r.csv").write_text("model,score\na,1200\nb,1100\nc,900\n")
+    done = cli(*command, "r.csv", f"{flag}={value}")
+    assert done.status == 2 and flag in done.stderr

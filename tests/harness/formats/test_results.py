@@ -51,6 +51,7 @@ def test_a_long_table_is_read_in_batches(read):
 def test_an_absent_result_is_a_failure(read):
     results, notes = read(LONG.replace("a,z,1\n", ""))
     assert results.scores.tolist() == [1 / 3, 1 / 3]
+    assert [entry.coverage for entry in results.entries] == [(2, 3), None]
     assert [finding.code for finding in notes.findings] == ["missing-predictions"]
 
 
@@ -87,3 +88,27 @@ def test_scores_alone_in_percent_or_fractions(read, scores):
 def test_what_is_doubtful_is_refused(read, content, cause):
     with pytest.raises(InputError, match=cause):
         read(content)
+
+
+@pytest.mark.parametrize(
+    ("header", "before", "after"),
+    [
+        ("TeamId,TeamName,SubmissionDate,Score", "9", ""),
+        ("Rank,TeamId,TeamName,LastSubmissionDate,Score,SubmissionCount", "1,9", ",4"),
+        ("Id,teamName,submissionDate,publicScore", "{}", ""),
+        ("Rank,Participant team,Date submitted,Accuracy", "{}", ""),
+    ],
+)
+def test_a_competitions_export_is_named_by_its_teams(read, header, before, after):
+    rows = [f"{before.format(n)},t{n % 2},2020-01-0{n} 00:00:00,0.{n}{after}" for n in range(1, 6)]
+    results, _ = read("\n".join([header, *rows]))
+    assert results.names == tuple(e.team for e in results.entries) == ("t1", "t0", "t1", "t0", "t1")
+    assert (results.entries[1].date, results.scores[1]) == ("2020-01-02", 0.2)
+
+
+def test_one_name_under_two_settings_is_two_submissions(read):
+    rows = "a,x,0,0\na,y,0.0,0\na,x,5-shot,1\na,y,5,1\nb,x,0,1\nb,y,3,0\n"
+    results, _ = read("ModelName,item,num_fewshot,score\n" + rows)
+    assert results.names == ("a (shots 0)", "a (shots 5)", "b")
+    assert [entry.terms["shots"] for entry in results.entries] == ["0", "5", "0, 3"]
+    assert results.scores.tolist() == [0, 1, 0.5]
