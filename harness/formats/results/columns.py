@@ -62,6 +62,8 @@ class Roles:
     terms: dict[str, str]
     """Headers that declare a setting, by the key that they spell."""
     others: list[str]
+    by_row: bool
+    """Whether each row belongs to one submission."""
 
     def __getitem__(self, role: str) -> str | None:
         return self.headers.get(role)
@@ -76,12 +78,12 @@ def find_roles(table: Table, columns: Columns) -> Roles:
         if role not in headers and (key := next(keys, None)):
             headers[role] = free.pop(key)
     # Where each column is a submission, one of them may well be called `ensemble`.
-    by_row = "submission" in headers or "score" in headers
-    by_row = by_row or ("team" in headers and "item" not in headers)
+    by_team = "team" in headers and ("item" not in headers or "date" in headers)
+    by_row = "submission" in headers or "score" in headers or by_team
     terms = {key: free[_letters(key)] for key in TERMS if _letters(key) in free and by_row}
     unread = [free[key] for key in map(_letters, _BOOKKEEPING) if key in free and by_row]
     taken = {*headers.values(), *terms.values(), *unread}
-    return Roles(headers, terms, [header for header in table.frame if header not in taken])
+    return Roles(headers, terms, [header for header in table.frame if header not in taken], by_row)
 
 
 def _letters(header: str) -> str:

@@ -55,8 +55,8 @@ def read_results_table(path: Path, columns: Columns, notes: Notes) -> Results:
 
 def _named_by_team(table: Table, roles: Roles) -> Roles:
     """A competition's export names only the team behind each score."""
-    team, scored = roles["team"], roles["score"] or not roles["item"]
-    if team and scored and not roles["submission"] and not name_column(table, roles):
+    team = roles["team"]
+    if team and roles.by_row and not roles["submission"] and not name_column(table, roles):
         return replace(roles, headers=roles.headers | {"submission": team})
     return roles
 

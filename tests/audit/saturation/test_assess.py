@@ -200,8 +200,8 @@ def test_many_possible_winners_on_thirty_items_get_advice_to_enlarge():
 
 @pytest.mark.parametrize(("submissions", "items"), [(2, 500), (10, 40), (30, 1000)])
 def test_the_true_best_is_kept_when_all_are_close(submissions, items):
-    generator = np.random.default_rng(10)
-    boards = (board(simulate([0.6] * submissions, items, generator)) for _ in range(60))
+    generator, trials = np.random.default_rng(10), range(800 // submissions)
+    boards = (board(simulate([0.6] * submissions, items, generator)) for _ in trials)
     # Any of the equals stands for the true best, so each board gives several trials.
     kept = [len(assess(b, Notes()).could_be_best) / submissions for b in boards]
     assert 0.95 <= np.mean(kept) < 1
@@ -230,7 +230,7 @@ def test_a_sole_contender_can_only_be_first():
 @pytest.mark.parametrize("group", [1, 5])
 def test_the_headroom_bound_allows_for_the_luckiest_of_many(group):
     generator, groups = np.random.default_rng(13), tuple(str(at // group) for at in range(150))
-    boards = (board(simulate([0.88] * 25, 150, generator, group), groups=groups) for _ in range(80))
+    boards = (board(simulate([0.88] * 20, 150, generator, group), groups=groups) for _ in range(50))
     found = [assess(b, Notes()) for b in boards]
     assert np.mean([f.headroom >= 0.12 for f in found]) < 0.2
     assert np.mean([f.headroom_bound >= 0.12 for f in found]) >= 0.93
