@@ -8,7 +8,8 @@ from audit.claims.result import Status
 from audit.findings import Finding
 from audit.report.model import Feedback, Report
 from audit.reuse.result import Adjustment
-from audit.saturation.result import Saturation, Standing, Trend
+from audit.saturation.result import VERDICT_CODES, Saturation, Standing, Trend
+from audit.saturation.terms import varying_terms
 from audit.values import Interval, NotChecked, Value
 
 
@@ -35,6 +36,9 @@ class Entry(Value):
     consultations: int | None = None
     """The team's looks that `adjusted` allows for."""
     terms: dict[str, str] = {}
+    """Its settings that bear on the score."""
+    coverage: tuple[int, int] | None = None
+    """The items that it has a result for, and the task's items. Null if it has them all."""
     verdicts: dict[str, Status] = {}
     """Empty for an entry that was not audited."""
     flags: tuple[Flag, ...] = ()
@@ -67,6 +71,19 @@ class Board(Value):
     saturation: Saturation | None = None
     findings: tuple[Finding, ...] = ()
     not_checked: tuple[NotChecked, ...] = ()
+
+    @property
+    def varying_terms(self) -> dict[str, tuple[str, ...]]:
+        return varying_terms(entry.terms for entry in self.entries if entry.rank)
+
+    @property
+    def further_findings(self) -> list[Finding]:
+        """Those that say more than the verdict does."""
+        return [
+            found
+            for found in self.findings
+            if found.code not in VERDICT_CODES or found.waived or found.changed_from
+        ]
 
 
 def page_address(report: Report) -> str:

@@ -12,6 +12,10 @@ from audit.findings import Notes
 from audit.saturation.results import Results
 
 
+def coverage(items: int, missing: int) -> tuple[int, int] | None:
+    return (items - missing, items) if missing else None
+
+
 def fail_absent(results: Results, notes: Notes) -> Results:
     """Count each NaN among the item scores as a failure, in place, and mark the entries."""
     cells, entries = results.item_scores, list(results.entries)
@@ -20,8 +24,8 @@ def fail_absent(results: Results, notes: Notes) -> Results:
     cells[absent] = worst if results.higher_is_better else max(np.nanmax(cells), results.unit_range)
     lacking, size = absent.sum(axis=1), cells.shape[1]
     for at in (short := np.flatnonzero(lacking).tolist()):
-        coverage = entries[at].coverage or (size - int(lacking[at]), size)
-        entries[at] = replace(entries[at], coverage=coverage)
+        covered = entries[at].coverage or coverage(size, int(lacking[at]))
+        entries[at] = replace(entries[at], coverage=covered)
     if short:
         names = listed([entries[at].name for at in short], 5)
         notes.flag(

@@ -58,7 +58,7 @@ class Measurer:
             top_score=results.scores[self.leaders[0]],
             challenges=self.challenges(),
             unequal_terms=unequal_terms(leader, rivals),
-            varying_terms=varying_terms(results.entries[at] for at in results.order),
+            varying_terms=varying_terms(results.entries[at].terms for at in results.order),
             standings=self.standings(),
         )
 

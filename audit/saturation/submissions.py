@@ -16,8 +16,8 @@ from audit.metrics.catalogue import METRICS
 from audit.metrics.rule import Rule
 from audit.metrics.scored import constant_score
 from audit.saturation.assess import assess
-from audit.saturation.items import code_wrong_answers, item_credit
-from audit.saturation.result import Saturation
+from audit.saturation.items import code_wrong_answers, coverage, item_credit
+from audit.saturation.result import VERDICT_CODES, Saturation
 from audit.saturation.results import Entry, Rescoring, Results, Standards
 from audit.saturation.terms import unequal_terms
 from audit.saturation.wording import flag_terms, flag_twins
@@ -30,7 +30,7 @@ def bearing_on(
     own: Entry, beaten: Entry | None, board: Checked[Saturation | None]
 ) -> Checked[Saturation | None]:
     """The board's health, with only those findings that bear on one submission."""
-    general = [found for found in board.findings if found.code == "saturated"]
+    general = [found for found in board.findings if found.code in VERDICT_CODES]
     notes = Notes(general, list(board.not_checked))
     pairs = board.result.near_identical if board.result else ()
     flag_twins([p for p in pairs if own.name in (p.a, p.b) and p.a != p.b], notes)
@@ -97,7 +97,10 @@ def _results(rule: Rule, test: Split, entries: tuple[Entry, ...], answers: _Seed
     guess = constant_score(replace(rule, metric=first.metric), test.labels, test.groups)
     unit_range = all(run.unit_range for run in every)
     results = Results(
-        entries=entries,
+        entries=tuple(
+            replace(entry, coverage=coverage(first.n, max(run.missing for run in seeds)))
+            for entry, seeds in zip(entries, runs, strict=True)
+        ),
         scores=np.array([fmean(run.value for run in seeds) for seeds in runs]),
         n_items=first.n,
         items=test.ids,

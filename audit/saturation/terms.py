@@ -37,11 +37,11 @@ def declared_terms(about: Mapping[str, object]) -> dict[str, str]:
     return terms
 
 
-def varying_terms(entries: Iterable[Entry]) -> dict[str, tuple[str, ...]]:
+def varying_terms(declared: Iterable[Mapping[str, str]]) -> dict[str, tuple[str, ...]]:
     """The values of each term that is declared in more than one way."""
     values: defaultdict[str, dict[str, None]] = defaultdict(dict)
-    for entry in entries:
-        for term, value in entry.terms.items():
+    for terms in declared:
+        for term, value in terms.items():
             values[term][value] = None
     return {term: tuple(seen) for term, seen in values.items() if len(seen) > 1}
 

@@ -15,9 +15,11 @@ from audit.reuse.result import Adjustment
 from audit.reuse.standalone import from_results
 from audit.saturation import results as table
 from audit.saturation.assess import assess
+from audit.saturation.items import coverage
 from audit.saturation.ranks import plain_ranks
 from audit.saturation.result import Standing
 from audit.saturation.results import Standards
+from audit.saturation.terms import declared_terms
 from audit.saturation.trend import measure_trend
 from harness.archive import stored_reports
 from harness.checks.saturation import board_saturation
@@ -190,8 +192,16 @@ def _unranked(ranked: Sequence[Entry], reports: Sequence[Report]) -> Iterator[En
 
 
 def _entry(report: Report, rank: int | None, score: float | None) -> Entry:
-    who = report.submission
-    return Entry(name=who.name, team=who.team, date=report.created, rank=rank, score=score)
+    who, scored = report.submission, report.score
+    return Entry(
+        name=who.name,
+        team=who.team,
+        date=report.created,
+        rank=rank,
+        score=score,
+        terms=declared_terms(who.about),
+        coverage=coverage(scored.n, scored.missing) if scored else None,
+    )
 
 
 def _report_of(standing: Standing, reports: Sequence[Report]) -> Report | None:

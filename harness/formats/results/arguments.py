@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from audit.cells import LARGEST
 from audit.saturation.results import Rescoring, Results, Standards
 from harness.errors import InputError
 from harness.formats.cells import listed
@@ -34,8 +33,6 @@ def stated_standards(
     for flag, value in (("--ceiling", ceiling), ("--chance", chance), ("--difference", difference)):
         if value is not None and results.unit_range and not 0 <= value <= 1:
             raise InputError(flag, f"{value:g} is not from 0 to 1. Write 0.95 or 95%.")
-        if value is not None and abs(value) > LARGEST:
-            raise InputError(flag, f"{value:g} is beyond the limit of {LARGEST:g}.")
     if difference is not None and difference < 1e-12:
         raise InputError("--difference", "should be more than 0.")
     if disputed is None:

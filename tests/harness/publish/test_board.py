@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+import yaml
 
 
 def published():
@@ -86,3 +87,24 @@ def test_bad_arguments_are_named(cli, project, arguments, message):
     done = cli("board", *arguments, "--out", "site")
     assert done.status == 2
     assert message in done.stderr
+
+
+def test_unequal_settings_and_partial_runs_are_marked(cli):
+    Path("r.csv").write_text("model,shots,x,y,z\na,2,1,1,1\nb,<i>0,1,,\nc,2,1,0,1\n")
+    board = cli("board", "r.csv", "--out", "site", "--json").json
+    assert [entry["coverage"] for entry in board["entries"]] == [None, None, [1, 3]]
+    page = Path("site/index.html").read_text()
+    assert "not run on equal terms" in page and "Only 1 of 3 items" in page
+    assert page.count("<strong>shots: ") == page.count("<strong>shots: &lt;i&gt;0") == 1
+
+
+@pytest.mark.parametrize("feedback", ["full", "score"])
+def test_an_audited_row_shows_its_settings_and_coverage(cli, project, feedback):
+    project(feedback=feedback)
+    Path("s0/p.csv").write_text("".join(Path("s0/p.csv").read_text().splitlines(True)[:151]))
+    declared = yaml.safe_load(Path("s0/submission.yaml").read_text())
+    declared |= {"name": "cut", "about": {"num_fewshot": 0}}
+    Path("s0/submission.yaml").write_text(yaml.safe_dump(declared))
+    cli("audit", "s0")
+    rows = {e["name"]: e for e in cli("board", "zoo", "--out", "site", "--json").json["entries"]}
+    assert (rows["cut"]["terms"], rows["cut"]["coverage"]) == ({"shots": "0"}, [150, 200])
