@@ -61,17 +61,22 @@ class Envelope(_Wire):
         """What the envelope says, whoever signed it. Raises ValueError if it is not ours."""
         if self.payload_type != PAYLOAD_TYPE:
             raise ValueError("the envelope holds no in-toto statement")
-        return Statement.model_validate_json(base64.b64decode(self.payload, validate=True))
+        return Statement.model_validate_json(_decoded(self.payload))
 
     def signed_by(self, key: Ed25519PublicKey) -> bool:
-        message = pre_authentication(self.payload_type, base64.b64decode(self.payload))
+        message = pre_authentication(self.payload_type, _decoded(self.payload))
         for signature in self.signatures:
             try:
-                key.verify(base64.b64decode(signature.sig, validate=True), message)
+                key.verify(_decoded(signature.sig), message)
             except (InvalidSignature, ValueError):
                 continue
             return True
         return False
+
+
+def _decoded(text: str) -> bytes:
+    """DSSE allows the standard and the URL-safe alphabet, which often goes without padding."""
+    return base64.b64decode(text + "=" * (-len(text) % 4), altchars=b"-_", validate=True)
 
 
 def key_id(key: Ed25519PublicKey) -> str:

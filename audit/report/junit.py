@@ -1,5 +1,6 @@
 """A report as JUnit XML. It fails exactly when the audit does, and only a pass looks like one."""
 
+from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from audit.report.model import Report
@@ -10,9 +11,13 @@ from audit.report.text import printable
 def junit(report: Report) -> str:
     name = printable(f"{report.benchmark.name}.{report.submission.name}")
     suite = Element("testsuite", name=name, timestamp=report.created[:19])
+    seen = Counter[str]()
 
     def case(kind: str, title: str, outcome: str | None, message: str, more: str = "") -> None:
-        test = SubElement(suite, "testcase", classname=f"{name}.{kind}", name=printable(title))
+        # CI services keep one result for each name, so a repeat could hide a failure.
+        seen[title] += 1
+        unique = title if seen[title] == 1 else f"{title} ({seen[title]})"
+        test = SubElement(suite, "testcase", classname=f"{name}.{kind}", name=printable(unique))
         if outcome is None:
             SubElement(test, "system-out").text = printable(message)
         else:

@@ -3,6 +3,7 @@ import hashlib
 import json
 import shutil
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 from cryptography.hazmat.primitives.serialization import load_pem_public_key
@@ -117,6 +118,36 @@ def test_the_attestation_is_standard(cli):
         for path in Path("out/s0").iterdir()
         if path.name != "report.intoto.json"
     }
+
+
+@pytest.mark.parametrize("padding", ["", "="], ids=["padded", "unpadded"])
+def test_url_safe_base64_verifies(cli, padding):
+    path = Path("out/s0/report.intoto.json")
+    envelope = json.loads(path.read_text())
+    statement = json.loads(base64.b64decode(envelope["payload"]))
+    # These give both of the characters in which the alphabets differ.
+    payload = json.dumps(statement | {"note": "???>>>"}).encode()
+    signature = read_signing_key(Path("signer.key")).sign(
+        pre_authentication(envelope["payloadType"], payload)
+    )
+    envelope["payload"], envelope["signatures"][0]["sig"] = (
+        base64.urlsafe_b64encode(part).decode().rstrip(padding) for part in (payload, signature)
+    )
+    assert {"-", "_"} <= set(envelope["payload"])
+    path.write_text(json.dumps(envelope))
+    assert outcome(cli, "out/s0", "--key", "signer.pub") == ("verified", True)
+    envelope["signatures"][0]["sig"] = "*" + envelope["signatures"][0]["sig"]
+    path.write_text(json.dumps(envelope))
+    assert outcome(cli, "out/s0", "--key", "signer.pub") == ("altered", False)
+
+
+def test_junit_names_are_unique(cli):
+    report = read_report(Path("out/s2"))
+    twice = {"findings": report.findings * 2, "not_checked": report.not_checked * 2}
+    write_report(report.model_copy(update=twice), Path("twice"))
+    names = [case.get("name") for case in ElementTree.parse("twice/junit.xml").iter("testcase")]
+    assert len(names) == len(set(names))
+    assert {"score-mismatch", "score-mismatch (2)"} <= set(names)
 
 
 def test_every_file_is_a_function_of_the_json(cli):
