@@ -3,6 +3,7 @@
 import importlib.util
 import shutil
 from collections.abc import Iterator
+from importlib.resources import files
 from pathlib import Path
 
 from audit.values import Value
@@ -82,11 +83,16 @@ def _configuration(config: Path | None) -> Iterator[Ability]:
     if config is None and not Path(FILE_NAME).exists():
         return
     try:
-        benchmarks = Project.open(config).config.benchmarks
+        project = Project.open(config)
     except InputError as error:
         yield _ability(FILE_NAME, False, str(error), "Correct the file.")
         return
-    for name, benchmark in benchmarks.items():
+    is_demo = project.path.read_bytes() == files("harness.demo").joinpath(FILE_NAME).read_bytes()
+    for name, benchmark in project.config.benchmarks.items():
+        if is_demo and not benchmark.test.path.exists():
+            fix = "`benchvet demo` writes its data in a workspace of its own."
+            yield _ability(f"benchmark {name}", None, "It is the demo's.", fix)
+            continue
         try:
             items = len(load_splits(benchmark).test)
         except InputError as error:

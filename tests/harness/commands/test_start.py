@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -47,6 +48,15 @@ def test_doctor_says_how_to_mend_what_is_missing(cli, tmp_path, monkeypatch):
         found["containers"]["available"] is False and "DOCKER_HOST" in found["containers"]["seen"]
     )
     assert found["benchmark b"]["available"] is False and "t.csv" in found["benchmark b"]["seen"]
+
+
+def test_doctor_finds_no_fault_with_the_benchmarks_of_a_fresh_checkout(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/none.sock")
+    (tmp_path / "benchmarks.yaml").write_bytes(
+        (Path(__file__).parents[3] / "benchmarks.yaml").read_bytes()
+    )
+    found = [ability for name, ability in abilities(cli).items() if name.startswith("benchmark")]
+    assert [(a["available"], "benchvet demo" in a["fix"]) for a in found] == [(None, True)] * 2
 
 
 def test_doctor_tries_the_engines_limits(cli, engine):
