@@ -1,21 +1,18 @@
 """The shareable report of every audit, kept for the board."""
 
-import tempfile
 from pathlib import Path
 
 from audit.report.board import identity
 from audit.report.model import Report
 from harness.config.project import Project
 from harness.hashing import digest
+from harness.writing import write_together
 
 
 def store_report(project: Project, report: Report) -> None:
     """Keep the report, in place of an earlier one that it repeats."""
-    folder = _folder(project, report.benchmark.name)
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=folder, delete=False) as draft:
-        draft.write(report.model_dump_json().encode())
-    Path(draft.name).replace(folder / f"{identity(report)[:32]}.json")
+    path = _folder(project, report.benchmark.name) / f"{identity(report)[:32]}.json"
+    write_together([(path, report.model_dump_json().encode())])
 
 
 def stored_reports(project: Project, benchmark_name: str) -> list[Report]:

@@ -134,13 +134,17 @@ def export(
     from harness.config.project import Project
     from harness.ledger.exchange import export_lines
     from harness.ledger.store import open_ledger
+    from harness.writing import write_together
 
     with open_ledger(Project.open(config)) as opened:
         text = "".join(f"{line}\n" for line in export_lines(opened))
     if out is None:
         sys.stdout.write(text)
-    else:
+    elif out.exists() and not out.is_file():
         out.write_bytes(text.encode())
+    else:
+        # The earlier export may be the only copy of the ledger.
+        write_together([(out.resolve(), text.encode())])
 
 
 @ledger.command()

@@ -12,6 +12,7 @@ from audit.report.attestation import attest, enclose
 from audit.report.junit import junit
 from audit.report.model import SCHEMA_VERSION, Report
 from harness.errors import InputError
+from harness.writing import write_together
 
 PAGE = "report.html"
 JSON = "report.json"
@@ -46,21 +47,13 @@ def write_report(report: Report, folder: Path, key: Ed25519PrivateKey | None = N
     if key:
         contents[PAGE] = signed_page(contents[PAGE], report, key)
         contents[ATTESTATION] = attest(contents, _predicate(report), key).encoded() + b"\n"
-    folder.mkdir(parents=True, exist_ok=True)
-    # One left by an earlier audit would make these files look altered.
-    (folder / ATTESTATION).unlink(missing_ok=True)
-    for name, content in contents.items():
-        write_file(folder / name, content)
+    # An attestation left by an earlier audit would make these files look altered.
+    files = [(folder / name, content) for name, content in contents.items()]
+    write_together(files, remove=[folder / ATTESTATION])
 
 
 def signed_page(page: bytes, report: Report, key: Ed25519PrivateKey) -> bytes:
     return enclose(page, attest({PAGE: page}, _predicate(report), key))
-
-
-def write_file(path: Path, content: bytes) -> None:
-    # The folder may be a stranger's checkout, where this name is a link to a file of ours.
-    path.unlink(missing_ok=True)
-    path.write_bytes(content)
 
 
 def read_report(path: Path) -> Report:

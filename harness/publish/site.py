@@ -1,7 +1,7 @@
 """Writes a board as a static site."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
@@ -10,7 +10,8 @@ from audit.report.board import Board, page_address
 from audit.report.documents import board_page, html_report
 from audit.report.model import Report
 from harness.progress import Progress
-from harness.publish.files import signed_page, write_file
+from harness.publish.files import signed_page
+from harness.writing import write_together
 
 INDEX = "index.html"
 
@@ -26,15 +27,15 @@ def write_site(
 ) -> None:
     pages = {folder / page_address(report): report for report in reports}
     progress.step("Writing reports", len(pages))
-    for path, report in pages.items():
-        page = html_report(report).encode()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_file(path, signed_page(page, report, key) if key else page)
-        progress.advance(1)
+
+    def files() -> Iterator[tuple[Path, bytes]]:
+        for path, report in pages.items():
+            page = html_report(report).encode()
+            yield path, signed_page(page, report, key) if key else page
+            progress.advance(1)
+        yield folder / INDEX, board_page(board).encode()
+        yield folder / "board.json", board.model_dump_json(indent=2).encode() + b"\n"
+
     # A page from an earlier build may show what is withheld today.
-    for path in folder.glob("reports/*.html"):
-        if _OUR_PAGE.fullmatch(path.name) and path not in pages:
-            path.unlink()
-    folder.mkdir(parents=True, exist_ok=True)
-    write_file(folder / INDEX, board_page(board).encode())
-    write_file(folder / "board.json", board.model_dump_json(indent=2).encode() + b"\n")
+    earlier = [path for path in folder.glob("reports/*.html") if _OUR_PAGE.fullmatch(path.name)]
+    write_together(files(), remove=earlier)
