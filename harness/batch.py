@@ -14,11 +14,12 @@ from harness import pipeline
 from harness.archive import store_report
 from harness.config.project import Project
 from harness.config.submission import FILE_NAME
-from harness.errors import HarnessError, InputError
+from harness.errors import HarnessError, InputError, ReportNotWrittenError
 from harness.intake.logs import log_case
 from harness.intake.options import AuditOptions
 from harness.intake.runs import holds_results
 from harness.intake.submission import submission_case
+from harness.ledger.consultation import awaits_report, mark_reported
 from harness.publish.files import write_report
 from harness.runners.docker.capacity import audits_at_once
 from harness.runners.supervision import interrupted
@@ -48,13 +49,18 @@ class Auditing:
             if from_log
             else submission_case(Project.open(self.config), source, self.options)
         ) as case:
-            audited = pipeline.audit(case, self.runner, self.auditor)
-            if not from_log:
-                store_report(case.project, audited.shareable)
-        report = audited.full if self.full else audited.shareable
-        if out:
-            self.options.progress.step("Writing the report")
-            write_report(report, out, self.key)
+            # Code that is random would answer differently, and pay for the same audit twice.
+            audited = pipeline.audit(case, self.runner, self.auditor, reuse=awaits_report(case))
+            report = audited.full if self.full else audited.shareable
+            try:
+                if not from_log:
+                    store_report(case.project, audited.shareable)
+                if out:
+                    self.options.progress.step("Writing the report")
+                    write_report(report, out, self.key)
+            except OSError as error:
+                raise ReportNotWrittenError(error.errno, error.strerror, error.filename) from error
+            mark_reported(case)
         return report
 
     def audit_all(self, jobs: Sequence[tuple[str, Path]], at_once: int | None) -> Iterator[Outcome]:

@@ -17,3 +17,11 @@ class InputError(ValueError):
 
 class HarnessError(RuntimeError):
     """The work could not be completed (exit status 3), through no fault of a submission."""
+
+
+class ReportNotWrittenError(OSError, HarnessError):
+    def __str__(self) -> str:
+        return (
+            f"{self.filename}: {self.strerror}. No report was written. "
+            "Run the same audit again once that is mended: it spends no further look."
+        )

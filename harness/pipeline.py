@@ -12,7 +12,9 @@ from harness.sources import answer
 from harness.sources.rivals import baselines, consult, reimplementations
 
 
-def audit(case: Case, runner: RunnerName = "docker", auditor: str | None = None) -> Audited:
+def audit(
+    case: Case, runner: RunnerName = "docker", auditor: str | None = None, *, reuse: bool = False
+) -> Audited:
     # Whatever can refuse bad input comes first, so that it costs no look.
     validate_claims(case)
     offered = reimplementations(case)
@@ -23,7 +25,7 @@ def audit(case: Case, runner: RunnerName = "docker", auditor: str | None = None)
     notes = Notes()
     rivals = notes.take(baselines(case, runner))
     with reserve_look(case) as look:
-        response = notes.take(answer(case, runner)) if look.granted else None
+        response = notes.take(answer(case, runner, reuse=reuse)) if look.granted else None
         receipt = look.record(response.answers, response.fingerprint) if response else None
     notes.take(look.notes.checked(None))
     independent = consult(offered, runner) if receipt else {}

@@ -18,7 +18,8 @@ from harness.config.project import Project
 from harness.config.submission import Submission
 from harness.ledger.consultation import entrants, registered_plan, reserve_look
 from harness.ledger.entry import Entry
-from harness.ledger.outside import recording, sealed_splits
+from harness.ledger.outside import recording
+from harness.ledger.reserve import sealed_splits
 from harness.ledger.store import open_ledger
 from harness.ledger.verification import verify
 

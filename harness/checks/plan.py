@@ -10,7 +10,7 @@ from harness.config.document import read_document
 from harness.config.plan import Plan
 from harness.errors import InputError
 from harness.ledger.counts import tally
-from harness.ledger.items import trace_split
+from harness.ledger.lineage import trace_split
 from harness.ledger.plans import Binding, binding, plan_digest, preceded
 from harness.ledger.store import open_ledger
 
@@ -31,7 +31,7 @@ class PlanCheck(Check[PlanOutcome | None]):
                 )
                 late = preceded(ledger, split, bound.entry)
                 looks = tally(ledger, split).consultations(case.team)
-                changed = split.today.digest != detail["data"]
+                changed = all(same.digest != detail["data"] for same in split.unchanged.values())
         planned = PlanOutcome(
             digest=plan_digest(plan),
             registered=bound.entry.time,

@@ -15,6 +15,8 @@ def show_summary(summary: Summary) -> None:
         say(f"{title}: {count(data.consultations, 'consultation')}", bold=True)
         if data.teams:
             show_table(_TEAMS, map(_team_row, data.teams))
+        if sum(team.consultations for team in data.teams) > data.consultations:
+            say("Large declarations count only in part towards the total.", colour="yellow")
         if data.latest:
             say()
             show_table(_LOOKS, map(_look_row, data.latest))

@@ -12,7 +12,8 @@ from harness.hashing import digest
 from harness.items.blinding import Blinder, asked_sets, visible_columns
 from harness.items.datasets import Dataset
 from harness.ledger.entry import Entry
-from harness.ledger.outside import recording, sealed_splits
+from harness.ledger.outside import recording
+from harness.ledger.reserve import sealed_splits
 
 
 class Exposure(Value):

@@ -8,9 +8,8 @@ from harness.items.datasets import benchmark_rule
 from harness.ledger.answers import read_entrants
 from harness.ledger.counts import tally
 from harness.ledger.entry import Entry, timestamp
-from harness.ledger.items import split_keys, trace
-from harness.ledger.outside import sealed_splits
-from harness.ledger.reserve import opening
+from harness.ledger.lineage import trace_splits
+from harness.ledger.reserve import opening, sealed_splits
 from harness.ledger.store import open_ledger
 
 
@@ -21,9 +20,8 @@ def unseal(project: Project, name: str, *, reprint: bool = False) -> Unsealing:
     where = f"benchmarks.{name}.reserve"
     if splits.reserve is None:
         raise InputError(project.path, f"{where}: there is none. Set it before the first look.")
-    keys = split_keys(project, name, splits)
     with open_ledger(project) as ledger, ledger.writing():
-        lineages = {s: trace(ledger, project, name, keys[s], keys) for s in ("test", "reserve")}
+        lineages = trace_splits(ledger, project, name, splits)
         reserve = lineages["reserve"]
         if earlier := opening(ledger, reserve):
             if reprint:
@@ -35,7 +33,7 @@ def unseal(project: Project, name: str, *, reprint: bool = False) -> Unsealing:
             )
         if reprint:
             raise InputError(project.path, f"{where}: it is still sealed, so nothing was shown.")
-        answered = [(e.name, e.team, e.answers) for e in read_entrants(ledger, lineages, keys)]
+        answered = [(e.name, e.team, e.answers) for e in read_entrants(ledger, lineages)]
         opened = compare_sealed(
             benchmark_rule(benchmark, splits), splits.test, splits.reserve, answered
         )

@@ -15,6 +15,7 @@ from pydantic import (
 )
 
 from audit.claims.claimed import Claimed
+from audit.reuse.declared import MAX_COUNT
 from harness.config.corpus import Corpus
 from harness.config.document import read_document
 from harness.config.evidence import Offered
@@ -76,7 +77,7 @@ class Submission(Section):
     """The authors' own predictions or log: one file, or one for each data set."""
     trained_on: Many[Training] | None = None
     """Names of corpora, or corpora of its own. Left out means unknown; `[]` means none."""
-    consultations: NonNegativeInt | None = None
+    consultations: Annotated[NonNegativeInt, Field(le=MAX_COUNT)] | None = None
     """Looks at the test set outside the ledger. Left out means unknown."""
     plan: FilePath | None = None
     evidence: tuple[Offered, ...] = ()

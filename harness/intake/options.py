@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, field
 
+from audit.reuse.declared import MAX_COUNT
 from harness.config.corpus import Corpus
+from harness.errors import InputError
 from harness.formats.logs import LogChoice
 from harness.progress import Progress
 
@@ -19,3 +21,10 @@ class AuditOptions:
     """Which of several models in a log folder or results table to audit."""
     choice: LogChoice = field(default_factory=LogChoice)
     progress: Progress = field(default_factory=Progress)
+
+    def __post_init__(self) -> None:
+        count = self.consultations
+        if count is not None and not (0 <= count <= MAX_COUNT and count == int(count)):
+            raise InputError(
+                "--consultations", f"should be a whole number of looks, at most {MAX_COUNT:,}."
+            )

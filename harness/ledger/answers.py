@@ -4,15 +4,16 @@ import hashlib
 import json
 import zlib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import msgspec
 
 from audit.metrics.predictions import Predictions
+from audit.reuse.declared import MAX_COUNT
 from harness.case import Entrant
 from harness.config.submission import Submission
-from harness.ledger.items import Keys, Lineage
+from harness.ledger.lineage import Lineage
 from harness.ledger.store import Ledger
 
 T = TypeVar("T")
@@ -69,15 +70,13 @@ def file_entrant(
     )
 
 
-def read_entrants(
-    ledger: Ledger, lineages: Mapping[str, Lineage], keys: Mapping[str, Keys]
-) -> list[Entrant]:
+def read_entrants(ledger: Ledger, lineages: Mapping[str, Lineage]) -> list[Entrant]:
     """Every submission to the test set, oldest first, with its answers to these data sets."""
-    readers = {name: reader(ledger, lineage, keys[name]) for name, lineage in lineages.items()}
-    found = []
+    readers = {name: reader(ledger, lineage) for name, lineage in lineages.items()}
+    found: dict[object, Entrant] = {}
     for team, candidate, time, submission, answered in ledger.query(
         "SELECT team, candidate, time, submission, answered FROM entrants"
-        f" WHERE {lineages['test'].clause} ORDER BY rowid"
+        f" WHERE {lineages['test'].entrants_clause} ORDER BY rowid"
     ):
         addresses = msgspec.json.decode(answered, type=dict[str, Address])
         answers = {}
@@ -86,17 +85,31 @@ def read_entrants(
             tried = [addresses[name]] if name in addresses else addresses.values()
             if runs := next(filter(None, map(read, tried)), None):
                 answers[name] = runs
-        declared = Submission.model_validate_json(submission)
-        found.append(Entrant(candidate, team, time, answers, declared))
-    return found
+        if "test" in answers:
+            # A repeat under a later version of the data is the same submission.
+            given = frozenset((run.values, run.probabilities) for run in answers["test"])
+            entrant = Entrant(candidate, team, time, answers, _submission(submission))
+            first = found.get((team, candidate, given), entrant)
+            merged = {**first.answers, **answers}
+            found[team, candidate, given] = replace(entrant, time=first.time, answers=merged)
+    return list(found.values())
 
 
-def reader(ledger: Ledger, lineage: Lineage, keys: Keys) -> Callable[[Address], Runs | None]:
+def _submission(stored: str) -> Submission:
+    keys = json.loads(stored)
+    # Release 1.0 stored any count.
+    if keys.get("consultations"):
+        keys["consultations"] = min(keys["consultations"], MAX_COUNT)
+    return Submission.model_validate_json(json.dumps(keys))
+
+
+def reader(ledger: Ledger, lineage: Lineage) -> Callable[[Address], Runs | None]:
     """Reads stored runs in today's order. An item that was added since is unanswered."""
     positions = {}
-    for name, stored in ledger.query(f"SELECT items, keys FROM item_keys WHERE {lineage.clause}"):
-        place = {key: index for index, key in enumerate(stored.split())}
-        positions[name] = [place.get(key, -1) for key in keys.under(lineage.versions[name])]
+    for name, keys in lineage.keys.items():
+        for (stored,) in ledger.query("SELECT keys FROM item_keys WHERE items = ?", name):
+            place = {key: index for index, key in enumerate(stored.split())}
+            positions[name] = [place.get(key, -1) for key in keys]
 
     def read(address: Address) -> Runs | None:
         found = address[0] in positions and ledger.query(

@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 
 from harness.config.looks import Budget
 from harness.ledger.entry import timestamp
-from harness.ledger.items import Lineage
+from harness.ledger.lineage import Lineage
 from harness.ledger.store import Ledger
 
 RATIONED = ("audit", "python")

@@ -14,13 +14,16 @@ from harness.config.project import Project
 from harness.items.datasets import Splits
 from harness.ledger import answers as stored
 from harness.ledger import budget
-from harness.ledger.counts import Tally, declared, repeats, tally
-from harness.ledger.entry import MAX_COUNT, Entry, timestamp
+from harness.ledger.counts import Tally, declared, numbered, repeats, tally
+from harness.ledger.entry import Entry, timestamp
 from harness.ledger.feedback import answer, same_answers
-from harness.ledger.items import Keys, Lineage, split_keys, trace, trace_split
+from harness.ledger.items import Keys, split_keys
+from harness.ledger.lineage import Lineage, trace, trace_split, trace_splits
 from harness.ledger.plans import binding
 from harness.ledger.reserve import opening
 from harness.ledger.store import Ledger, open_ledger
+
+_WHOSE = "benchmark = ? AND team = ? AND candidate = ?"
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,7 @@ class Look:
                 del lineages["reserve"]
             packed = {
                 name: stored.pack(
-                    self._keys[name].under(lineage.today),
+                    lineage.keys[lineage.today.name],
                     answers[name],
                     scores_follow=case.benchmark.scorer is not None,
                 )
@@ -76,7 +79,7 @@ class Look:
             }
             now, drafts = timestamp(), {}
             for name, lineage in lineages.items():
-                draft = answer(case, ledger, lineage, self._keys[name], answers[name], packed[name])
+                draft = answer(case, ledger, lineage, answers[name], packed[name])
                 if draft.looks and self._refused(lineage):
                     return None
                 detail = draft.detail | {"fingerprint": fingerprint}
@@ -91,15 +94,17 @@ class Look:
             }
             stored.file_entrant(ledger, case.team, case.submission, now, addresses)
             counts = {name: tally(ledger, lineage) for name, lineage in lineages.items()}
+            if case.submission.run and any(draft.looks for draft in drafts.values()):
+                ledger.query("INSERT INTO unreported VALUES (?, ?, ?)", *_whose(case))
+            told = same_answers(case, ledger, lineages["test"], answers["test"])
+            tracked = [entry.detail["tracked"] for entry in told if "tracked" in entry.detail]
             return Receipt(
                 shown=drafts["test"].score,
                 new=bool(drafts["test"].looks),
                 chain=ledger.head(),
                 consultations={name: counts[name].consultations(case.team) for name in counts},
                 counts=counts["test"],
-                told=tuple(
-                    same_answers(case, ledger, lineages["test"], self._keys["test"], packed["test"])
-                ),
+                told=(*told, *numbered(ledger, tracked).values()),
                 answers=answers,
                 test=lineages["test"],
             )
@@ -118,14 +123,14 @@ class Look:
 
     def _declare(self, test: Lineage) -> None:
         team, count = self._case.team, self._case.submission.consultations
-        if count is not None and min(count, MAX_COUNT) > declared(self._ledger, test).get(team, -1):
+        if count is not None and count > declared(self._ledger, test).get(team, -1):
             entry = Entry(
                 kind="declared",
                 items=test.today.name,
                 team=team,
                 candidate=self._case.submission.name,
                 source="submission",
-                looks=min(count, MAX_COUNT),
+                looks=count,
             )
             self._ledger.append([entry])
 
@@ -134,7 +139,7 @@ class Look:
 def reserve_look(case: Case) -> Iterator[Look]:
     """Hold one of the team's consultations until it is recorded, or the block ends."""
     name = case.submission.benchmark
-    keys = split_keys(case.project, name, case.data)
+    keys = split_keys(case.benchmark, case.data)
     with open_ledger(case.project) as ledger, budget.hold_token(ledger) as token:
         granted, notes = True, Notes()
         if case.benchmark.budget:
@@ -149,20 +154,34 @@ def reserve_look(case: Case) -> Iterator[Look]:
         yield Look(granted, notes, case, ledger, keys, token)
 
 
+def awaits_report(case: Case) -> bool:
+    """Whether a run of this submission spent a look, and the audit then failed."""
+    with open_ledger(case.project) as ledger:
+        return bool(ledger.query(f"SELECT 1 FROM unreported WHERE {_WHOSE}", *_whose(case)))
+
+
+def mark_reported(case: Case) -> None:
+    with open_ledger(case.project) as ledger:
+        ledger.query(f"DELETE FROM unreported WHERE {_WHOSE}", *_whose(case))
+
+
 def entrants(project: Project, name: str, splits: Splits) -> list[Entrant]:
     """Every submission on record, oldest first. Reserve answers appear once it is unsealed."""
-    keys = split_keys(project, name, splits)
     with open_ledger(project) as ledger:
-        lineages = {split: trace(ledger, project, name, keys[split], keys) for split in keys}
+        lineages = trace_splits(ledger, project, name, splits)
         if "reserve" in lineages and not opening(ledger, lineages["reserve"]):
             del lineages["reserve"]
-        return stored.read_entrants(ledger, lineages, keys)
+        return stored.read_entrants(ledger, lineages)
 
 
 def registered_plan(project: Project, name: str, splits: Splits, team: str) -> Plan | None:
     with open_ledger(project) as ledger:
         bound = binding(ledger, trace_split(ledger, project, name, splits, "test"), team)
     return bound.plan if bound else None
+
+
+def _whose(case: Case) -> tuple[str, str, str]:
+    return case.submission.benchmark, case.team, case.submission.name
 
 
 def _refusal(case: Case, ledger: Ledger, lineage: Lineage) -> str | None:
@@ -175,4 +194,5 @@ def _refusal(case: Case, ledger: Ledger, lineage: Lineage) -> str | None:
 def _is_news(draft: Entry, earlier: list[Entry]) -> bool:
     """A repeat is written down only if it has a new name or gave more away."""
     known = {(entry.candidate, entry.revealed) for entry in earlier}
-    return bool(draft.figures or draft.looks) or (draft.candidate, draft.revealed) not in known
+    new = draft.figures or draft.looks or "tracked" in draft.detail
+    return bool(new) or (draft.candidate, draft.revealed) not in known

@@ -8,11 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from audit.reuse.declared import board_total
 from audit.reuse.disclosure import Disclosure
 from harness.ledger.budget import RATIONED
 from harness.ledger.entry import Entry
-from harness.ledger.items import Lineage
+from harness.ledger.lineage import Lineage
 from harness.ledger.store import Ledger
+
+_TRACKED = "json_extract(detail, '$.tracked')"
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,7 @@ class Tally:
 
     @property
     def board(self) -> int:
-        return self.recorded.total() + sum(self.declared.values())
+        return board_total(self.recorded, self.declared)
 
 
 @dataclass(frozen=True)
@@ -84,20 +87,38 @@ def repeats(ledger: Ledger, lineage: Lineage, team: str, key: str) -> list[Entry
 
 def look_columns(ledger: Ledger, lineage: Lineage, team: str, until: int) -> LookColumns:
     rows = ledger.query(
-        f"""SELECT number, looks, iif(feedback IS 'ladder', NULL, score), team = ?, julianday(time)
+        f"""SELECT number, looks,
+        iif(feedback IS 'ladder' OR {lineage.borrowed_clause}, NULL, score),
+        team = ?, julianday(time)
         FROM entries WHERE kind = 'look' AND {lineage.clause} AND looks > 0 AND +number <= ?""",
         team,
         until,
     )
+    # A look that was tracked and then audited keeps its place, and is described by the audit.
+    audits = {first: audit for first, audit in tracked(ledger, lineage).items() if audit <= until}
     table = np.array(rows, dtype=float).reshape(-1, 5)
     # Imports make the order of the looks differ from that of the chain.
     numbers, looks, scores, own, _ = table[np.lexsort((table[:, 0], table[:, 4]))].T
+    for first, audit in audits.items():
+        numbers[numbers == first] = audit
     return LookColumns(numbers.astype(np.int64), looks.astype(np.int64), scores, own.astype(bool))
 
 
 def audited(ledger: Ledger, lineage: Lineage) -> list[Entry]:
     """The looks whose predictions were stored."""
-    return ledger.entries(f"kind = 'look' AND {lineage.clause} AND source = 'audit' AND looks > 0")
+    return ledger.entries(
+        f"kind = 'look' AND {lineage.clause} AND source = 'audit' AND (looks > 0 OR {_TRACKED})"
+    )
+
+
+def tracked(ledger: Ledger, lineage: Lineage) -> dict[int, int]:
+    """For each look from Python that was then audited, the number of the audit's entry."""
+    return dict(
+        ledger.query(
+            f"""SELECT {_TRACKED}, number FROM entries WHERE kind = 'look' AND {lineage.clause}
+            AND source = 'audit' AND looks = 0 AND {_TRACKED}"""
+        )
+    )
 
 
 def numbered(ledger: Ledger, numbers: Iterable[int]) -> dict[int, Entry]:

@@ -7,11 +7,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, ConfigDict, Field
 
+from audit.reuse.declared import MAX_COUNT
 from audit.reuse.result import Revealed
 from audit.values import Value
 
 GENESIS = "0" * 64
-MAX_COUNT = 10**9
 
 Count = Annotated[int, Field(ge=0, le=MAX_COUNT)]
 
@@ -28,10 +28,11 @@ class Entry(Value):
 
     number: Count = 0
     """Its place in the chain, from 1."""
-    kind: Literal["items", "look", "declared", "plan", "seal", "unseal"]
+    kind: Literal["data", "items", "look", "declared", "plan", "seal", "unseal"]
+    """`items` is release 1.0's `data`. That release refuses the new kind, and so misreads none."""
     time: str = Field(default_factory=timestamp)
     items: str
-    """The version of a data set that it concerns, which an earlier `items` entry describes."""
+    """The version of a data set that it concerns, which an earlier `data` entry describes."""
     team: str | None = None
     candidate: str | None = None
     source: str | None = None

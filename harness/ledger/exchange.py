@@ -70,7 +70,7 @@ def _read_export(path: Path) -> list[Entry]:
                 Header.model_validate_json(line)
                 continue
             entry = Entry.model_validate_json(line)
-            if entry.kind == "items":
+            if entry.kind in ("data", "items"):
                 Version.model_validate(entry.detail)
         except ValidationError as error:
             raise InputError(path, f"line {number}: {describe(error)}") from None

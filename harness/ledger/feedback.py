@@ -2,26 +2,27 @@
 
 import math
 from dataclasses import dataclass
+from itertools import chain
 from statistics import fmean
 from typing import Any
 
 from audit.metrics.scored import Scored
+from audit.reuse.declared import MAX_COUNT
 from audit.reuse.ladder import climbs
 from audit.reuse.result import Revealed
 from harness.case import Case
 from harness.items.datasets import Dataset
 from harness.ledger.answers import Packed, Runs, pack, reader
 from harness.ledger.counts import repeats
-from harness.ledger.entry import MAX_COUNT, Entry
-from harness.ledger.items import Keys, Lineage
+from harness.ledger.entry import Entry
+from harness.ledger.lineage import Lineage
+from harness.ledger.outputs import output_digests, tracked_look
 from harness.ledger.store import Ledger
 
 
-def answer(
-    case: Case, ledger: Ledger, lineage: Lineage, keys: Keys, runs: Runs, packed: Packed
-) -> Entry:
+def answer(case: Case, ledger: Ledger, lineage: Lineage, runs: Runs, packed: Packed) -> Entry:
     """The entry for this look, not yet written. Its `score` is all that it shows."""
-    benchmark, dataset = case.benchmark, keys.dataset
+    benchmark, dataset = case.benchmark, case.data.held_out[lineage.today.split]
     look: dict[str, Any] = {
         "kind": "look",
         "items": lineage.today.name,
@@ -32,17 +33,22 @@ def answer(
     }
     if dataset.name == "reserve" or (dataset.name != "test" and benchmark.feedback != "full"):
         return Entry(**look)
-    earlier = [e for e in same_answers(case, ledger, lineage, keys, packed) if e.feedback]
+    earlier = [e for e in same_answers(case, ledger, lineage, runs) if e.feedback]
     scored = dataset.score(case.rule, runs)
     shown = fmean(run.value for run in scored) if all(run.defined for run in scored) else None
     figures = _figures(case, dataset, len(runs)) if benchmark.feedback == "full" else 1
+    outputs = [output_digests(lineage, run) for run in runs]
+    detail: dict[str, Any] = {"outputs": outputs[0]} if len(set(runs)) == 1 else {}
+    tracked = (tracked_look(ledger, lineage, case.team, digests, shown) for digests in outputs)
+    if not earlier and (first := next(filter(None, tracked), None)):
+        detail["tracked"] = first.number
     revealed: Revealed = "ladder" if benchmark.feedback == "ladder" else "score"
     if benchmark.feedback == "rounded":
         shown = shown and round(shown, benchmark.digits)
         look["digits"] = benchmark.digits
     elif benchmark.feedback == "ladder":
-        look["detail"] = {"metric": benchmark.metric}
-        steps = _Steps(case, ledger, lineage, keys)
+        detail["metric"] = benchmark.metric
+        steps = _Steps(case, ledger, lineage, dataset)
         if standing := (earlier and steps.told(earlier[-1])) or steps.unbeaten(scored):
             shown, figures = standing.score, 0
     if any((entry.feedback, entry.score) == (benchmark.feedback, shown) for entry in earlier):
@@ -51,32 +57,37 @@ def answer(
         **look,
         revealed="labels" if benchmark.visibility == "public" else revealed,
         feedback=benchmark.feedback,
-        looks=0 if earlier else 1,
+        looks=0 if earlier or "tracked" in detail else 1,
         figures=figures,
         seeds=len(set(runs)),
         score=shown,
+        detail=detail,
     )
 
 
-def same_answers(
-    case: Case, ledger: Ledger, lineage: Lineage, keys: Keys, packed: Packed
-) -> list[Entry]:
+def same_answers(case: Case, ledger: Ledger, lineage: Lineage, runs: Runs) -> list[Entry]:
     """The team's entries for these predictions, from before items were added or dropped too."""
-    found = repeats(ledger, lineage, case.team, packed.digest)
-    if len(lineage.versions) == 1 or any(entry.looks for entry in found):
+
+    def digest(given: Runs, version: str = lineage.today.name) -> str:
+        follow = case.benchmark.scorer is not None
+        return pack(lineage.keys[version], given, scores_follow=follow).digest
+
+    digests = {version: digest(runs, version) for version in lineage.unchanged}
+    same = (repeats(ledger, lineage, case.team, key) for key in set(digests.values()))
+    found = sorted(chain.from_iterable(same), key=lambda entry: entry.number)
+    if len(lineage.versions) == len(digests) or any(entry.looks for entry in found):
         return found
     older = ledger.entries(
-        f"kind = 'look' AND {lineage.clause} AND items != ? AND team = ? AND source = 'audit'",
-        lineage.today.name,
+        f"kind = 'look' AND {lineage.clause} AND team = ? AND source = 'audit'",
         case.team,
     )
-    read, today = reader(ledger, lineage, keys), keys.under(lineage.today)
-    follow = case.benchmark.scorer is not None
+    read = reader(ledger, lineage)
     return [
         entry
         for entry in older
-        if (runs := read((entry.items, entry.key or "")))
-        and pack(today, runs, scores_follow=follow).digest == packed.digest
+        if entry.items not in digests
+        and (stored := read((entry.items, entry.key or "")))
+        and digest(stored) == digests[lineage.today.name]
     ] + found
 
 
@@ -87,7 +98,7 @@ class _Steps:
     case: Case
     ledger: Ledger
     lineage: Lineage
-    keys: Keys
+    dataset: Dataset
 
     def told(self, look: Entry) -> Entry | None:
         """The look, if the score that it showed still stands."""
@@ -114,10 +125,10 @@ class _Steps:
 
     def _holder(self, step: Entry) -> tuple[Scored, ...]:
         # Once items are added or dropped, the old predictions no longer pair with the new.
-        if not step.key or step.items != self.lineage.today.name:
+        if not step.key or step.items not in self.lineage.unchanged:
             return ()
-        held = reader(self.ledger, self.lineage, self.keys)((step.items, step.key))
-        return self.keys.dataset.score(self.case.rule, held or ())
+        held = reader(self.ledger, self.lineage)((step.items, step.key))
+        return self.dataset.score(self.case.rule, held or ())
 
     def _stands(self, step: Entry, holder: tuple[Scored, ...]) -> bool:
         now = fmean(run.value for run in holder) if holder else step.score

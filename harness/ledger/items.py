@@ -1,26 +1,22 @@
-"""Recognises a data set by its items, whatever its name, order or labels."""
+"""Describes a data set by its items, whatever their names, order or labels."""
 
 import hashlib
-import heapq
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
+import numpy as np
 from pydantic import Field
 
 from audit.values import Value
+from harness.config.benchmark import Benchmark
 from harness.config.project import Project
 from harness.items.datasets import Dataset, Splits
-from harness.ledger.entry import Entry
-from harness.ledger.store import Ledger
 
 SAMPLE = 128
-SHARED = 0.5
-"""Two versions are one data set if they share this much of the smaller."""
 
 
 class Version(Value):
-    """A data set as it stood when it was consulted. It says nothing of the labels."""
+    """A data set as it stood when it was consulted. It holds no label."""
 
     benchmark: str
     split: str
@@ -34,24 +30,33 @@ class Version(Value):
     digest: str
     sample: tuple[str, ...] = Field(min_length=1)
     """The smallest keys, which are a random sample of them."""
+    label: str | None = None
+    """The label's column. Release 1.0 left it out, so several tasks may share such a version."""
+    by_content: bool = False
+    """Its files are known by their content, and not by the names in the table."""
 
     @property
     def name(self) -> str:
-        return short_hash([self.benchmark, self.split, self.digest, *self.columns])
+        task = [] if self.label is None else ["", self.label]
+        return short_hash([self.benchmark, self.split, self.digest, *self.columns, *task])
 
 
 class Keys:
     """The keys of one data set's items, as any version would make them."""
 
-    def __init__(self, dataset: Dataset, has_ids: bool) -> None:
+    def __init__(self, dataset: Dataset, benchmark: Benchmark) -> None:
         self.dataset = dataset
-        self._ids = dataset.ids if has_ids else None
-        self._contents: dict[tuple[str, ...], list[str]] = {}
+        self._ids = dataset.ids if benchmark.id else None
+        self._label = dataset.table.find(benchmark.label) or benchmark.label
+        self._files = [column for column, kind in dataset.kinds.items() if kind.external]
+        self._contents: dict[tuple[tuple[str, ...], bool], list[str]] = {}
 
     def describe(self, benchmark: str, beside: Iterable[str]) -> Version:
-        columns = self.dataset.input_columns
-        anonymous = not columns or 2 * len(set(self._content(columns))) < len(self.dataset)
-        keys = sorted(self._keys(columns, anonymous))
+        by_content = bool(self._files)
+        columns = self._inputs(by_content)
+        distinct = len(set(self._content(columns, by_content)))
+        anonymous = not columns or 2 * distinct < len(self.dataset)
+        keys = sorted(self._keys(columns, anonymous, by_content))
         return Version(
             benchmark=benchmark,
             split=self.dataset.name,
@@ -60,18 +65,23 @@ class Keys:
             columns=columns,
             anonymous=anonymous,
             digest=short_hash(keys),
-            sample=tuple(heapq.nsmallest(SAMPLE, keys)),
+            sample=tuple(keys[:SAMPLE]),
+            label=self._label,
+            by_content=by_content,
         )
 
     def under(self, version: Version) -> list[str]:
         """One key a row. Columns are found by name, and by position if they were renamed."""
         named = all(self.dataset.table.find(column) for column in version.columns)
-        return self._keys(
-            version.columns if named else self.dataset.input_columns, version.anonymous
-        )
+        columns = version.columns if named else self._inputs(version.by_content)
+        return self._keys(columns, version.anonymous, version.by_content)
 
-    def _keys(self, columns: tuple[str, ...], anonymous: bool) -> list[str]:
-        keys = list(self._content(columns))
+    def _inputs(self, by_content: bool) -> tuple[str, ...]:
+        # The column of files may also be that of ids.
+        return tuple(dict.fromkeys([*self.dataset.input_columns, *self._files * by_content]))
+
+    def _keys(self, columns: tuple[str, ...], anonymous: bool, by_content: bool) -> list[str]:
+        keys = list(self._content(columns, by_content))
         if anonymous and self._ids:
             return [short_hash(pair) for pair in zip(keys, self._ids, strict=True)]
         if len(set(keys)) < len(keys):
@@ -83,82 +93,33 @@ class Keys:
                 seen[content] += 1
         return keys
 
-    def _content(self, columns: tuple[str, ...]) -> list[str]:
-        if columns not in self._contents:
-            cells = [_canonical(self.dataset.table.text(column)) for column in columns]
+    def _content(self, columns: tuple[str, ...], by_content: bool) -> list[str]:
+        if (columns, by_content) not in self._contents:
+            table = self.dataset.table
+            read = self.dataset.identify if by_content else table.text
+            cells = [_canonical(read(table.column(column))) for column in columns]
             rows = zip(*cells, strict=True) if cells else [()] * len(self.dataset)
-            self._contents[columns] = [short_hash(row) for row in rows]
-        return self._contents[columns]
+            self._contents[columns, by_content] = [short_hash(row) for row in rows]
+        return self._contents[columns, by_content]
 
 
-@dataclass(frozen=True)
-class Lineage:
-    """Today's data set, and every recorded version whose looks count against it."""
-
-    today: Version
-    versions: dict[str, Version]
-    """By name, today's included."""
-
-    @property
-    def clause(self) -> str:
-        """SQL that selects their entries. Names are hexadecimal digests."""
-        return f"items IN ({', '.join(map(repr, self.versions))})"
-
-    def enrol(self, ledger: Ledger) -> None:
-        """Describe today's version in the ledger, unless it is there."""
-        name = self.today.name
-        if not ledger.query("SELECT 1 FROM entries WHERE kind = 'items' AND items = ?", name):
-            detail = self.today.model_dump(mode="json")
-            ledger.append([Entry(kind="items", items=name, detail=detail)])
+def split_keys(benchmark: Benchmark, splits: Splits) -> dict[str, Keys]:
+    return {name: Keys(dataset, benchmark) for name, dataset in splits.held_out.items()}
 
 
-def split_keys(project: Project, benchmark: str, splits: Splits) -> dict[str, Keys]:
-    has_ids = project.benchmark(benchmark).id is not None
-    return {name: Keys(dataset, has_ids) for name, dataset in splits.held_out.items()}
+def shared(version: Version, keys: Iterable[str]) -> float:
+    """About how many of the version's items have one of these keys."""
+    return version.n * len(set(version.sample).intersection(keys)) / len(version.sample)
 
 
-def trace(
-    ledger: Ledger, project: Project, benchmark: str, keys: Keys, splits: Iterable[str]
-) -> Lineage:
-    """Find the data set's earlier versions. `splits` names all of the benchmark's."""
-    today = keys.describe(benchmark, splits)
-    related = []
-    for entry in ledger.entries("kind = 'items'"):
-        old = Version.model_validate(entry.detail)
-        if not _comparable(old, today, project):
-            continue
-        present = set(keys.under(old))
-        shared = old.n * sum(key in present for key in old.sample) / len(old.sample)
-        if shared >= SHARED * min(old.n, today.n):
-            related.append(old)
-    # The same items keep their first description, and so the same predictions keep their digest.
-    unchanged = (
-        old
-        for old in related
-        if (old.split, old.n) == (today.split, today.n)
-        and short_hash(sorted(keys.under(old))) == old.digest
+def may_be_renamed(old: Version, today: Version, project: Project) -> bool:
+    """Where only one knows its files by content, other names do not show that they differ."""
+    same_benchmark = (
+        old.benchmark == today.benchmark or old.benchmark not in project.config.benchmarks
     )
-    today = next(unchanged, today)
-    return Lineage(today, {version.name: version for version in (*related, today)})
-
-
-def trace_split(
-    ledger: Ledger, project: Project, benchmark: str, splits: Splits, split: str
-) -> Lineage:
-    keys = split_keys(project, benchmark, splits)
-    return trace(ledger, project, benchmark, keys[split], keys)
-
-
-def _comparable(old: Version, today: Version, project: Project) -> bool:
-    renamed = old.benchmark not in project.config.benchmarks
-    same_benchmark = old.benchmark == today.benchmark or renamed
-    if same_benchmark and today.split in old.beside:
-        return False
-    if old.anonymous or today.anonymous:
-        # Any two such sets may both have the ids 0 to n.
-        carved = (old.split, today.split) == ("test", "reserve")
-        return same_benchmark and (old.split == today.split or carved)
-    return True
+    same_shape = (old.split, old.n) == (today.split, today.n)
+    same_shape &= set(old.columns) <= set(today.columns) or not today.by_content
+    return old.by_content != today.by_content and same_benchmark and same_shape
 
 
 def short_hash(parts: Sequence[str]) -> str:
@@ -166,7 +127,7 @@ def short_hash(parts: Sequence[str]) -> str:
     return hashlib.blake2b(joined, digest_size=8).hexdigest()
 
 
-def _canonical(cells: list[str]) -> list[str]:
+def _canonical(cells: Sequence[str]) -> list[str]:
     """Undo what saving a file again does to its spaces and numbers."""
 
     def plain(cell: str) -> str:
@@ -177,3 +138,14 @@ def _canonical(cells: list[str]) -> list[str]:
 
     forms = {cell: plain(cell) for cell in set(cells)}
     return [forms[cell] for cell in cells]
+
+
+def plain_answer(cell: object) -> str:
+    """A label or a prediction, the same in memory and in any kind of file."""
+    text = str(cell).strip().lower()
+    try:
+        number = float({"true": "1", "false": "0"}.get(text, text))
+    except ValueError:
+        return text
+    with np.errstate(over="ignore"):
+        return str(np.float32(number + 0.0))

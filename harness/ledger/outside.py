@@ -13,11 +13,11 @@ from harness.config.fields import suggestion
 from harness.config.project import Project
 from harness.errors import InputError
 from harness.formats.histories import History
-from harness.items.datasets import Splits, load_splits
 from harness.ledger.counts import tally
 from harness.ledger.entry import Entry, timestamp
-from harness.ledger.items import Lineage, short_hash, trace_split
-from harness.ledger.reserve import set_aside
+from harness.ledger.items import short_hash
+from harness.ledger.lineage import Lineage, trace_split
+from harness.ledger.reserve import sealed_splits
 from harness.ledger.store import Ledger, open_ledger
 
 
@@ -41,10 +41,6 @@ def chosen_benchmark(project: Project, name: str | None) -> str:
     if name is None and len(known) > 1:
         raise InputError(project.path, f"has several benchmarks. Name one of: {', '.join(known)}.")
     return name or known[0]
-
-
-def sealed_splits(project: Project, name: str) -> Splits:
-    return set_aside(project, name, load_splits(project.benchmark(name)))
 
 
 @contextmanager

@@ -15,8 +15,8 @@ from harness.errors import InputError
 from harness.items.datasets import Splits
 from harness.ledger.counts import tally
 from harness.ledger.entry import Entry
-from harness.ledger.items import Lineage, trace_split
-from harness.ledger.outside import sealed_splits
+from harness.ledger.lineage import Lineage, trace_split
+from harness.ledger.reserve import sealed_splits
 from harness.ledger.store import Ledger, open_ledger
 
 

@@ -4,10 +4,15 @@ from dataclasses import replace
 
 from harness.config.project import Project
 from harness.errors import InputError
-from harness.items.datasets import Splits
+from harness.items.datasets import Splits, load_splits
 from harness.ledger.entry import Entry
-from harness.ledger.items import Keys, Lineage, Version, short_hash, trace
+from harness.ledger.items import Keys, short_hash
+from harness.ledger.lineage import Lineage, trace
 from harness.ledger.store import Ledger, open_ledger
+
+
+def sealed_splits(project: Project, name: str) -> Splits:
+    return set_aside(project, name, load_splits(project.benchmark(name)))
 
 
 def set_aside(project: Project, name: str, splits: Splits) -> Splits:
@@ -19,7 +24,7 @@ def set_aside(project: Project, name: str, splits: Splits) -> Splits:
     benchmark = project.benchmark(name)
     if benchmark.reserve is None:
         return splits
-    keys = Keys(splits.test, benchmark.id is not None)
+    keys = Keys(splits.test, benchmark)
     terms = {"share": benchmark.reserve.share, "grouped": splits.test.groups is not None}
     with open_ledger(project) as ledger, ledger.writing():
         whole = trace(ledger, project, name, keys, splits.held_out)
@@ -34,7 +39,7 @@ def set_aside(project: Project, name: str, splits: Splits) -> Splits:
                     f"{'a' if was['grouped'] else 'no'} `group`, and the other rows have been "
                     "consulted since. Restore those settings.",
                 )
-            units = sorted(set(_units(keys, whole.today)))
+            units = sorted(set(_units(splits, whole, whole.today.name)))
             sealed = round(benchmark.reserve.share * len(units))
             if not 0 < sealed < len(units):
                 raise InputError(
@@ -45,7 +50,14 @@ def set_aside(project: Project, name: str, splits: Splits) -> Splits:
             whole.enrol(ledger)
             detail = {"terms": terms, "cutoff": units[sealed - 1], "benchmark": name}
             [seal] = ledger.append([Entry(kind="seal", items=whole.today.name, detail=detail)])
-    hidden = [unit <= seal.detail["cutoff"] for unit in _units(keys, whole.versions[seal.items])]
+    if seal.items not in whole.keys and not splits.test.groups:
+        raise InputError(
+            project.path,
+            f"benchmarks.{name}.reserve: the sealed rows cannot be found, since the files have "
+            "other names or `files` has changed. Restore them, and run `benchvet ledger show` "
+            "before renaming any.",
+        )
+    hidden = [unit <= seal.detail["cutoff"] for unit in _units(splits, whole, seal.items)]
     rows = range(len(hidden))
     return replace(
         splits,
@@ -59,9 +71,9 @@ def opening(ledger: Ledger, reserve: Lineage) -> Entry | None:
     return next(iter(ledger.entries(f"kind = 'unseal' AND {reserve.clause}")), None)
 
 
-def _units(keys: Keys, version: Version) -> list[str]:
-    groups = keys.dataset.groups
-    return [short_hash([group]) for group in groups] if groups else keys.under(version)
+def _units(splits: Splits, whole: Lineage, version: str) -> list[str]:
+    groups = splits.test.groups
+    return [short_hash([group]) for group in groups] if groups else whole.keys[version]
 
 
 def _standing_seal(ledger: Ledger, whole: Lineage, name: str) -> Entry | None:

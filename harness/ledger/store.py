@@ -14,11 +14,10 @@ from harness.errors import HarnessError
 from harness.ledger.entry import GENESIS, Entry
 
 FILE_NAME = "ledger.sqlite"
-VERSION = 1
 LOCK_SECONDS = 120
 
 _FIELDS = tuple(Entry.model_fields)
-_SCHEMA = (
+_FIRST = (
     # AUTOINCREMENT remembers the highest number, which shows a tail that was simply deleted.
     """CREATE TABLE entries (
         number INTEGER PRIMARY KEY AUTOINCREMENT, kind TEXT, time TEXT, items TEXT, team TEXT,
@@ -43,8 +42,15 @@ _SCHEMA = (
         PRIMARY KEY (items, key, team, candidate)
     )""",
     "CREATE TABLE holds (token TEXT PRIMARY KEY, benchmark TEXT, team TEXT)",
-    f"PRAGMA user_version = {VERSION}",
 )
+_SECOND = (
+    """CREATE TABLE snapshots (
+        items TEXT, digest TEXT, snapshot BLOB, PRIMARY KEY (items, digest)
+    )""",
+    "CREATE TABLE unreported (benchmark TEXT, team TEXT, candidate TEXT)",
+)
+_MIGRATIONS = (_FIRST, _SECOND)
+VERSION = len(_MIGRATIONS)
 
 
 @dataclass(frozen=True)
@@ -118,10 +124,18 @@ def _prepare(ledger: Ledger) -> None:
     def version() -> int:
         return int(ledger.query("PRAGMA user_version")[0][0])
 
-    if version() == 0:
-        with ledger.writing():
-            for statement in _SCHEMA if version() == 0 else ():
-                ledger.query(statement)
+    try:
+        if version() < VERSION:
+            with ledger.writing():
+                for number, statements in enumerate(_MIGRATIONS[version() :], version() + 1):
+                    for statement in (*statements, f"PRAGMA user_version = {number}"):
+                        ledger.query(statement)
+    except sqlite3.OperationalError as error:
+        if version() != 1 or not error.sqlite_errorname.startswith("SQLITE_READONLY"):
+            raise
+        # A read-only copy can still be shown and verified.
+        for statement in _SECOND:
+            ledger.query(statement.replace("TABLE", "TEMP TABLE"))
     if version() > VERSION:
         raise HarnessError(
             f"{ledger.path}: the ledger has version {version()}, and this benchvet reads "

@@ -4,8 +4,8 @@ from audit.reuse.result import ChainHead, Revealed
 from audit.values import Value
 from harness.config.project import Project
 from harness.ledger.counts import tally
-from harness.ledger.items import Lineage, split_keys, trace
-from harness.ledger.outside import sealed_splits
+from harness.ledger.lineage import Lineage, trace_splits
+from harness.ledger.reserve import sealed_splits
 from harness.ledger.store import Ledger, open_ledger
 
 
@@ -54,11 +54,10 @@ def summarise(project: Project, name: str | None, team: str | None, last: int) -
     data = []
     with open_ledger(project) as ledger:
         for benchmark in [name] if name else project.config.benchmarks:
-            keys = split_keys(project, benchmark, sealed_splits(project, benchmark))
+            splits = sealed_splits(project, benchmark)
             budget = project.benchmark(benchmark).budget
-            for split, items in keys.items():
+            for split, lineage in trace_splits(ledger, project, benchmark, splits).items():
                 total = budget.total if budget and split != "reserve" else None
-                lineage = trace(ledger, project, benchmark, items, keys)
                 data.append(_count(ledger, benchmark, lineage, total, team, last))
         return Summary(ledger=ledger.head(), data=tuple(data))
 

@@ -3,8 +3,7 @@
 import json
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from functools import wraps
+from functools import partial, wraps
 from numbers import Real
 from os import PathLike
 from pathlib import Path
@@ -18,6 +17,7 @@ from harness.ledger.budget import live_holds, refusal
 from harness.ledger.counts import repeats, tally
 from harness.ledger.entry import Entry
 from harness.ledger.items import short_hash
+from harness.ledger.outputs import audit_of, output_digests
 from harness.ledger.outside import in_range, recording
 from harness.ledger.store import open_ledger
 
@@ -66,12 +66,14 @@ class Tracker:
     ) -> R:
         """Record a look, and only then return its result: a score, or a mapping of scores.
 
-        Given the `predictions`, an identical look is counted once. Raises BudgetExceededError.
+        Given the `predictions`, in the order of the file's rows or by id, an identical look or
+        audit is counted once. Raises BudgetExceededError.
         """
         benchmark = self._project.benchmark(self.benchmark)
         key = None
         if predictions is not None:
             key = short_hash([_as_text(predictions), _as_text(result), revealed])
+        outputs = output_digests(self._lineage, predictions)
         entry = Entry(
             kind="look",
             items=self._lineage.today.name,
@@ -85,13 +87,18 @@ class Tracker:
                 result.get(benchmark.metric) if isinstance(result, Mapping) else result
             ),
             key=key,
+            detail={"outputs": outputs} if outputs else {},
         )
         with open_ledger(self._project) as ledger, ledger.writing():
-            if not (key and repeats(ledger, self._lineage, self.team, key)):
+            if key and repeats(ledger, self._lineage, self.team, key):
+                return result
+            if audit_of(ledger, self._lineage, self.team, outputs):
+                entry = entry.model_copy(update={"looks": 0})
+            else:
                 held = live_holds(ledger, self.benchmark, self.team)
                 if reason := refusal(ledger, self._lineage, self.team, benchmark.budget, held):
                     raise BudgetExceededError(reason)
-                ledger.append([entry])
+            ledger.append([entry])
         return result
 
     def track(self, evaluate: Callable[P, R]) -> Callable[P, R]:
@@ -106,7 +113,21 @@ class Tracker:
 
     def scorer(self, scoring: str | Callable[..., float] | None = None) -> Callable[..., float]:
         """Wrap a scikit-learn scorer or its name. The default is the estimator's own `score`."""
-        return _Scorer(self, scoring)
+        return partial(self._score_estimator, scoring)
+
+    def _score_estimator(
+        self, scoring: Any, estimator: Any, inputs: Any, labels: Any = None, **options: Any
+    ) -> float:
+        from sklearn.metrics import check_scoring
+
+        score: float = check_scoring(estimator, scoring)(estimator, inputs, labels, **options)
+        outputs = [
+            getattr(estimator, method)(inputs)
+            for method in ("predict", "predict_proba", "decision_function")
+            if hasattr(estimator, method)
+        ]
+        name = " ".join(repr(estimator).split())[:200]
+        return self.record(score, candidate=name, predictions=outputs or None)
 
     def _score(self, result: object) -> float | None:
         if not isinstance(result, Real) or not math.isfinite(result):
@@ -116,24 +137,6 @@ class Tracker:
         if not METRICS[self._project.benchmark(self.benchmark).metric].higher_is_better:
             score = abs(score)
         return score if in_range(self._project, self.benchmark, score) else None
-
-
-@dataclass(frozen=True)
-class _Scorer:
-    tracker: Tracker
-    scoring: str | Callable[..., float] | None
-
-    def __call__(self, estimator: Any, inputs: Any, labels: Any = None, **options: Any) -> float:
-        from sklearn.metrics import check_scoring
-
-        score: float = check_scoring(estimator, self.scoring)(estimator, inputs, labels, **options)
-        outputs = [
-            getattr(estimator, method)(inputs)
-            for method in ("predict", "predict_proba", "decision_function")
-            if hasattr(estimator, method)
-        ]
-        name = " ".join(repr(estimator).split())[:200]
-        return self.tracker.record(score, candidate=name, predictions=outputs or None)
 
 
 def _as_text(values: object) -> str:

@@ -31,7 +31,11 @@ def shown(cli):
 
 
 def test_the_ledger_has_every_look(stored, cli):
-    assert shown(cli) == counts(stored["ledger"])
+    expected = counts(stored["ledger"])
+    # Release 1.0.0 gave each of these the look at the other of its pair too.
+    for benchmark, n in (("flu", 40), ("covid", 40), ("cats", 12), ("moles", 12)):
+        expected[benchmark, "test", "lab-a"] = (n, 1, None, None)
+    assert shown(cli) == expected
     assert cli("ledger", "verify", "report", "--json").json["intact"]
     assert cli("ledger", "export").stdout.startswith(Path("ledger.jsonl").read_text())
 
@@ -68,7 +72,7 @@ def test_the_reserve_opens_on_the_stored_answers(stored, cli):
     assert scores(cli("unseal", "clinic", "--json").json) == scores(stored["unseal"])
 
 
-@pytest.mark.parametrize("benchmark", ["clinic", "open"])
+@pytest.mark.parametrize("benchmark", ["clinic", "open", "flu", "covid", "cats", "moles"])
 def test_the_board_ranks_the_stored_submissions_and_links_their_reports(stored, cli, benchmark):
     board = cli("board", benchmark, "--out", "site", "--json").json
     audits = {name: was for name, was in stored["audits"].items() if was["benchmark"] == benchmark}
@@ -86,11 +90,13 @@ def test_looks_from_python_and_from_a_history_are_not_counted_again(stored, cli)
 
 
 def test_the_export_restores_the_counts_the_seal_and_the_repeats(stored, cli):
-    before = shown(cli)
+    # Only the state folder shows whose a merged look was, so here it counts against both.
+    before = counts(stored["ledger"])
     shutil.rmtree(".benchvet")
     assert cli("ledger", "import", "ledger.jsonl").status == 0
     assert shown(cli) == before
-    assert audit(cli, "second")["score"]["value"] == stored["audits"]["second"]["score"]
+    for name in ("second", "cats"):
+        assert audit(cli, name)["score"]["value"] == stored["audits"][name]["score"]
     assert shown(cli) == before
 
 

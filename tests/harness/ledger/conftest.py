@@ -15,7 +15,7 @@ from harness.config.submission import Submission
 from harness.intake.options import AuditOptions
 from harness.intake.submission import submission_case
 from harness.ledger.consultation import entrants, reserve_look
-from harness.ledger.outside import sealed_splits
+from harness.ledger.reserve import sealed_splits
 from harness.ledger.store import open_ledger
 
 

@@ -152,7 +152,7 @@ def test_a_fork_or_an_edited_export_is_refused_whole(board, cli):
 
 def test_a_newer_or_damaged_ledger_is_not_touched(board, cli):
     with board.ledger() as ledger:
-        ledger.query("PRAGMA user_version = 2")
+        ledger.query("PRAGMA user_version = 99")
     newer = cli("ledger", "show")
     assert newer.status == 3 and "Upgrade benchvet" in newer.stderr
     ledger.path.write_text("not a database" * 100)
