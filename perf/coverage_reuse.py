@@ -16,6 +16,7 @@ from scipy import special
 from audit.metrics.predictions import Predictions
 from audit.metrics.rule import Rule
 from audit.metrics.scored import score
+from audit.reuse import optimism
 from audit.reuse.adaptivity import assess
 from audit.reuse.bounds import (
     ALPHA,
@@ -26,7 +27,7 @@ from audit.reuse.bounds import (
     worst_case,
 )
 from audit.reuse.pool import Pool
-from audit.reuse.selection import independent_looks, out_of_bag, winners_curse
+from audit.reuse.selection import Looks, adjust, independent_looks
 
 COVERAGE = 0.935
 
@@ -79,6 +80,20 @@ def selection(rng, replicates, designs=None) -> Iterator[Row]:
         yield Row(design, "coverage", held / replicates, COVERAGE)
 
 
+def partly_known(rng, replicates) -> Iterator[Row]:
+    """The bound, when only some of the looks have per-item results and the rest are counted."""
+    for accuracy, correlation, known in product((0.8, 0.97), (0, 0.95), (10, 19)):
+        held = 0
+        for _ in range(replicates):
+            pool = Pool.of_items(candidates(rng, np.full(20, accuracy), 200, correlation))
+            top, part = pool.measured(int(pool.scores.argmax())), pool.take(range(known))
+            scores = np.append(part.scores, [top.value] * (int(pool.scores.argmax()) >= known))
+            found = adjust(None, top, Looks.fixed(20), rng, scores=scores, pool=part)
+            held += found.selection_bound <= accuracy
+        design = f"p={accuracy} r={correlation}, items for {known} of 20"
+        yield Row(design, "coverage", held / replicates, COVERAGE)
+
+
 def estimates(rng, replicates) -> Iterator[Row]:
     n, error = 200, math.sqrt(0.8 * 0.2 / 200)
     for name, skills, limit in (
@@ -90,13 +105,19 @@ def estimates(rng, replicates) -> Iterator[Row]:
         for _ in range(replicates):
             pool = Pool.of_items(candidates(rng, skills, n, 0))
             best = int(pool.scores.argmax())
-            from_scores = winners_curse(pool.scores, pool.measured(best), rng, draws=200)
-            found = pool.scores[best], from_scores, out_of_bag(pool, rng, resamples=50)
+            top = pool.measured(best)
+            found = (
+                top.value,
+                optimism.from_scores(top, pool.scores[[best]], len(pool) - 1),
+                optimism.from_scores(top, pool.scores),
+                optimism.from_items(pool, rng, resamples=50),
+            )
             misses.append(np.array(found) - skills[best])
-        raw, from_scores, from_items = np.mean(misses, axis=0) / error
+        raw, from_count, from_scores, from_items = np.mean(misses, axis=0) / error
         yield Row(name, "bias in SE, unadjusted", raw)
+        yield Row(name, "bias in SE, from the count", from_count)
         yield Row(name, "bias in SE, from scores", from_scores)
-        yield Row(name, "bias in SE, out of bag", from_items, -limit, limit)
+        yield Row(name, "bias in SE, from items", from_items, -limit, limit)
 
 
 def stopping(rng, replicates) -> Iterator[Row]:
@@ -218,7 +239,8 @@ def widths(rng, replicates) -> Iterator[Row]:
 
 
 STUDIES = {
-    f.__name__: f for f in (selection, widths, estimates, stopping, metrics, attacks, honest)
+    f.__name__: f
+    for f in (selection, partly_known, widths, estimates, stopping, metrics, attacks, honest)
 }
 
 

@@ -72,7 +72,7 @@ def advised(reuse: Reuse) -> Reuse:
     else:
         quote = "estimate"
         advice = (
-            f"Quote the adjusted score, {reuse.estimate:.3f}, with the selection bound: "
-            f"{side} {reuse.selection_bound:.3f}."
+            f"Quote the score to expect on new items from the same source, {reuse.estimate:.3f}, "
+            f"with the selection bound: {side} {reuse.selection_bound:.3f}."
         )
     return reuse.model_copy(update={"quote": quote, "advice": f"{history} {advice}"})

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
+from audit.metrics.definition import ANY, UNIT
 from audit.values import Interval
 
 ALPHA = 0.05
@@ -19,7 +20,7 @@ class Measurement:
     error: float
     """Its standard error."""
     size: float | None = None
-    """For a score from 0 to 1: the number of coin flips that would be as precise."""
+    """For a score with two limits: the number of coin flips that would be as precise."""
     freedom: float = math.inf
     """The degrees of freedom of an estimated error."""
     higher_is_better: bool = True
@@ -27,17 +28,28 @@ class Measurement:
     """It is an error size, whose uncertainty is in proportion to it."""
     skew: float = 0
     """Of its sampling distribution. A long tail is usually undersampled, and hides its size."""
+    limits: Interval = ANY
+    """The metric's range. With a `size`, the score is taken as a share of the way along it."""
 
     @classmethod
     def proportion(cls, value: float, n: float, higher_is_better: bool = True) -> "Measurement":
-        return cls(value, math.sqrt(value * (1 - value) / n), n, higher_is_better=higher_is_better)
+        error = math.sqrt(value * (1 - value) / n)
+        return cls(value, error, n, higher_is_better=higher_is_better, limits=UNIT)
 
     def at(self, value: float) -> "Measurement":
         """Another score from the same test set, of which nothing else is known."""
         if self.size is None:
             return replace(self, value=value)
-        value = min(max(value, 0), 1)
-        return replace(self, value=value, error=math.sqrt(value * (1 - value) / self.size))
+        low, high = self.limits
+        value = min(max(value, low), high)
+        return replace(
+            self, value=value, error=math.sqrt((value - low) * (high - value) / self.size)
+        )
+
+    @property
+    def share(self) -> float:
+        low, high = self.limits
+        return (self.value - low) / (high - low)
 
     @property
     def sign(self) -> int:
@@ -51,9 +63,15 @@ class Measurement:
         """The true score is worse than this with a probability of at most `level`."""
         return self._limit(level, -self.sign)
 
-    def worsened(self, by: float) -> float:
-        moved = self.value - self.sign * by
-        return min(max(moved, 0), 1) if self.size else moved
+    def worsened(self, errors: float) -> float:
+        """The true score that this one would beat by so many of that score's standard errors."""
+        side = -self.sign
+        if self.size:
+            # Wilson's limit. The observed error would leave a perfect score where it is.
+            pull = errors**2 / self.size
+            reach = math.sqrt(pull * self.share * (1 - self.share) + pull**2 / 4)
+            return self._score((self.share + pull / 2 + side * reach) / (1 + pull))
+        return self._moved(side * errors)
 
     def _limit(self, level: float, side: int) -> float:
         z = -float(special.ndtri(level))
@@ -63,11 +81,18 @@ class Measurement:
         if self.size:
             size = self.size * (z / t) ** 2
             if side < 0:
-                return clopper_pearson(self.value * size, size, level)
-            return 1 - clopper_pearson((1 - self.value) * size, size, level)
+                return self._score(clopper_pearson(self.share * size, size, level))
+            return self._score(1 - clopper_pearson((1 - self.share) * size, size, level))
+        return self._moved(side * t)
+
+    def _moved(self, errors: float) -> float:
         if self.positive and self.value > 0:
-            return self.value * math.exp(side * min(t * self.error / self.value, 30))
-        return self.value + side * t * self.error
+            return self.value * math.exp(min(max(float(errors * self.error) / self.value, -30), 30))
+        return min(max(self.value + errors * self.error, self.limits[0]), self.limits[1])
+
+    def _score(self, share: float) -> float:
+        low, high = self.limits
+        return low + (high - low) * min(max(share, 0), 1)
 
 
 def clopper_pearson(hits: float, n: float, level: float) -> float:
@@ -76,11 +101,12 @@ def clopper_pearson(hits: float, n: float, level: float) -> float:
     >>> round(clopper_pearson(170, 200, 0.05), 6)
     0.802089
     """
-    return float(special.betaincinv(hits, n - hits + 1, level)) if hits > 0 else 0.0
+    # Below this the bound is 0 to any precision, and SciPy's inverse is not reliable.
+    return float(special.betaincinv(hits, n - hits + 1, level)) if hits > 1e-6 else 0.0
 
 
-def expected_maximum(count: int) -> float:
-    """The mean of the largest of `count` independent standard normals."""
+def expected_maximum(count: float) -> float:
+    """The mean of the largest of `count` independent standard normals. It need not be whole."""
     x, step = np.linspace(-10, 12, 4401, retstep=True)
     log_density = math.log(count) + (count - 1) * special.log_ndtr(x) - x**2 / 2
     return max(float(x @ np.exp(log_density)) * step / math.sqrt(2 * math.pi), 0) * (count > 1)

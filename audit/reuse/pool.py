@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from audit.arrays import Codes, Floats
-from audit.metrics.definition import NOT_NEGATIVE
+from audit.metrics.definition import ANY, NOT_NEGATIVE, UNIT
 from audit.metrics.scored import Scored
 from audit.reuse.bounds import Measurement
+from audit.values import Interval
 
 Rows = NDArray[np.intp]
 
@@ -29,9 +30,9 @@ class Pool:
     support: int
     """The groups that the score really rests on, such as the positives for sensitivity."""
     binary: bool
-    unit_range: bool
+    limits: Interval
+    """The range of the metric."""
     higher_is_better: bool = True
-    positive: bool = False
 
     @classmethod
     def of_items(
@@ -51,7 +52,7 @@ class Pool:
             n=n,
             support=len(sizes),
             binary=bool(((item_scores == 0) | (item_scores == 1)).all()),
-            unit_range=bool(item_scores.min() >= 0 and item_scores.max() <= 1),
+            limits=UNIT if item_scores.min() >= 0 and item_scores.max() <= 1 else ANY,
             higher_is_better=higher_is_better,
         )
 
@@ -60,13 +61,13 @@ class Pool:
         """From each candidate's runs, for any metric. A candidate is the mean of its runs."""
         first = candidates[-1][0]
         unit_range = all(run.unit_range for runs in candidates for run in runs)
-        positive = first.definition.range == NOT_NEGATIVE
+        limits = UNIT if unit_range else first.definition.range
         table = [[run.item_scores for run in runs] for runs in candidates]
         if all(row is not None for rows in table for row in rows):
             means = np.array([np.mean(np.array(rows), axis=0) for rows in table])
             groups = first.groups if first.n_groups < first.n else None
             pool = cls.of_items(means, groups, first.higher_is_better)
-            return replace(pool, unit_range=unit_range, positive=positive)
+            return replace(pool, limits=limits)
 
         def weighted(rows: Rows, weights: Floats) -> Floats:
             return np.column_stack(
@@ -82,9 +83,8 @@ class Pool:
             n=first.n,
             support=int(first.statistic.support),
             binary=False,
-            unit_range=unit_range,
+            limits=limits,
             higher_is_better=first.higher_is_better,
-            positive=positive,
         )
 
     def __len__(self) -> int:
@@ -95,9 +95,13 @@ class Pool:
         return int(self.deviations.shape[1])
 
     @property
+    def sign(self) -> int:
+        return 1 if self.higher_is_better else -1
+
+    @property
     def merits(self) -> Floats:
         """The scores, signed so that more is better."""
-        return self.scores if self.higher_is_better else -self.scores
+        return self.sign * self.scores
 
     @cached_property
     def variances(self) -> Floats:
@@ -124,16 +128,16 @@ class Pool:
         value, variance = float(self.scores[row]), float(self.variances[row])
         if self.binary and self.n_groups == self.n:
             return Measurement.proportion(value, self.n, self.higher_is_better)
-        size = None
-        if self.unit_range:
-            units = self.scores * (1 - self.scores)
+        size, (low, high), positive = None, self.limits, self.limits == NOT_NEGATIVE
+        if math.isfinite(high - low):
+            units = (self.scores - low) * (high - self.scores)
             size = float(self.support)
             if units[row] > 0 and variance > 1e-18:
                 size = min(units[row] / variance, units.sum() / self.variances.sum())
             if self.binary:
                 size = min(size, self.n)
             variance = units[row] / size
-        elif self.positive and self.scores.all():
+        elif positive and self.scores.all():
             variance = max(variance, value**2 * float(np.median(self.variances / self.scores**2)))
         skew = 0.0
         if self.variances[row] > 1e-18:
@@ -144,7 +148,8 @@ class Pool:
             size,
             freedom=max(self.support - 1, 1),
             higher_is_better=self.higher_is_better,
-            positive=self.positive,
+            positive=positive,
+            limits=self.limits,
             skew=skew,
         )
 

@@ -11,11 +11,17 @@ from audit.values import Interval, Value
 Revealed = Literal["nothing", "ladder", "score", "errors", "labels"]
 """What a look gave away, from least to most."""
 Basis = Literal["count", "scores", "items"]
-"""The most that is known of every candidate: that it existed, its score, or its item results."""
+"""The most that is known of over half the looks: that they were taken, scores or item results."""
 Allowance = Literal["budget", "fixed", "running"]
 """Where the number of candidates that a bound allows for came from."""
 Quote = Literal["reported", "estimate", "selection_bound", "worst_case_bound", "none"]
 Clause = Literal["at_least", "beats_by", "subgroups_at_least"]
+
+_BASES = {
+    "count": "the number of looks alone",
+    "scores": "every look's score",
+    "items": "every look's result on each item",
+}
 
 
 class ChainHead(Value):
@@ -36,16 +42,36 @@ class Adjustment(Value):
     allowed_for: int = 1
     """The M that the bound divides its 5% by, before any credit for correlated candidates."""
     basis: Basis | None = None
+    looks_with_scores: int | None = None
+    """The looks whose scores are known, and were used. The rest were only counted."""
+    looks_with_items: int | None = None
+    """Those of them whose per-item results are known, and were used."""
     candidate: str | None = None
     reported: float | None = None
     interval: Interval | None = None
     """The plain interval, which ignores selection."""
     estimate: float | None = None
-    """The score to expect on new items. From a count alone, the worse end of `estimate_range`."""
+    """The score to expect on new items from the same source."""
     estimate_range: Interval | None = None
-    """From a count alone: between equal, independent candidates and one clear leader."""
+    """Where `basis` is `count`: between equal, independent candidates and one clear leader."""
     selection_bound: float | None = None
     """One-sided 95%, valid if no candidate learned from an earlier result."""
+
+    @property
+    def evidence(self) -> str:
+        """What the estimate rests on, in words."""
+        items, scores = self.looks_with_items, self.looks_with_scores
+        if items is None or scores is None or scores == 1 or items == self.consultations:
+            return _BASES[self.basis or "count"]
+        # One look's items show nothing of how the candidates differ.
+        items = items if items > 1 else 0
+        parts = {
+            "per-item results": items,
+            "the score" + "s" * (scores - items > 1): scores - items,
+            "the count": self.consultations - scores,
+        }
+        known = [f"{what} of {n:,} look{'s' * (n > 1)}" for what, n in parts.items() if n > 0]
+        return _BASES["scores"] if len(known) == 1 else " and ".join(known)
 
 
 class Moment(Value):

@@ -6,13 +6,11 @@ import numpy as np
 from scipy import special
 
 from audit.arrays import Floats
+from audit.reuse import optimism
 from audit.reuse.bounds import ALPHA, Measurement, expected_maximum, spending
 from audit.reuse.pool import Pool
 from audit.reuse.result import Adjustment, Allowance, Basis
-from audit.statistics.bootstrap import group_weights
-
-# Only this many leaders are resampled. Those behind them hardly ever win.
-MAX_CONTENDERS = 1000
+from audit.values import Interval
 
 
 @dataclass(frozen=True)
@@ -41,71 +39,81 @@ def adjust(
     scores: Floats | None = None,
     pool: Pool | None = None,
 ) -> Adjustment:
-    """Correct one candidate's score. `scores` and `pool` count only if they cover every look."""
-    basis: Basis = "count"
+    """Correct one candidate's score, using all that is known of each look.
+
+    `scores` are the known ones, the candidate's included, and `pool` is some or all of those.
+    """
+    scored = scores is not None
+    if scores is None:
+        scores = pool.scores if pool else np.array([chosen.value])
+    with_items = len(pool) if pool else 0
+    estimate = _estimate(chosen, scores, pool, max(looks.taken - len(scores), 0), rng)
     multiplicity = float(looks.allowed_for)
-    estimate = chosen.worsened(expected_maximum(looks.taken) * chosen.error)
-    if pool is not None and len(pool) >= looks.taken:
-        basis, estimate = "items", out_of_bag(pool, rng)
-        # Looks still to come get no credit, nor does a running count, which spends look by look.
-        if looks.allowance != "running":
-            multiplicity = max(looks.allowed_for - len(pool), 0) + independent_looks(pool, rng)
-    elif scores is not None and len(scores) >= looks.taken:
-        basis, estimate = "scores", winners_curse(scores, chosen, rng)
-    # The last two estimate the winner. A candidate that did not win keeps a worse score of its own.
-    estimate = (min if chosen.higher_is_better else max)(estimate, chosen.value)
-    low, high = sorted((estimate, chosen.value))
+    # Looks outside the pool get no credit, nor does a running count, which spends look by look.
+    if pool and looks.allowance != "running":
+        multiplicity = max(looks.allowed_for - with_items, 0) + independent_looks(pool, rng)
+    bound = chosen.bound(ALPHA / multiplicity)
+    estimate = _between(estimate, bound, chosen.value)
+    basis: Basis = "count"
+    if 2 * with_items > looks.taken:
+        basis = "items"
+    elif scored and 2 * len(scores) > looks.taken:
+        basis = "scores"
     return Adjustment(
         consultations=looks.taken,
         allowance=looks.allowance,
         allowed_for=looks.allowed_for,
         basis=basis,
+        looks_with_scores=len(scores),
+        looks_with_items=with_items,
         candidate=name,
         reported=chosen.value,
         interval=chosen.interval,
         estimate=estimate,
-        estimate_range=(low, high) if basis == "count" else None,
-        selection_bound=chosen.bound(ALPHA / multiplicity),
+        estimate_range=_range(chosen, looks.taken, estimate, bound) if basis == "count" else None,
+        selection_bound=bound,
     )
 
 
-def winners_curse(
-    scores: Floats, like: Measurement, rng: np.random.Generator, draws: int = 2000
+def _estimate(
+    chosen: Measurement, scores: Floats, pool: Pool | None, unknown: int, rng: np.random.Generator
 ) -> float:
-    """The best score less the mean luck of the winner, when luck is drawn again."""
-    merits = np.sort(like.sign * scores)[-MAX_CONTENDERS:]
-    errors = np.full(len(merits), like.error)
-    if like.size:
-        shares = np.abs(merits).clip(0, 1)
-        errors = np.sqrt(shares * (1 - shares) / like.size)
-    luck = rng.standard_normal((draws // 2, len(merits))) * errors
-    # Mirrored draws cancel exactly for a leader that always wins.
-    luck = np.vstack([luck, -luck])
-    optimism = luck[np.arange(len(luck)), (merits + luck).argmax(axis=1)].mean()
-    return like.sign * float(max(merits[-1] - optimism, like.sign * scores.mean()))
+    def best_of(known: Floats) -> Measurement:
+        return chosen.at(float(known[(chosen.sign * known).argmax()]))
+
+    best = best_of(scores)
+    winner = optimism.from_scores(best, scores, unknown)
+    own = chosen.value + winner - optimism.from_scores(best, scores)
+    if pool and len(pool) > 1:
+        # Item results replace the model for the looks that they cover, as far as those contend.
+        leader = best_of(pool.scores)
+        correction = optimism.from_items(pool, rng) - optimism.from_scores(leader, pool.scores)
+        winner += correction * float(optimism.contention(best, np.array([leader.value]))[0])
+    if chosen.sign * chosen.value >= chosen.sign * best.value:
+        return winner
+    # A candidate that did not win pays only for the unknown looks, and never passes the winner.
+    return (min if chosen.higher_is_better else max)(own, winner)
 
 
-def out_of_bag(pool: Pool, rng: np.random.Generator, resamples: int = 500) -> float:
-    """Pick the winner on a resample of the groups, and score it on the groups left out."""
-    merits, errors = pool.merits, np.sqrt(pool.variances)
-    best = int(merits.argmax())
-    close = np.flatnonzero(merits + 4 * errors >= merits[best] - 4 * errors[best])
-    contenders = close[np.argsort(-merits[close], kind="stable")[:MAX_CONTENDERS]]
-    held_out: list[float] = []
-    for weights in group_weights(pool.n_groups, resamples if len(contenders) > 1 else 0, rng):
-        with np.errstate(invalid="ignore", divide="ignore"):
-            in_bag = pool.weighted(contenders, weights) * (1 if pool.higher_is_better else -1)
-            winners = np.nan_to_num(in_bag, nan=-np.inf).argmax(axis=1)
-            for winner in np.unique(winners):
-                unseen = (weights[winners == winner] == 0).astype(float)
-                held_out.extend(pool.weighted(contenders[[winner]], unseen)[:, 0])
-    defined = [score for score in held_out if np.isfinite(score)]
-    return float(np.mean(defined)) if defined else float(pool.scores[best])
+def _range(chosen: Measurement, looks: int, estimate: float, bound: float) -> Interval:
+    """From equal, independent candidates to one clear leader."""
+    luck = expected_maximum(looks)
+    cautious = chosen.value - chosen.sign * luck * chosen.error
+    if chosen.size:
+        # Near a perfect score the observed error vanishes, though the luck does not.
+        perfect = chosen.at(chosen.limits[chosen.higher_is_better]).worsened(luck)
+        cautious = (min if chosen.higher_is_better else max)(cautious, perfect)
+    cautious = _between(cautious, bound, estimate)
+    return min(cautious, chosen.value), max(cautious, chosen.value)
+
+
+def _between(value: float, one_end: float, other_end: float) -> float:
+    return sorted((one_end, value, other_end))[1]
 
 
 def independent_looks(pool: Pool, rng: np.random.Generator, draws: int = 10_000) -> float:
     """How many looks, by Bonferroni's rule, are worth these correlated ones."""
-    varying = np.flatnonzero(pool.variances > 1e-18)[-MAX_CONTENDERS:]
+    varying = np.flatnonzero(pool.variances > 1e-18)[-optimism.MAX_CONTENDERS :]
     if len(varying) < 2:
         return len(pool)
     errors = np.sqrt(pool.variances[varying])

@@ -39,14 +39,16 @@ def from_results(
     order = np.argsort([entry.date or "~" for entry in results.entries], kind="stable")
     scores, merits = results.scores[order], results.merits[order]
     best, pool = int(merits.argmax()), None
-    if results.item_scores is None:
-        chosen = Measurement.proportion(
-            scores[best], results.n_items or 1, results.higher_is_better
-        )
-    else:
+    if results.item_scores is not None:
         groups = results.group_codes if results.groups else None
         pool = Pool.of_items(results.item_scores[order], groups, results.higher_is_better)
+    elif results.runs is not None:
+        pool = Pool.of_runs([results.runs[row] for row in order])
+    if pool:
         chosen = pool.measured(best)
+    else:
+        n = results.n_items or 1
+        chosen = Measurement.proportion(scores[best], n, results.higher_is_better)
     looks = Looks.fixed(max(consultations or 0, len(scores)))
     entries = [results.entries[row] for row in order]
     rng = np.random.default_rng(0)
@@ -63,19 +65,21 @@ def from_results(
             for e in [entries[row]]
         ),
     )
-    cause = None if chosen.size else "metric"
+    is_mean = results.item_scores is not None or pool is None
+    cause = None if chosen.size and is_mean else "metric"
     cause = "labels" if public else "grouped" if pool and pool.n_groups < pool.n else cause
     return _answer(reuse, notes, cause, binary=pool is None or pool.binary)
 
 
 def _answer(reuse: Reuse, notes: Notes, cause: str | None, *, binary: bool) -> ReuseAnswer:
     bound = None
-    if cause or reuse.n is None or reuse.reported is None:
+    if cause or reuse.n is None or reuse.reported is None or reuse.selection_bound is None:
         notes.not_checked.append(advice.no_worst_case(cause or "metric"))
     else:
         looks = reuse.consultations
         nats = math.log(looks) + (looks - 1) * figure_length(reuse.n + 1 if binary else None)
         bound = worst_case(reuse.reported, reuse.n, nats, reuse.higher_is_better)
+        bound = (min if reuse.higher_is_better else max)(bound, reuse.selection_bound)
     adaptivity = reuse.adaptivity or Adaptivity(status="not_tested")
     advice.note_adaptivity(notes, adaptivity, reuse.consultations)
     reuse = reuse.model_copy(update={"worst_case_bound": bound, "adaptivity": adaptivity})

@@ -17,8 +17,6 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
-_BASES = {"count": "the count alone", "scores": "every score", "items": "every per-item result"}
-
 
 @commands.command(rich_help_panel=MEASURE)
 @reads_results
@@ -56,7 +54,7 @@ def reuse(
     elif results is not None and score is None:
         notes = Notes()
         board = reading.read(results, notes)
-        if board.item_scores is None and not (board.n_items and board.unit_range):
+        if not board.per_item and not (board.n_items and board.unit_range):
             raise InputError(
                 results,
                 "has one score a submission, so their precision is unknown. For shares of items "
@@ -75,6 +73,7 @@ def reuse(
 
 def _measured(text: str, error: float | None, reading: Reading) -> Measurement:
     from audit.claims.claimed import Claimed
+    from audit.metrics.definition import ANY, UNIT
     from audit.reuse.bounds import Measurement
 
     try:
@@ -82,9 +81,20 @@ def _measured(text: str, error: float | None, reading: Reading) -> Measurement:
     except ValueError as problem:
         raise InputError("--score", str(problem)) from None
     if error is not None:
-        if not 0 < error < 1e300:
-            raise InputError("--standard-error", "should be a number above 0.")
-        return Measurement(value, error, higher_is_better=not reading.lower_is_better)
+        if not 1e-100 < error < 1e100:
+            raise InputError("--standard-error", "should be a number above 0 and below 1e100.")
+        if abs(value) >= 1e100:
+            raise InputError("--score", "should be a number between -1e100 and 1e100.")
+        share = 0 <= value <= 1 and (reading.scale in ("fraction", "percent") or "%" in text)
+        if share and error > 0.5:
+            raise InputError(
+                "--standard-error",
+                f"{error:g} is too large for a score from 0 to 1. Write 2 points as 0.02.",
+            )
+        limits = UNIT if share else ANY
+        return Measurement(
+            value, error, higher_is_better=not reading.lower_is_better, limits=limits
+        )
     if not 0 <= value <= 1:
         raise InputError(
             "--score",
@@ -105,20 +115,20 @@ def _show(answer: ReuseAnswer) -> None:
     say(f"The best of {answer.consultations:,}{best}", bold=True)
     rows = [
         ["Reported", f"{answer.reported:.4g}", f"unadjusted 95% interval {span(answer.interval)}"],
-        [
-            "Adjusted",
-            span(answer.estimate_range) or f"{answer.estimate:.4g}",
-            f"from {_BASES[answer.basis or 'count']}",
-        ],
+        ["Adjusted", f"{answer.estimate:.4g}", "to expect on new items from the same source"],
         [
             "Selection bound",
             f"{side} {answer.selection_bound:.4g}",
             "95%, if no candidate learned from an earlier result",
         ],
     ]
+    if answer.estimate_range and answer.consultations > 1:
+        ends = "between equal, independent candidates and one clear leader"
+        rows.insert(2, ["Its range", span(answer.estimate_range), ends])
     if answer.worst_case_bound is not None:
         worst = f"{side} {answer.worst_case_bound:.4g}"
         rows.append(["Worst case", worst, "95%, however they used earlier scores, if only scores"])
     show_table(None, rows)
+    say(f"Adjusted from {answer.evidence}.")
     say(answer.advice or "")
     show_notes(answer.findings, answer.not_checked)

@@ -6,11 +6,14 @@ import pytest
 from scipy import stats
 from threadpoolctl import threadpool_limits
 
+from audit.findings import Notes
 from audit.reuse.bounds import Measurement, expected_maximum, worst_case
 from audit.reuse.decision import judge
 from audit.reuse.pool import Pool
 from audit.reuse.selection import Looks, adjust, independent_looks
+from audit.reuse.standalone import from_results
 from audit.reuse.timeline import MAX_MOMENTS, thinned
+from audit.saturation.results import Entry, Results
 from perf import coverage_reuse as simulated
 
 
@@ -120,3 +123,11 @@ def test_a_slice_of_the_coverage_simulation(rng):
 )
 def test_a_slice_of_the_other_simulations(rng, study, replicates):
     assert [row for row in simulated.STUDIES[study](rng, replicates) if not row.met] == []
+
+
+def test_a_board_whose_metric_is_no_mean_is_adjusted_from_its_runs(rng):
+    runs = tuple(map(tuple, simulated.metric_sample(rng, "macro_f1", 200, 5)))
+    entries, scores = tuple(map(Entry, "abcde")), np.array([run.value for (run,) in runs])
+    found = from_results(Results(entries, scores, 200, runs=runs), None, Notes(), public=False)
+    assert (found.basis, found.worst_case_bound) == ("items", None)
+    assert found.selection_bound < found.estimate < found.reported == scores.max()

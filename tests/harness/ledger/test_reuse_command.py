@@ -38,6 +38,21 @@ def test_real_boards_are_adjusted_and_not_accused(cli, data):
     assert squad["basis"] == "scores" and squad["estimate"] < squad["reported"] < 1
 
 
+def test_one_more_declared_look_keeps_the_per_item_evidence(cli, data):
+    board = data / "boards/swebench_verified.csv.gz"
+    known, more = (cli("reuse", board, "--consultations", m, "--json").json for m in (123, 124))
+    assert (more["basis"], more["looks_with_items"]) == ("items", 123)
+    assert 0 < known["estimate"] - more["estimate"] < 0.0002
+    assert 0 < known["selection_bound"] - more["selection_bound"] < 0.0005
+
+
+def test_a_percentage_with_its_own_error_stays_within_its_range(cli):
+    options = ["--standard-error", 0.04, "--consultations", 1000]
+    answer = cli("reuse", "--score", "3%", *options, "--json").json
+    assert answer["selection_bound"] == answer["estimate"] == answer["interval"][0] == 0
+    assert "new items from the same source" in cli("reuse", "--score", "3%", *options).stdout
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -45,6 +60,11 @@ def test_real_boards_are_adjusted_and_not_accused(cli, data):
         (["--score", "0.8", "--n", 10], "--consultations"),
         (["--score", "0.8", "--consultations", 2], "--n"),
         (["--score", "85", "--n", 10, "--consultations", 2], "Write 0.85 or 85%"),
+        (["--score", "85%", "--standard-error", 2, "--consultations", 2], "Write 2 points as 0.02"),
+        (["--score", 3, "--standard-error", "1e299", "--consultations", 2], "--standard-error"),
+        (["--score", 3, "--standard-error", "nan", "--consultations", 2], "--standard-error"),
+        (["--score", "0.8", "--n", 10**400, "--consultations", 2], "--n"),
+        (["--score", "0.8", "--n", 10, "--consultations", 10**20], "--consultations"),
         (["--score", "nan", "--n", 10, "--consultations", 2], "not a number"),
     ],
 )
