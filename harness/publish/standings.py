@@ -33,7 +33,7 @@ from harness.ledger.reserve import set_aside
 
 def results_board(title: str, results: table.Results, standards: Standards, notes: Notes) -> Board:
     saturation, top = assess(results, notes, standards), None
-    if results.item_scores is not None or (results.n_items and results.unit_range):
+    if results.per_item or (results.n_items and results.unit_range):
         top = Adjustment.model_validate(dict(from_results(results, None, Notes(), public=True)))
     else:
         notes.skip(
