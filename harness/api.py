@@ -31,6 +31,7 @@ def audit(
     auditor: str | None = None,
     final: bool = False,
     full: bool = False,
+    lower_is_better: bool = False,
 ) -> Report:
     """Audit a submission or evaluation logs, as `benchvet audit` does with the same options.
 
@@ -44,7 +45,7 @@ def audit(
         consultations=consultations,
         final=final,
         model=model,
-        choice=LogChoice(task, metric, filter),
+        choice=LogChoice(task, metric, filter, lower_is_better=lower_is_better),
     )
     auditing = Auditing(
         config=Path(config) if config else None,

@@ -32,11 +32,12 @@ def validate_claims(case: Case) -> None:
     if claim.beats is not None and claim.beats not in known:
         problem = f"the benchmark has no baseline named {claim.beats!r}."
         raise InputError(path, f"claim.beats: {problem} {suggestion(claim.beats, known)}")
+    low, high = METRICS[metric].range
     for key, value in (("score", claim.score), ("at_least", claim.at_least)):
-        if value is not None and METRICS[metric].unit_range and not 0 <= value <= 1:
+        if value is not None and METRICS[metric].bounded and not low <= value <= high:
             raise InputError(
                 path,
-                f"claim.{key}: {metric} runs from 0 to 1, so it cannot be {value:g}. "
+                f"claim.{key}: {metric} runs from {low:g} to {high:g}, so it cannot be {value:g}. "
                 f"If that is a percentage, write {value:g}%.",
             )
 
@@ -72,9 +73,10 @@ def judge(
         answers=record.answers,
         comparator=comparator.answers if comparator else {},
         record=response.record,
-        submitted=None if benchmark.scorer else response.submitted.get("test"),
+        submitted=() if benchmark.scorer else response.submitted.get("test", ()),
         trains=case.submission.trains,
         from_log=case.from_log,
+        aggregation=case.log.result.aggregation if case.log else None,
         sealed=len(case.data.reserve or ()),
     )
     further = [_further(case, name, record) for name in benchmark.further]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from statistics import fmean
 
 from audit.claims.claimed import Claimed
 from audit.claims.offered import (
@@ -26,7 +27,7 @@ _ROUNDING = 1e-12
 
 def default_margin(metric: str) -> float | None:
     """No default suits a metric in the data's own units."""
-    return 0.05 if METRICS[metric].unit_range else None
+    return 0.05 if METRICS[metric].bounded else None
 
 
 def refused() -> Checked[Claims]:
@@ -79,9 +80,9 @@ def _reproduction(tested: Tested, notes: Notes, *, partial_log: bool) -> Verdict
     record, scores = tested.record, tuple(run.value for run in tested.runs)
     if record.failure and not record.rerun:
         return Verdict(status="not_assessed", reason=reason("unreadable"))
-    rescored = scores[0] if scores and not record.rerun else None
+    rescored = fmean(scores) if scores and not record.rerun else None
     if scores and tested.submitted:
-        rescored = tested.test.score(tested.rule, [tested.submitted])[0].value
+        rescored = fmean(run.value for run in tested.test.score(tested.rule, tested.submitted))
     attempt = Attempt(
         claimed=_claimed(tested),
         rerun=scores if record.rerun else (),
@@ -91,6 +92,7 @@ def _reproduction(tested: Tested, notes: Notes, *, partial_log: bool) -> Verdict
         changed_on_repeat=record.repeat_differences,
         changed_from_authors=record.differences_from_submitted,
         partial_log=partial_log,
+        aggregation=tested.aggregation,
         sealed_error=_sealed_error(tested, notes),
     )
     verdict = judge_reproduction(attempt, tested.standard)
@@ -120,7 +122,7 @@ def _claimed(tested: Tested) -> Claimed | None:
         return None
     claimed, unit_range = (
         Claimed.parse(tested.stated.score_text),
-        all(r.unit_range for r in tested.runs),
+        all(r.unit_range or r.definition.bounded for r in tested.runs),
     )
     # Read to no decimals, a claimed 1 would be matched by any score over a half.
     return replace(claimed, decimals=2) if unit_range and claimed.decimals < 1 else claimed

@@ -33,6 +33,8 @@ class Attempt:
     changed_from_authors: int | None = None
     partial_log: bool = False
     """The claim is a log's headline, and covers items that the log does not hold."""
+    aggregation: str | None = None
+    """The claim is a log's headline, and this is the other statistic that it gives."""
     sealed_error: float = 0
     """The standard error of the gap to a claim that also covers a sealed reserve."""
 
@@ -138,6 +140,8 @@ def _rescored(attempt: Attempt, standard: Standard) -> Evidence | None:
         why = reason("sealed", score=_like(claimed, score), claim=claimed.text)
     elif attempt.partial_log:
         why = reason("rescored_part", score=score, claim=claimed.text)
+    elif attempt.aggregation:
+        why = reason("rescored_otherwise", score=score, claim=claimed.text, how=attempt.aggregation)
     else:
         status = "not_supported"
         why = reason("rescored_mismatch", score=_like(claimed, score), claim=claimed.text)

@@ -5,8 +5,7 @@ from functools import cached_property
 
 from audit.claims.reproduction import Standard
 from audit.claims.result import Stated
-from audit.data import Answers, Split
-from audit.metrics.predictions import Predictions
+from audit.data import Answers, Runs, Split
 from audit.metrics.rule import Rule
 from audit.metrics.scored import Scored
 from audit.report.run import RunRecord
@@ -24,10 +23,12 @@ class Tested:
     comparator: Answers
     """Those of the baseline that it claims to beat."""
     record: RunRecord
-    submitted: Predictions | None
+    submitted: Runs
     """The authors' own predictions, beside a rerun."""
     trains: bool
     from_log: bool
+    aggregation: str | None = None
+    """What a log's headline is, where it is another statistic than the one audited."""
     sealed: int
     """Test items that are kept in a reserve."""
 

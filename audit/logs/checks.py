@@ -1,82 +1,92 @@
-"""Holds a log to its own headline, its benchmark's size and its prompts."""
+"""Holds a log to its own headline, its metric's range, its benchmark's size and its prompts."""
 
-import math
+import re
 
 from audit.cells import listed
 from audit.findings import Notes
-from audit.logs.log import EvalLog, LogItem
-from audit.logs.passages import Passages, spaced
+from audit.logs.few_shot import shown_as_examples
+from audit.logs.log import EvalLog, same_figure
 
-_SHORTEST_TELLING_TEXT = 10
-_OPTION_LABEL = 10
-"""Characters that a template may put before an option."""
+_A_SHARE = re.compile(r"(?<![a-z])(acc|accuracy|exact_match|frac|pass(@|_at_)\d+)(?![a-z])")
+"""The names of metrics that run from 0 to 1."""
 
 
 def check_log(log: EvalLog, notes: Notes, *, scored: bool = True) -> None:
     """`scored` is false where the log was read for its items alone."""
-    run, held = f"{log.model} on {log.task}", len(log.items)
     if scored:
-        _check_headline(log, run, notes)
-    if log.size and held < log.size:
-        share = f"{held:,} of the benchmark's {log.size:,} items"
-        notes.flag("incomplete-run", f"{run}: the log holds {share}.")
+        check_headline(log, notes)
+        _check_range(log, notes)
+    check_extent(log, notes)
+    if shown := shown_as_examples(log.items):
+        seen = f"{len(shown):,} of {len(log.items):,} test items appear as examples in the prompts"
+        notes.flag("few-shot-leak", f"{log.name}: {seen}.", detail=f"Items: {listed(shown)}.")
+
+
+def check_extent(log: EvalLog, notes: Notes) -> None:
+    if log.size and len(log.items) < log.size:
+        share = f"{len(log.items):,} of the benchmark's {log.size:,} items"
+        notes.flag("incomplete-run", f"{log.name}: the log holds {share}.")
     elif log.cut_short:
-        notes.flag("incomplete-run", f"{run}: {log.cut_short}.")
-    if shown := _shown_as_examples(log.items):
-        seen = f"{run}: {len(shown):,} of {held:,} test items appear as examples in the prompts."
-        notes.flag("few-shot-leak", seen, detail=f"Items: {listed(shown)}.")
+        notes.flag("incomplete-run", f"{log.name}: {log.cut_short}.")
 
 
-def _check_headline(log: EvalLog, run: str, notes: Notes) -> None:
-    unscored = [item.id for item in log.items if item.score is None]
-    detail = f"Without a result: {listed(unscored)}." if unscored else None
-    lost = f"{len(unscored):,} of its {len(log.items):,} items have no result and count as failures"
-    if log.headline is not None and not math.isclose(log.headline, log.value, abs_tol=1e-6):
-        seen = f"{run}: the log reports {log.headline:.6g}, and its items give {log.value:.6g}."
-        notes.flag("log-mismatch", f"{seen} {lost}." if unscored else seen, detail=detail)
-    elif unscored and not log.cut_short:
-        notes.flag("missing-predictions", f"{run}: {lost}.", detail=detail)
+def check_headline(log: EvalLog, notes: Notes) -> None:
+    lost, detail = _without_result(log)
+    if log.headline is not None and not same_figure(log.headline, log.value):
+        meaning = f" ({log.aggregation})" if log.aggregation else ""
+        seen = f"the log reports {log.headline:.6g}{meaning}, and its items give {log.value:.6g}."
+        notes.flag("log-mismatch", f"{log.name}: {seen} {lost}".strip(), detail=detail)
+    elif lost and not log.cut_short:
+        notes.flag("missing-predictions", f"{log.name}: {lost}", detail=detail)
+    if log.lacks:
+        reason = "Without the run's totals, its headline and the benchmark's size are unknown."
+        notes.skip("score.headline", reason, f"Put {log.lacks} beside the log.")
 
 
-def _shown_as_examples(items: tuple[LogItem, ...]) -> list[str]:
-    telling = [item for item in items if len(item.text.strip()) >= _SHORTEST_TELLING_TEXT]
-    passages = Passages([max(_lines(item), key=len) for item in telling])
-    found: dict[str, None] = {}
-    within: dict[str, list[int]] = {}
-    for asked in items:
-        examples = _before_the_question(asked)
-        if examples not in within:
-            within[examples] = passages.within(examples)
-        for item in (telling[at] for at in within[examples]):
-            if item.id not in found and _is_example(item, spaced(examples), asked):
-                found[item.id] = None
-    return list(found)
-
-
-def _lines(item: LogItem) -> list[str]:
-    """A template may put its own words between an item's fields, so each line is sought alone."""
-    return [line.strip() for line in item.text.splitlines() if line.strip()]
-
-
-def _before_the_question(item: LogItem) -> str:
-    """Nothing, where the question cannot be found: it would be taken for an example."""
-    starts = [item.prompt.rfind(line) for line in _lines(item)]
-    return item.prompt[: min((start for start in starts if start >= 0), default=0)]
-
-
-def _is_example(item: LogItem, examples: str, asked: LogItem) -> bool:
-    lines = [spaced(line) for line in _lines(item)]
-    if not all(line in examples for line in lines):
-        return False
-    if not item.options and item.text != asked.text:
-        return True
-    # A stock question, or one that a template repeats, is no leak without its answer.
-    after = examples.partition(lines[-1][:-1])[2]
-    if item.options:
-        after = after[: sum(len(spaced(option)) + _OPTION_LABEL for option in item.options)]
-    return bool(item.target.strip()) and spaced(item.target) in after
+def check_rescored_epochs(log: EvalLog, notes: Notes) -> None:
+    """For answers that are scored afresh, where each epoch is a run of its own."""
+    if log.reducer:
+        notes.flag(
+            "log-mismatch",
+            f"{log.name}: the log reduces each item's epochs by {log.reducer}. Here every epoch's "
+            "answers are scored, and the score is their mean.",
+        )
 
 
 def note_unmatched(items: int, notes: Notes) -> None:
     if items > 0:
         notes.flag("unknown-ids", f"{items:,} items in the log match none of the benchmark's.")
+
+
+def _without_result(log: EvalLog) -> tuple[str, str | None]:
+    """A sentence on what has no result, and the items that it concerns."""
+    epochs = [(item.id, epoch.score) for item in log.items for epoch in item.epochs]
+    lost = [key for key, score in epochs if score is None]
+    unscored = [item.id for item in log.items if item.score is None]
+    counts = [f"{len(unscored):,} of its {len(log.items):,} items"] * bool(unscored)
+    if set(lost).difference(unscored):
+        counts.append(f"{len(lost):,} of its {len(epochs):,} samples, over all epochs,")
+    if not counts:
+        return "", None
+    detail = f"Without a result: {listed(list(dict.fromkeys(unscored + lost)))}."
+    return f"{' and '.join(counts)} have no result and count as failures.", detail
+
+
+def _check_range(log: EvalLog, notes: Notes) -> None:
+    if not _A_SHARE.search(log.metric_name):
+        return
+    # A mean can hide an epoch's score. Other reducers may well turn ratings into passes.
+    outside = {
+        item.id: score
+        for item in log.items
+        for score in (item.score, *(epoch.score for epoch in item.epochs if not log.reducer))
+        if score is not None and not -1e-6 <= score <= 1 + 1e-6
+    }
+    if outside:
+        notes.flag(
+            "score-out-of-range",
+            f"{log.name}: {log.metric_name} runs from 0 to 1, and {len(outside):,} of "
+            f"{len(log.items):,} items have a score outside that, such as "
+            f"{max(outside.values(), key=abs):g}.",
+            detail=f"Items: {listed(list(outside))}.",
+        )

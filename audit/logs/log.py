@@ -1,10 +1,24 @@
 """One model's run of one task, whichever tool recorded it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from statistics import fmean
+
+from audit.metrics.predictions import Predictions
+from audit.metrics.rule import Rule
+from audit.metrics.scored import Scored, score
+
+
+@dataclass(frozen=True)
+class Epoch:
+    """One of several attempts at an item. Its fields mean what the item's do."""
+
+    score: float | None = None
+    response: str | None = None
+    answer: str | None = None
 
 
 @dataclass(frozen=True)
@@ -24,10 +38,22 @@ class LogItem:
     prompt: str = ""
     content: str | None = None
     """Identifies the item across runs, where its id may be only a position."""
+    epochs: tuple[Epoch, ...] = ()
+    """Every attempt, where the run makes several. `score` is then their reduction."""
+    classes: tuple[str, str] | None = None
+    """The true and the predicted class, under a metric such as F1. `score` says if they agree."""
 
     @property
     def text(self) -> str:
         return "\n".join(filter(None, self.fields))
+
+
+@dataclass(frozen=True)
+class GroupTotals:
+    """What a run reports of a whole group of tasks."""
+
+    headline: float | None
+    size: int
 
 
 @dataclass(frozen=True)
@@ -51,6 +77,18 @@ class EvalLog:
     terms: Mapping[str, str] = field(default_factory=dict)
     subtasks: tuple[str, ...] = ()
     """The tasks that were pooled into this one."""
+    title: str | None = None
+    """The metric's name for readers, where `metric` names only a scorer."""
+    class_metric: str | None = None
+    """The metric that scores the items' `classes`, where the score is no mean over items."""
+    aggregation: str | None = None
+    """What the headline is, where it is not meant to equal `value`: `the median`, say."""
+    reducer: str | None = None
+    """What makes one score of an item's epochs, unless it is their mean."""
+    group: GroupTotals | None = None
+    """Of the group that was asked for."""
+    lacks: str | None = None
+    """The file that would hold the headline, if it is absent."""
 
     @cached_property
     def ids(self) -> tuple[str, ...]:
@@ -70,13 +108,56 @@ class EvalLog:
         shared = len(self.items) > 1 and len({item.options for item in self.items}) == 1
         return tuple(() if shared else item.options for item in self.items)
 
+    @property
+    def name(self) -> str:
+        return f"{self.model} on {self.task}"
+
+    @property
+    def metric_name(self) -> str:
+        return self.title or self.metric
+
+    @property
+    def rule(self) -> Rule:
+        return Rule(self.class_metric or ("mean_score" if self.higher_is_better else "mean_error"))
+
     @cached_property
-    def targets(self) -> tuple[str, ...]:
-        return tuple(item.target for item in self.items)
+    def labels(self) -> tuple[str, ...]:
+        return tuple(item.classes[0] if item.classes else item.target for item in self.items)
+
+    def predictions(self, ids: Sequence[str]) -> Predictions:
+        """What `rule` reads of these items: their predicted classes, or else their scores."""
+        given = {
+            item.id: item.classes[1] if item.classes else str(item.score)
+            for item in self.items
+            if item.score is not None
+        }
+        return Predictions(tuple(map(given.get, ids)))
+
+    @cached_property
+    def scored(self) -> Scored:
+        """Over every item. One without a result is a failure."""
+        return score(self.rule, self.labels, self.predictions(self.ids))
 
     @property
     def value(self) -> float:
-        """The score over every item. One without a result is a failure."""
-        known = [score for score in self.scores if score is not None]
-        worst = min([0.0, *known]) if self.higher_is_better else max([1.0, *known])
-        return math.fsum(worst if s is None else s for s in self.scores) / len(self.items)
+        return self.scored.value
+
+    @property
+    def chance(self) -> float | None:
+        """What one guess among each item's options scores."""
+        plain = self.higher_is_better and not (self.class_metric or self.reducer)
+        if plain and self.scored.unit_range and all(item.options for item in self.items):
+            return fmean(1 / len(item.options) for item in self.items)
+        return None
+
+    @property
+    def coverage(self) -> tuple[int, int] | None:
+        """The items with a result and those of the whole task, where the log holds only part."""
+        if self.size is None or self.size <= len(self.items):
+            return None
+        return len(self.items) - self.scores.count(None), self.size
+
+
+def same_figure(one: float, other: float) -> bool:
+    """Tools may keep their totals in single precision."""
+    return math.isclose(one, other, rel_tol=1e-6, abs_tol=1e-6)

@@ -10,6 +10,7 @@ from audit.cells import Texts
 from audit.metrics.definition import UNIT, Metric
 from audit.metrics.grading import Graded
 from audit.metrics.labels import NO_CLASS, Labels
+from audit.statistics.confusion import F1, Matthews
 from audit.statistics.ratios import Ratios, mean_of
 
 
@@ -81,6 +82,15 @@ METRICS = (
         known_chance=True,
     ),
     _metric(name="macro_f1", title="macro F1", statistic=_macro_f1, by_class=True),
+    _metric(name="f1", title="F1", statistic=F1, grade=_grade_positive, constants=_either_side),
+    _metric(
+        name="mcc",
+        title="Matthews correlation",
+        range=(-1.0, 1.0),
+        statistic=Matthews,
+        known_chance=True,
+        interval_scale="fisher",
+    ),
     _one_sided(name="sensitivity", title="sensitivity", statistic=partial(_recall, 1)),
     _one_sided(name="specificity", title="specificity", statistic=partial(_recall, 0)),
 )

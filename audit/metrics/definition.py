@@ -57,10 +57,14 @@ class Metric:
     """It counts one class only, so that a constant answer is perfect."""
     known_chance: bool = False
     """A constant answer's score is the same on every data set, and so is no estimate."""
-    interval_scale: Literal["linear", "logit", "log"] = "linear"
+    interval_scale: Literal["linear", "logit", "log", "fisher"] = "linear"
     heavy_tailed: bool = False
     """Its variance is less certain than its degrees of freedom say, as for squared errors."""
 
     @property
     def unit_range(self) -> bool:
         return self.range == UNIT
+
+    @property
+    def bounded(self) -> bool:
+        return all(map(math.isfinite, self.range))

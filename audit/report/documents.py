@@ -60,7 +60,10 @@ def _card_metadata(report: Report) -> dict[str, Any]:
     splits: dict[str, list[tuple[str, float | None]]] = {}
     # The Ladder's figure may be an earlier candidate's, so it is not this model's result.
     if score and not (benchmark.feedback == "ladder" and "score.interval" in report.withheld):
-        splits["test"] = [(score.metric, score.value), *((f.metric, f.value) for f in score.also)]
+        splits["test"] = [
+            (benchmark.metric_name or score.metric, score.value),
+            *((f.metric, f.value) for f in score.also),
+        ]
     for piece in report.claims.replication.evidence + report.claims.generalization.evidence:
         own = piece.origin == "measured" and piece.repeated in ("new_data", "setting")
         if own and piece.score is not None:

@@ -200,8 +200,8 @@ def _scores(report: Report, rows: list[Row], line: tuple[str, float] | None = No
     if all(row.value is None for row in rows):
         return None
     benchmark = report.benchmark
-    span = 0.1 if METRICS[benchmark.metric].unit_range else 2 * (benchmark.margin or 0)
-    axis = _axis(benchmark.metric, benchmark.higher_is_better)
+    span = 0.1 if METRICS[benchmark.metric].bounded else 2 * (benchmark.margin or 0)
+    axis = _axis(benchmark.metric_name or benchmark.metric, benchmark.higher_is_better)
     return interval_chart(rows, axis, line=line, least_span=span)
 
 

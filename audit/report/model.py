@@ -56,6 +56,8 @@ class DataFacts(Value):
 class BenchmarkFacts(Value):
     name: str
     metric: MetricName
+    metric_name: str | None = None
+    """What the audited log calls it, such as `acc_norm`."""
     higher_is_better: bool
     visibility: Literal["private", "public"]
     feedback: Feedback = "full"

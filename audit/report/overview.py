@@ -84,9 +84,14 @@ def metric_title(name: str) -> str:
     return next((metric.title for key, metric in METRICS.items() if key == name), name)
 
 
+def main_metric(report: Report) -> str:
+    """Under the name that its log gives it, if it came from one."""
+    return report.benchmark.metric_name or metric_title(report.benchmark.metric)
+
+
 def claim_sentence(report: Report) -> str:
     submission, benchmark = report.submission, report.benchmark
-    claim, metric = submission.claim, metric_title(benchmark.metric)
+    claim, metric = submission.claim, main_metric(report)
     parts = []
     if claim.score is not None:
         parts.append(f"to score {claim.score_text or claim.score} {metric}")

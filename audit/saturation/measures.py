@@ -99,8 +99,8 @@ class Measurer:
 
     def headroom(self) -> Fields:
         results, given = self.results, self.standards
-        perfect = float(results.higher_is_better) if results.unit_range else None
-        worst = None if perfect is None else 1 - perfect
+        perfect = results.perfect
+        worst = float(not results.higher_is_better) if results.unit_range else None
         ceiling = perfect if given.ceiling is None else given.ceiling
         chance = next((c for c in (given.chance, results.chance, worst) if c is not None), None)
         known = {"ceiling": ceiling, "chance": chance}
@@ -117,7 +117,8 @@ class Measurer:
     def separation(self) -> Fields:
         results, spread = self.results, self.spread
         sized = ("min_detectable_difference", "items_needed")
-        wanted = self.standards.difference or (DEFAULT_DIFFERENCE if results.unit_range else None)
+        usual = None if results.perfect is None else DEFAULT_DIFFERENCE
+        wanted = self.standards.difference or usual
         found: Fields = {"wanted_difference": wanted}
         if wanted is None:
             self.skip(wording.NO_WANTED, "wanted_difference", "items_needed")

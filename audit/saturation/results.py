@@ -74,6 +74,14 @@ class Results:
         return cells is not None and bool(((cells == 0) | (cells == 1)).all())
 
     @property
+    def perfect(self) -> float | None:
+        """The best possible score, where there is one."""
+        if self.unit_range:
+            return float(self.higher_is_better)
+        metric = self.runs[0][0].definition if self.runs else None
+        return metric.range[self.higher_is_better] if metric and metric.bounded else None
+
+    @property
     def per_item(self) -> bool:
         return self.item_scores is not None or self.runs is not None
 

@@ -61,6 +61,8 @@ def estimate(runs: Sequence[Scored]) -> Estimate:
     interval: Interval | None = (value - half, value + half)
     if bounded and not (error and 0 < value < 1):
         interval = binomial_interval(value, run.statistic.support)
+    elif run.definition.interval_scale == "fisher":
+        interval = _correlation_interval(value, half, run.statistic.support)
     elif not error:
         interval = None
     elif run.definition.interval_scale == "logit":
@@ -145,6 +147,15 @@ def _proportion(run: Scored, spread: Variance | None) -> Estimate:
     size = unit * (Z / (t_quantile(spread.freedom) * error)) ** 2
     interval = _with_one_more(run.value, binomial_interval(run.value, size), spread.groups)
     return Estimate(value=run.value, interval=interval, standard_error=error)
+
+
+def _correlation_interval(value: float, half: float, support: float) -> Interval:
+    """On Fisher's scale. With no spread to go by, as a share of the rarest class's groups."""
+    if half and abs(value) < 1:
+        centre, half = math.atanh(value), half / (1 - value**2)
+        return math.tanh(centre - half), math.tanh(centre + half)
+    low, high = binomial_interval((value + 1) / 2, support)
+    return 2 * low - 1, 2 * high - 1
 
 
 def _with_one_more(value: float, interval: Interval, groups: float) -> Interval:

@@ -1,8 +1,10 @@
 """Whether the benchmark still tells apart the submissions on record."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from audit.findings import Checked, unscored
+from audit.logs.log import EvalLog
 from audit.metrics.rule import LabelError
 from audit.saturation.result import Saturation
 from audit.saturation.results import Entry, Standards
@@ -25,12 +27,20 @@ class SaturationCheck(Check[Saturation | None]):
         own, beaten = Entry(case.submission.name, terms=declared_terms(case.submission.about)), None
         if rival and ((folder := case.benchmark.baselines[rival]) / FILE_NAME).is_file():
             beaten = Entry(rival, terms=declared_terms(read_submission(folder).about))
-        board = board_saturation(case.project, case.benchmark, case.data, record.board)
+        log = case.log.result if case.log else None
+        board = board_saturation(case.project, case.benchmark, case.data, record.board, log)
+        if log and board.result:
+            named = board.result.model_copy(update={"metric": log.metric_name})
+            board = replace(board, result=named)
         return bearing_on(own, beaten, board)
 
 
 def board_saturation(
-    project: Project, benchmark: Benchmark, splits: Splits, entrants: Sequence[Entrant]
+    project: Project,
+    benchmark: Benchmark,
+    splits: Splits,
+    entrants: Sequence[Entrant],
+    log: EvalLog | None = None,
 ) -> Checked[Saturation | None]:
     """The whole board's standings and findings. Each `position` indexes `entrants`."""
     submissions = [
@@ -42,6 +52,7 @@ def board_saturation(
     ]
     standards = Standards(
         ceiling=benchmark.ceiling,
+        chance=log.chance if log else None,
         difference=benchmark.margin,
         disputed=frozenset(benchmark.disputed),
     )

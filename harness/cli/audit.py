@@ -76,8 +76,12 @@ def audit(
     task: Annotated[str | None, typer.Option(help="Which task.", rich_help_panel=_LOGS)] = None,
     metric: Annotated[str | None, typer.Option(help="Which metric.", rich_help_panel=_LOGS)] = None,
     filter: Annotated[
-        str | None, typer.Option(help="Which filter, or HELM split.", rich_help_panel=_LOGS)
+        str | None, typer.Option(help="Which filter, split or reducer.", rich_help_panel=_LOGS)
     ] = None,
+    lower_is_better: Annotated[
+        bool,
+        typer.Option("--lower-is-better", help="The metric is an error.", rich_help_panel=_LOGS),
+    ] = False,
     auditor: Annotated[
         str | None,
         typer.Option(envvar="BENCHVET_AUDITOR", help="Who runs it.", rich_help_panel=_SHARING),
@@ -115,7 +119,7 @@ def audit(
             consultations=consultations,
             final=final,
             model=model,
-            choice=LogChoice(task, metric, filter),
+            choice=LogChoice(task, metric, filter, lower_is_better=lower_is_better),
             progress=progress,
         )
         signer = read_signing_key(key) if key else None

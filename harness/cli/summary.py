@@ -25,7 +25,7 @@ def _figures(report: Report) -> list[tuple[str, str, str]]:
     rows = []
     if score:
         digits = report.benchmark.digits
-        about = f"{score.metric} on {score.n:,} items"
+        about = f"{report.benchmark.metric_name or score.metric} on {score.n:,} items"
         if score.interval:
             about += f", 95% interval {figure(score.interval[0])} to {figure(score.interval[1])}"
         elif report.benchmark.feedback != "full":

@@ -88,7 +88,7 @@ def _read(case: Case, notes: Notes) -> Runs | None:
     notes.skip("run", "The submission is only predictions.", "Give `run`.")
     notes.skip("score", "A score on test items is a consultation.", "Use `benchvet audit`.")
     submitted, failure = read_submitted(case, notes)
-    return None if failure else [submitted["test"]]
+    return None if failure else submitted["test"]
 
 
 def _tried(case: Case, given: Runs, notes: Notes, *, ran: bool) -> tuple[int, float | None]:

@@ -26,8 +26,8 @@ def read_predictions(
     *,
     choice: LogChoice = LogChoice(),  # noqa: B008
     rule: Rule | None = None,
-) -> Predictions:
-    """The answers in a table or an evaluation log. `rule` says what is wanted of it."""
+) -> tuple[Predictions, ...]:
+    """The answers in a table, or in each epoch of a log. `rule` says what is wanted of it."""
     if is_log(path):
         return log_predictions(path, dataset, notes, choice, rule)
     table = read_table(path)
@@ -37,7 +37,7 @@ def read_predictions(
             f"has {given:,} ids for {len(dataset):,} items whose ids are only row numbers, so "
             "answers may be set against the wrong items. Answer the data as it is now.",
         )
-    return align(table, dataset.ids, notes, rule)
+    return (align(table, dataset.ids, notes, rule),)
 
 
 def align(table: Table, ids: Sequence[str], notes: Notes, rule: Rule | None = None) -> Predictions:

@@ -25,7 +25,6 @@ from harness.intake.options import AuditOptions
 from harness.intake.runs import Run, read_runs
 from harness.items.datasets import Dataset, Splits
 from harness.ledger.consultation import reserve_look
-from harness.sources.log import logged_scores
 
 # Tools keep their totals in single precision, or round them.
 _HEADLINE_DECIMALS = 4
@@ -69,7 +68,7 @@ def _benchmark(run: Run) -> tuple[Benchmark, Dataset]:
     about = {"source": log.source, "metric": log.metric, "subtasks": ", ".join(log.subtasks)}
     benchmark = Benchmark.model_validate(
         {
-            "metric": "mean_score",
+            "metric": log.rule.metric,
             "test": log.path,
             "label": "target",
             "group": run.groups and "group",
@@ -78,9 +77,9 @@ def _benchmark(run: Run) -> tuple[Benchmark, Dataset]:
             "about": {key: value for key, value in about.items() if value},
         }
     )
-    cells = {"id": log.ids, **texts, "target": log.targets, "group": run.groups}
+    cells = {"id": log.ids, **texts, "target": log.labels, "group": run.groups}
     table = Table(log.path, pd.DataFrame(cells))
-    return benchmark, Dataset("test", table, log.ids, log.targets, run.groups, inputs)
+    return benchmark, Dataset("test", table, log.ids, log.labels, run.groups, inputs)
 
 
 def _text_columns(log: EvalLog) -> dict[str, list[Any]]:
@@ -104,7 +103,7 @@ def _submission(log: EvalLog, options: AuditOptions, recorded: int) -> Submissio
 
 
 def _record(case: Case, run: Run) -> None:
-    answers = logged_scores(run.log, case.data.test.ids)
+    answers = run.log.predictions(case.data.test.ids)
     other = Submission(
         name=run.log.model[:200] or "model",
         benchmark=case.submission.benchmark,

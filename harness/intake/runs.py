@@ -10,7 +10,7 @@ from harness.errors import InputError
 from harness.formats.cells import listed
 from harness.formats.limits import extension
 from harness.formats.logs import EvalLog, LogChoice, LogItem, is_log, read_logs
-from harness.formats.logs.folder import run_names
+from harness.formats.logs.runs import run_names
 from harness.formats.results import Columns, read_results
 from harness.intake.options import AuditOptions
 
@@ -43,12 +43,6 @@ def read_runs(path: Path, options: AuditOptions, notes: Notes) -> tuple[Run, lis
     else:
         runs = _table_runs(path, options.choice, notes)
     audited = _chosen(path, runs, options.model)
-    if not audited.log.higher_is_better:
-        raise InputError(
-            path,
-            f"lower is better for {audited.log.metric}, which an audit of logs cannot judge. "
-            "Choose another --metric, or use `benchvet saturation`, `compare`, `reuse` and `scan`.",
-        )
     check_log(audited.log, notes)
     items = set(audited.log.ids)
     others = [run for run in runs if run is not audited and set(run.log.ids) == items]
@@ -59,7 +53,7 @@ def read_runs(path: Path, options: AuditOptions, notes: Notes) -> tuple[Run, lis
 
 
 def _table_runs(path: Path, choice: LogChoice, notes: Notes) -> list[Run]:
-    results = read_results(path, Columns(), choice, notes)
+    results = read_results(path, Columns(lower_is_better=choice.lower_is_better), choice, notes)
     if results.item_scores is None:
         raise InputError(
             path,
@@ -89,7 +83,8 @@ def _table_runs(path: Path, choice: LogChoice, notes: Notes) -> list[Run]:
 def _chosen(path: Path, runs: Sequence[Run], model: str | None) -> Run:
     """The named model's latest run. With none named, the best of the fullest runs."""
     if model is None:
-        return max(runs, key=lambda run: (len(run.log.items), run.log.value))
+        sign = 1 if runs[0].log.higher_is_better else -1
+        return max(runs, key=lambda run: (len(run.log.items), sign * run.log.value))
     names = run_names([run.log for run in runs])
     for name, run in zip(reversed(names), reversed(runs), strict=True):
         if model in (name, run.log.model):

@@ -57,6 +57,7 @@ def benchmark_facts(case: Case) -> BenchmarkFacts:
     return BenchmarkFacts(
         name=case.submission.benchmark,
         metric=benchmark.metric,
+        metric_name=case.log.result.metric_name[:100] if case.log else None,
         higher_is_better=METRICS[benchmark.metric].higher_is_better,
         visibility=benchmark.visibility,
         feedback=benchmark.feedback,

@@ -1,6 +1,7 @@
 """Answers from rebuilding a submission and running it."""
 
 from dataclasses import replace
+from itertools import product
 
 from audit.findings import Checked, Notes
 from audit.report.run import RunnerName, RunRecord
@@ -25,12 +26,12 @@ def answer(case: Case, runner: RunnerName, *, reuse: bool) -> Checked[Response]:
     notes = Notes()
     sent, _ = read_submitted(case, notes)
     with open_session(case, runner, notes) as session:
-        submitted = {name: session.scored(name, given) for name, given in sent.items()}
+        submitted = {n: tuple(session.scored(n, one) for one in runs) for n, runs in sent.items()}
         prepared = Preparation(case, session.runner, session.workspace)
         response = replace(run(session, prepared, notes, reuse=reuse), submitted=submitted)
     if "test" in submitted and response.answers:
-        own, seeds = submitted["test"], response.answers["test"]
-        changed = min(count_differences(own, seed, as_written=True) for seed in seeds)
+        pairs = product(submitted["test"], response.answers["test"])
+        changed = min(count_differences(own, seed, as_written=True) for own, seed in pairs)
         record = response.record.model_copy(update={"differences_from_submitted": changed})
         response = replace(response, record=record)
         note_record(record, len(case.data.test), notes)

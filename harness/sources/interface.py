@@ -7,7 +7,6 @@ from typing import Protocol
 
 from audit.data import Answers
 from audit.findings import Checked
-from audit.metrics.predictions import Predictions
 from audit.report.run import Manifest, RunnerName, RunRecord
 from harness.case import Case
 from harness.execution.fingerprint import fingerprint
@@ -21,7 +20,7 @@ class Response:
     """Empty if the submission failed. Further data on which it failed is left out."""
     record: RunRecord
     manifest: Manifest
-    submitted: Mapping[str, Predictions] = field(default_factory=dict)
+    submitted: Answers = field(default_factory=dict)
     """The authors' own predictions, where there was a rerun too."""
     files: Mapping[str, Path] = field(default_factory=dict)
     """The submission's own files that its run could read, by the names that it knew."""

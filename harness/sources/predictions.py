@@ -1,9 +1,7 @@
 """Answers as their authors sent them, in a table or an evaluation log."""
 
-from collections.abc import Mapping
-
+from audit.data import Answers
 from audit.findings import Checked, Notes
-from audit.metrics.predictions import Predictions
 from audit.report.run import Failure, Manifest, RunnerName, RunRecord
 from audit.runs.assess import note_failure, note_record
 from harness.case import Case
@@ -29,11 +27,11 @@ def answer(case: Case, runner: RunnerName, *, reuse: bool) -> Checked[Response]:
     if case.benchmark.scorer is None:
         return notes.checked(as_sent(case, submitted, failure, describe_case(case), notes))
     with open_session(case, runner, notes) as session:
-        scored = {name: session.scored(name, given) for name, given in submitted.items()}
+        scored = {n: tuple(session.scored(n, one) for one in runs) for n, runs in submitted.items()}
         return notes.checked(as_sent(case, scored, failure, session.manifest, notes))
 
 
-def read_submitted(case: Case, notes: Notes) -> tuple[dict[str, Predictions], Failure | None]:
+def read_submitted(case: Case, notes: Notes) -> tuple[Answers, Failure | None]:
     """The authors' predictions that can be read, and the failure if the test set's cannot."""
     asked, known = asked_sets(case.data), ["test", *case.benchmark.further]
     read, failures = {}, {}
@@ -56,18 +54,23 @@ def read_submitted(case: Case, notes: Notes) -> tuple[dict[str, Predictions], Fa
             note_failure(failures[name], cause := f"{path.name}: {error.problem}", notes)
             # A private benchmark's report withholds the detail, which may quote the file.
             case.progress.tell(cause)
-    return part_reserve(case.data, read), failures.get("test")
+    parts = [part_reserve(case.data, {name: one}) for name, runs in read.items() for one in runs]
+    names = dict.fromkeys(name for part in parts for name in part)
+    return {n: tuple(part[n] for part in parts if n in part) for n in names}, failures.get("test")
 
 
 def as_sent(
     case: Case,
-    submitted: Mapping[str, Predictions],
+    submitted: Answers,
     failure: Failure | None,
     manifest: Manifest,
     notes: Notes,
 ) -> Response:
     record = RunRecord(rerun=False, failure=failure)
     note_record(record, len(case.data.test), notes)
-    sent = digest({name: (one.values, one.probabilities) for name, one in submitted.items()})
-    answers = {} if failure else {name: (one,) for name, one in submitted.items()}
+    cells = {
+        name: [column for one in runs for column in (one.values, one.probabilities)]
+        for name, runs in submitted.items()
+    }
+    answers, sent = {} if failure else submitted, digest(cells)
     return Response(answers, record, extended(manifest, {"predictions": sent}))

@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from audit.cells import canonical, extract
 from audit.findings import Notes
-from audit.logs.checks import note_unmatched
-from audit.logs.log import EvalLog, LogItem
+from audit.logs.checks import check_rescored_epochs, note_unmatched
+from audit.logs.log import Epoch, EvalLog, LogItem
 from audit.logs.passages import Passages, spaced
 from audit.metrics.catalogue import METRICS
 from audit.metrics.predictions import Predictions
@@ -33,32 +34,63 @@ _OPTION_NAMES: tuple[Callable[[int], str], ...] = (
 
 def log_predictions(
     path: Path, dataset: Dataset, notes: Notes, choice: LogChoice, rule: Rule | None
-) -> Predictions:
-    """The log's scores under `mean_score`, and otherwise its answers, to be scored afresh."""
-    own_scores = rule is not None and METRICS[rule.metric].reads == "score"
-    whole_responses = rule is not None and rule.prediction_pattern is not None
+) -> tuple[Predictions, ...]:
+    """The log's scores, for a metric that reads scores. Otherwise each epoch's answers."""
+    metric = METRICS[rule.metric] if rule else None
     choice = replace(choice, items=dataset.ids)
+    if metric and metric.reads == "score":
+        choice = replace(choice, lower_is_better=not metric.higher_is_better)
+        log = _only(path, read_logs(path, choice, notes))
+        if log.class_metric or log.higher_is_better != metric.higher_is_better:
+            raise InputError(path, f"holds {log.metric}. Give the benchmark `{log.rule.metric}`.")
+        scores = tuple(item.score if item else None for item in _join(log, dataset, notes))
+        texts = tuple(None if score is None else str(score) for score in scores)
+        return (Predictions(texts, item_scores=scores),)
+    whole_responses = rule is not None and rule.prediction_pattern is not None
+    log = _only(path, _with_answers(path, choice, notes, whole_responses=whole_responses))
+    joined = _join(log, dataset, notes)
+    if all(item.response is None for item in log.items):
+        raise InputError(path, "holds scores but no answers. Give the benchmark `mean_score`.")
+    check_rescored_epochs(log, notes)
+    epochs = [
+        [item and _in_epoch(item, number) for item in joined]
+        for number in range(max(len(item.epochs) for item in log.items) or 1)
+    ]
+    if whole_responses:
+        return tuple(Predictions(tuple(i.response if i else None for i in one)) for one in epochs)
+    labels = extract(rule.label_pattern if rule else None, dataset.labels)
+    spelt = [canonical(text or "") for text in labels]
+    return tuple(Predictions(_in_the_labels_terms(one, spelt)) for one in epochs)
+
+
+def _with_answers(
+    path: Path, choice: LogChoice, notes: Notes, *, whole_responses: bool
+) -> list[EvalLog]:
+    """A log with no metric, or several, still has its answers: those of its first scorer."""
     try:
-        logs = read_logs(path, choice, notes)
+        return read_logs(path, choice, notes)
     except InputError:
-        # A log with no metric, or several, still has its answers. Only in lm-evaluation-harness
-        # do they depend on the metric and the filter.
-        logs = read_logs(path, replace(choice, scored=False), notes)
-        if own_scores or (logs[0].source == lm_eval.SOURCE and not whole_responses):
+        first = read_logs(path, replace(choice, scored=False), Notes())[0]
+        # Nothing says which of lm-evaluation-harness's metrics or filters comes first.
+        if first.source == lm_eval.SOURCE and not whole_responses:
             raise
+    with suppress(InputError):
+        return read_logs(path, replace(choice, metric=first.metric), notes)
+    return read_logs(path, replace(choice, scored=False), notes)
+
+
+def _only(path: Path, logs: list[EvalLog]) -> EvalLog:
     if len(logs) > 1:
         runs = listed([log.path.name for log in logs])
         raise InputError(path, f"holds {len(logs)} runs: {runs}. Name the file of one.")
-    joined = _join(logs[0], dataset, notes)
-    if own_scores:
-        scores = tuple(item.score if item else None for item in joined)
-        return Predictions(tuple(None if s is None else str(s) for s in scores), item_scores=scores)
-    if all(item.response is None for item in logs[0].items):
-        raise InputError(path, "holds scores but no answers. Give the benchmark `mean_score`.")
-    if whole_responses:
-        return Predictions(tuple(item.response if item else None for item in joined))
-    labels = extract(rule.label_pattern if rule else None, dataset.labels)
-    return Predictions(_in_the_labels_terms(joined, [canonical(text or "") for text in labels]))
+    return logs[0]
+
+
+def _in_epoch(item: LogItem, number: int) -> LogItem:
+    if not item.epochs and not number:
+        return item
+    epoch = item.epochs[number] if number < len(item.epochs) else Epoch()
+    return replace(item, response=epoch.response, answer=epoch.answer)
 
 
 def _join(log: EvalLog, dataset: Dataset, notes: Notes) -> Joined:

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 from audit.cells import listed
 from audit.logs.log import EvalLog
+from audit.saturation.terms import declared_terms
 from harness.errors import InputError
 
 
@@ -19,11 +20,13 @@ class LogChoice:
     """A name, or a pattern or group name whose tasks are pooled."""
     metric: str | None = None
     filter: str | None = None
-    """An lm-evaluation-harness filter, or a HELM split."""
+    """An lm-evaluation-harness filter, a HELM split or an Inspect reducer."""
     items: tuple[str, ...] = ()
     """Every id of the benchmark, for reports that list only the successes."""
     scored: bool = True
     """False when only items and responses are wanted, so that no metric need be chosen."""
+    lower_is_better: bool = False
+    """For a metric whose log and name do not say so."""
 
 
 class LogFormat(Protocol):
@@ -63,3 +66,8 @@ def by_letter(text: str, options: Sequence[str]) -> str:
 def number(value: Any) -> float | None:
     """A finite number or a boolean as a float, and anything else as None."""
     return float(value) if isinstance(value, int | float) and math.isfinite(value) else None
+
+
+def settings(**given: Any) -> dict[str, str]:
+    """Those that a log states, as the terms of its run."""
+    return declared_terms({key: value for key, value in given.items() if value is not None})

@@ -8,15 +8,22 @@ from statistics import fmean
 from typing import Any
 
 from audit.logs.log import EvalLog, LogItem
+from audit.metrics.direction import names_an_error
 from harness.formats.cells import cell_text
 from harness.formats.documents import read_json
 from harness.formats.limits import extension
-from harness.formats.logs.format import LogChoice, choose, number
+from harness.formats.logs.format import LogChoice, choose, number, settings
 
 SOURCE = "helm"
 _BOOKKEEPING = re.compile(
     r"num_|finish_reason_|training_|inference_|batch_size|prompt_truncated|max_prob|logprob"
 )
+_LOWER_IS_BETTER = re.compile(
+    r"(^|_)(mer|ece|fid|toxic|toxicity|nsfw|nudity|watermark|blacked|imbalance|runtime|cost)(_|$)"
+    r"|^(bias_metric|bbq_metric_\w+_bias|bits_per_byte|distance|longest_common_prefix_length)"
+    r"|_difference$|leakage_rate|inception_distance|expected_lpips|copyright_human"
+)
+"""A run does not say which way a metric goes. These follow the schemas of HELM's own site."""
 
 
 def recognises(path: Path, start: str) -> bool:
@@ -66,8 +73,22 @@ def read(path: Path, choice: LogChoice) -> EvalLog:
             for key in dict.fromkeys(key for key, _ in stats)
         ),
         headline=number(whole[0].get("mean")) if whole else None,
+        higher_is_better=not lower_is_better(metric.partition("@")[0], task_of(path)),
         cut_short=f"it stopped at max_eval_instances, {cap:,}" if capped else None,
+        terms=settings(
+            shots=adapter.get("max_train_instances"),
+            temperature=adapter.get("temperature"),
+            max_tokens=adapter.get("max_tokens"),
+        ),
+        lacks=None if totals else "stats.json",
     )
+
+
+def lower_is_better(metric: str, task: str) -> bool:
+    if metric == "edit_similarity":
+        # Likeness to a copyrighted text is a fault, and likeness to any other a merit.
+        return "copyright" in task
+    return names_an_error(metric) or bool(_LOWER_IS_BETTER.search(metric.partition("_given_")[0]))
 
 
 def _beside(path: Path, name: str, absent: Any) -> Any:
@@ -87,6 +108,8 @@ def _requests(path: Path) -> dict[str, LogItem]:
         answered = completions and state.get("reference_index") is None
         response = cell_text(completions[0]["text"]) if answered else None
         options = state.get("output_mapping") or {}
+        if state.get("reference_index") is not None:
+            options = {at: r["output"]["text"] for at, r in enumerate(instance["references"])}
         items[key] = LogItem(
             id=key,
             fields=(cell_text(instance["input"].get("text")),),

@@ -2,22 +2,34 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from audit.cells import listed
 from audit.logs.log import EvalLog
+from audit.metrics.direction import names_an_error
 from harness.errors import InputError
 from harness.formats.cells import cell_text
-from harness.formats.documents import read_json, read_json_lines
+from harness.formats.documents import read_json_lines
 from harness.formats.limits import extension
 from harness.formats.logs.format import LogChoice, choose, number
-from harness.formats.logs.lm_eval_items import Row, read_items
+from harness.formats.logs.lm_eval_items import Row, is_pair, read_items
+from harness.formats.logs.lm_eval_totals import (
+    SAMPLES,
+    group_totals,
+    headline,
+    read_totals,
+    size,
+    terms,
+)
 
 SOURCE = "lm-eval"
-_SAMPLES = re.compile(r"samples_(?P<task>.+)_(?P<time>\d{4}-\d\d-\d\dT[\d:.-]*\d)\.jsonl")
-_TOTALS = re.compile(r"results_(?P<time>\d{4}-.*)\.json")
 _NOT_PER_ITEM = ("perplexity", "word_perplexity", "byte_perplexity", "bits_per_byte")
+_MEANS = ("mean", "nanmean")
+_PAIRED = {"f1": "f1", "mcc": "matthews_corrcoef", "brier_score": "brier_score"}
+"""The usual aggregation of each metric that logs the true class beside the model's output."""
+_CLASS_METRICS = {"f1": "f1", "matthews_corrcoef": "mcc"}
+_REPRODUCED = (*_MEANS, *_PAIRED.values())
 
 
 def recognises(path: Path, start: str) -> bool:
@@ -25,41 +37,13 @@ def recognises(path: Path, start: str) -> bool:
     return extension(path) == ".jsonl" and bool(keys)
 
 
-def samples_beside(path: Path) -> list[Path] | None:
-    """The samples of the run whose totals this file holds. None if it is no such file."""
-    if not (totals := _TOTALS.fullmatch(path.name)):
-        return None
-    named = ((file, _SAMPLES.match(file.name)) for file in sorted(path.parent.iterdir()))
-    return [file for file, parts in named if parts and parts["time"] == totals["time"]]
-
-
 def task_of(path: Path) -> str:
-    parts = _SAMPLES.match(path.name)
+    parts = SAMPLES.match(path.name)
     return parts["task"] if parts else "samples"
 
 
-def subtasks(samples: Iterable[Path], group: str) -> set[str]:
-    """The tasks that the runs' totals list under this group, at any depth."""
-    found: set[str] = set()
-    for path in set(filter(None, map(_totals_of, samples))):
-        members = read_json(path).get("group_subtasks") or {}
-        waiting = [group]
-        while waiting:
-            inner = members.pop(waiting.pop(), ())
-            waiting += inner
-            found.update(inner)
-    return found
-
-
-def _totals_of(samples: Path) -> Path | None:
-    parts = _SAMPLES.match(samples.name)
-    path = samples.with_name(f"results_{parts['time']}.json") if parts else None
-    return path if path and path.is_file() else None
-
-
 def read(path: Path, choice: LogChoice) -> EvalLog:
-    parts, task = _SAMPLES.match(path.name), task_of(path)
-    totals = read_json(totals_path) if (totals_path := _totals_of(path)) else {}
+    parts, task, totals = SAMPLES.match(path.name), task_of(path), read_totals(path)
     rows = list(read_json_lines(path))
     reported = totals.get("results", {}).get(task, {})
     filters = _filters(rows, reported)
@@ -69,8 +53,8 @@ def read(path: Path, choice: LogChoice) -> EvalLog:
         raise InputError(path, "lists some items more than once. Give one run's samples.")
     rows.sort(key=lambda row: row["doc_id"])
     config = totals.get("configs", {}).get(task, {})
-    metric = choose(path, "metric", _metrics(rows, config), choice.metric, choice.scored)
-    sizes = totals.get("n-samples", {}).get(task, {})
+    metric, aggregation = _metric(path, rows, config, choice)
+    higher = totals.get("higher_is_better", {}).get(task, {}).get(metric)
     unnamed = path.absolute().parent.name if parts else path.name.rsplit(".jsonl", 1)[0]
     return EvalLog(
         path=path,
@@ -78,12 +62,16 @@ def read(path: Path, choice: LogChoice) -> EvalLog:
         model=cell_text(totals.get("model_name") or unnamed),
         task=task,
         metric=metric,
-        items=read_items(rows, metric),
+        items=read_items(rows, metric, config.get("target_delimiter", " ")),
         date=parts["time"][:11] + parts["time"][11:19].replace("-", ":") if parts else None,
-        headline=number(reported.get(f"{metric},{kept}", reported.get(metric))),
-        higher_is_better=totals.get("higher_is_better", {}).get(task, {}).get(metric) is not False,
-        size=sizes.get("original"),
-        terms={"tries": str(config["repeats"])} if "repeats" in config else {},
+        headline=headline(totals, task, metric, kept),
+        higher_is_better=not names_an_error(metric) if higher is None else bool(higher),
+        size=size(totals, task),
+        terms=terms(totals, task),
+        class_metric=_CLASS_METRICS.get(aggregation),
+        aggregation=None if aggregation in _REPRODUCED else _in_words(aggregation),
+        group=group_totals(totals, choice.task, metric, kept),
+        lacks=None if totals else "the run's results file",
     )
 
 
@@ -99,17 +87,38 @@ def _filters(rows: list[Row], reported: Row) -> list[str]:
     return filters
 
 
-def _metrics(rows: list[Row], config: Row) -> list[str]:
-    """The metrics that are means over items, which BLEU and perplexity are not."""
-    pooled = {
-        entry.get("metric")
-        for entry in config.get("metric_list") or ()
-        if entry.get("aggregation", "mean") not in ("mean", "nanmean")
+def _metric(path: Path, rows: list[Row], config: Row, choice: LogChoice) -> tuple[str, str]:
+    """The metric that is meant, and its aggregation. A lone plain mean needs no choosing."""
+    stated = {
+        entry.get("metric"): entry.get("aggregation") for entry in config.get("metric_list") or ()
     }
+    held: dict[str, str] = {}
     names = dict.fromkeys(name for row in rows for name in row.get("metrics", row))
-    return [
-        name
-        for name in names
-        if name not in {"doc_id", "target", *_NOT_PER_ITEM, *pooled}
-        and any(number(row.get(name)) is not None for row in rows)
-    ]
+    for name in (name for name in names if name not in ("doc_id", "target", *_NOT_PER_ITEM)):
+        if any(number(row.get(name)) is not None for row in rows):
+            held[name] = cell_text(stated.get(name) or "mean")
+        elif all(is_pair(row.get(name)) for row in rows):
+            aggregation = cell_text(stated.get(name) or _PAIRED.get(name))
+            if aggregation in _PAIRED.values():
+                held[name] = aggregation
+    unread = (
+        [name for name in rows[0].get("metrics", ()) if name not in {*held, "bypass"}]
+        if rows
+        else []
+    )
+    if choice.scored and (choice.metric in unread or (unread and not held)):
+        raise InputError(
+            path,
+            f"benchvet cannot compute {listed(unread)} from the items. "
+            + (f"Choose among {listed(list(held))}." if held else "`scan` can still read them."),
+        )
+    means = [name for name, aggregation in held.items() if aggregation in _MEANS]
+    wanted = choice.metric or (means[0] if len(means) == 1 else None)
+    metric = choose(path, "metric", held, wanted, choice.scored)
+    return metric, held.get(metric, "mean")
+
+
+def _in_words(aggregation: str) -> str:
+    """The totals hold a custom aggregation's whole source."""
+    named = re.match(r"(?:def |<function )?(\w+)", aggregation)
+    return f"aggregated by {named[1][:80]!r}" if named else "aggregated in the task's own way"

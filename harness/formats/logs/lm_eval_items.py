@@ -4,11 +4,13 @@ A sample holds the data set's whole record, and does not say which of its fields
 """
 
 import json
+import math
 import re
 from dataclasses import replace
 from itertools import pairwise, takewhile
+from operator import sub
 from statistics import median
-from typing import Any
+from typing import Any, TypeGuard
 
 from audit.cells import words
 from audit.logs.log import LogItem
@@ -21,9 +23,32 @@ _ASKING = re.compile("question|problem|query|prompt|instruction", re.IGNORECASE)
 _SHORTEST_FURTHER_FIELD = 20
 
 
-def read_items(rows: list[Row], metric: str) -> tuple[LogItem, ...]:
+def read_items(rows: list[Row], metric: str, delimiter: str) -> tuple[LogItem, ...]:
+    """`delimiter` is what the task puts before each option."""
     fields = _text_fields(rows[:: len(rows) // 200 + 1])
-    return tuple(_item(row, metric, fields) for row in rows)
+    return tuple(_scored(_item(row, metric, fields, delimiter), row, metric) for row in rows)
+
+
+def is_pair(value: Any) -> TypeGuard[list[Any]]:
+    """Whether a metric's value is the true class's number, then the model's output."""
+    return isinstance(value, list) and len(value) == 2 and isinstance(value[0], int)
+
+
+def _scored(item: LogItem, row: Row, metric: str) -> LogItem:
+    if not is_pair(value := row.get(metric)):
+        return replace(item, score=number(value))
+    if isinstance(value[1], int):
+        truth, predicted = map(int, value)
+        return replace(item, score=float(truth == predicted), classes=(str(truth), str(predicted)))
+    # The Brier score's probabilities are logged as rounded text, so they are worked out again.
+    likelihoods = _likelihoods(row)[: len(item.options)]
+    odds = [math.exp(each - max(likelihoods)) for each in likelihoods]
+    errors = (each / sum(odds) - (at == value[0]) for at, each in enumerate(odds))
+    return replace(item, score=sum(error**2 for error in errors))
+
+
+def _likelihoods(row: Row) -> list[float]:
+    return [float(result[0]) for result in row["filtered_resps"]]
 
 
 def _requests(row: Row) -> list[list[Any]]:
@@ -82,18 +107,17 @@ def _is_within(part: str, whole: str) -> bool:
     return len(pairs & held) >= 0.75 * len(pairs) > 0
 
 
-def _item(row: Row, metric: str, fields: list[str]) -> LogItem:
+def _item(row: Row, metric: str, fields: list[str], delimiter: str) -> LogItem:
     doc = row.get("doc") or {}
     item = LogItem(
         id=cell_text(row["doc_id"]),
-        score=number(row.get(metric)),
         fields=tuple(cell_text(doc.get(key)) for key in fields),
         target=cell_text(row.get("target")),
         prompt=_prompt(row),
         content=row.get("doc_hash") or (json.dumps(doc, sort_keys=True) if doc else None),
     )
     if len(_endings(row)) > 1:
-        return _with_choice(item, row, metric)
+        return _with_choice(item, row, metric, delimiter)
     filtered = row.get("filtered_resps") or [None]
     answer, options = _first(filtered), _listed_options(doc)
     if not all(option.strip() in item.prompt for option in options):
@@ -113,20 +137,28 @@ def _listed_options(doc: Row) -> tuple[str, ...]:
     return tuple(map(cell_text, listed)) if isinstance(listed, list) else ()
 
 
-def _with_choice(item: LogItem, row: Row, metric: str) -> LogItem:
-    """The model's choice is the likeliest continuation, per character under acc_norm."""
-    endings = [ending.strip() for ending in _endings(row)]
-    likelihoods = [
-        float(result[0]) / (max(len(ending), 1) if metric == "acc_norm" else 1)
-        for result, ending in zip(row["filtered_resps"], endings, strict=True)
-    ]
+def _with_choice(item: LogItem, row: Row, metric: str, delimiter: str) -> LogItem:
+    """The model's choice is the likeliest continuation, as the metric measures that."""
+    endings, likelihoods = [end.removeprefix(delimiter) for end in _endings(row)], _likelihoods(row)
+    half = len(endings) // 2
+    if endings[:half] == endings[half:] and not any(each[0] for each in _requests(row)[half:]):
+        # A task with acc_mutual_info asks for each option again, with no prompt.
+        endings, likelihoods, alone = endings[:half], likelihoods[:half], likelihoods[half:]
+        if metric == "acc_mutual_info":
+            likelihoods = list(map(sub, likelihoods, alone))
+    if metric in ("acc_norm", "acc_bytes"):
+        lengths = (len(end.encode() if metric == "acc_bytes" else end) for end in endings)
+        likelihoods = [a / b if b else -math.inf for a, b in zip(likelihoods, lengths, strict=True)]
+    endings = [ending.strip() for ending in endings]
     best, target = likelihoods.index(max(likelihoods)), item.target.strip()
     listed = _listed_options(row.get("doc") or {})
     options = listed if len(listed) == len(endings) else tuple(endings)
     if len(set(endings)) == 1:
         # The options lie in the prompts, and only the score shows which was right.
         options = _differing_ends([cell_text(request[0]) for request in _requests(row)])
-        target = options[best] if item.score else options[1 - best] if len(options) == 2 else ""
+        value = row.get(metric)
+        right = value[0] == best if is_pair(value) else number(value)
+        target = options[best] if right else options[1 - best] if len(options) == 2 else ""
     elif target.isdecimal() and int(target) < len(options):
         target = options[int(target)]
     elif target in endings:

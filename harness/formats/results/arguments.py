@@ -37,7 +37,7 @@ def stated_standards(
         raise InputError("--difference", "should be more than 0.")
     if disputed is None:
         return Standards(ceiling, chance, difference)
-    if results.item_scores is None:
+    if not results.per_item:
         raise InputError("--disputed", "needs per-item results, and the table has only scores.")
     ids = frozenset(read_ids(disputed))
     if unknown := sorted(ids.difference(results.items)):
@@ -45,6 +45,11 @@ def stated_standards(
     if len(ids) == len(results.items):
         raise InputError(disputed, "names every item, which leaves nothing to score.")
     kept = np.array([item not in ids for item in results.items])
-    scores = results.item_scores.mean(axis=1, where=kept)
+    if results.item_scores is not None:
+        scores = results.item_scores.mean(axis=1, where=kept)
+    else:
+        scores = np.array([run.weighted(kept * 1.0) for (run,) in results.runs or ()])
+        if np.isnan(scores).any():
+            raise InputError(disputed, f"leaves too few classes for {results.metric}.")
     rest = Rescoring("disputed", f"{len(ids):,} disputed items", scores, results.higher_is_better)
     return Standards(ceiling, chance, difference, ids, [rest])

@@ -1,15 +1,13 @@
 """What each column of a results table holds."""
 
-import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from audit.metrics.direction import names_an_error
 from audit.saturation.terms import TERMS
 from harness.formats.table import Table, header_key
 
 Scale = Literal["fraction", "percent", "raw"]
-
-_ERRORS = {"loss", "error", "wer", "cer", "rmse", "mse", "mae", "brier", "perplexity", "ppl"}
 
 
 @dataclass(frozen=True)
@@ -31,9 +29,7 @@ class Columns:
 
     def oriented_by(self, header: str) -> "Columns":
         """A score whose header names an error, such as `test_loss` or `WER`, is better lower."""
-        words = set(re.findall("[a-z]+", header.lower()))
-        is_error = bool(words & _ERRORS) and not words & {"neg", "negative"}
-        return replace(self, lower_is_better=self.lower_is_better or is_error)
+        return replace(self, lower_is_better=self.lower_is_better or names_an_error(header))
 
 
 _USUAL = {

@@ -2,14 +2,16 @@
 
 from dataclasses import replace
 from pathlib import Path
-from statistics import fmean
+
+import numpy as np
 
 from audit.findings import Notes
+from audit.metrics.scored import constant_score, score
 from audit.saturation.items import code_wrong_answers
 from audit.saturation.results import Entry, Results
 from harness.errors import InputError
 from harness.formats.logs import EvalLog, LogChoice, is_log, read_logs
-from harness.formats.logs.folder import run_names
+from harness.formats.logs.runs import run_names
 from harness.formats.results.columns import Columns
 from harness.formats.results.matrix import empty_matrix, per_item
 from harness.formats.results.tables import read_results_table
@@ -18,6 +20,7 @@ from harness.formats.results.tables import read_results_table
 def read_results(path: Path, columns: Columns, choice: LogChoice, notes: Notes) -> Results:
     """Submissions by items, or their scores alone where the table holds no more."""
     if path.is_dir() or is_log(path):
+        choice = replace(choice, lower_is_better=columns.lower_is_better)
         return _log_results(read_logs(path, choice, notes), columns, notes)
     if choice.task or choice.filter:
         raise InputError(path, "is a table, and --task and --filter choose only within logs.")
@@ -37,21 +40,34 @@ def _log_results(logs: list[EvalLog], columns: Columns, notes: Notes) -> Results
         for item in log.items:
             answers[row][place[item.id]] = item.answer
     entries = [
-        Entry(name, date=log.date, terms=log.terms)
+        Entry(name, date=log.date, terms=log.terms, coverage=log.coverage)
         for name, log in zip(run_names(logs), logs, strict=True)
     ]
-    columns = replace(
-        columns, lower_is_better=columns.lower_is_better or not first.higher_is_better
-    )
+    columns = replace(columns, lower_is_better=not first.higher_is_better)
     # Each log has already told of its own items that lack a result.
     uneven = any(len(log.items) < len(place) for log in logs)
     told = notes if uneven else Notes()
     results = per_item(first.path, entries, list(place), cells, first.metric, columns, told)
     if not (results.unit_range and results.higher_is_better):
         return results
-    guessable = all(item.options for item in first.items)
+    wrong = code_wrong_answers(answers, cells) if any(map(any, answers)) else None
+    results = replace(results, wrong_answers=wrong, chance=first.chance)
+    return _by_class(results, logs) if first.class_metric else results
+
+
+def _by_class(results: Results, logs: list[EvalLog]) -> Results:
+    """The same entries under a metric, such as F1, that is no mean of their item scores."""
+    rule = logs[0].rule
+    known = {key: label for log in logs for key, label in zip(log.ids, log.labels, strict=True)}
+    labels = [known[key] for key in results.items]
+    runs = tuple((score(rule, labels, log.predictions(results.items)),) for log in logs)
+    constant = constant_score(rule, labels)
     return replace(
         results,
-        wrong_answers=code_wrong_answers(answers, cells) if any(map(any, answers)) else None,
-        chance=fmean(1 / len(item.options) for item in first.items) if guessable else None,
+        scores=np.array([run.value for (run,) in runs]),
+        item_scores=None,
+        runs=runs,
+        wrong_answers=None,
+        unit_range=runs[0][0].unit_range,
+        chance=constant.value if constant else None,
     )

@@ -15,6 +15,8 @@ ORACLES = {
     "accuracy": sk.accuracy_score,
     "balanced_accuracy": sk.balanced_accuracy_score,
     "macro_f1": lambda *given, **more: sk.f1_score(*given, average="macro", **more),
+    "f1": sk.f1_score,
+    "mcc": sk.matthews_corrcoef,
     "sensitivity": sk.recall_score,
     "specificity": lambda *given, **more: sk.recall_score(*given, pos_label=0, **more),
     "auroc": sk.roc_auc_score,
@@ -36,7 +38,7 @@ def scored(metric, labels, answers, groups=None, **conventions):
 
 def sample(metric, n=90):
     rng = np.random.default_rng(0)
-    classes = 4 if metric in ("accuracy", "balanced_accuracy", "macro_f1") else 2
+    classes = 4 if metric in ("accuracy", "balanced_accuracy", "macro_f1", "mcc") else 2
     truth = rng.integers(classes, size=n)
     if METRICS[metric].reads in ("probability", "quantity"):
         return truth, (0.25 * truth + 0.7 * rng.random(n)).round(1)
@@ -163,7 +165,7 @@ def test_given_item_scores_are_used_as_they_are():
     assert (run.value, run.missing, run.unit_range) == (3, 1, False)
 
 
-@pytest.mark.parametrize("metric", ["sensitivity", "auroc", "auprc"])
+@pytest.mark.parametrize("metric", ["sensitivity", "auroc", "auprc", "f1", "mcc"])
 def test_an_absent_class_leaves_no_value(metric):
     assert not scored(metric, [0, 0, 0], [0, 1, 0]).defined
     assert constant_score(Rule(metric), text([0, 0, 0])) is None
@@ -174,6 +176,8 @@ def test_an_absent_class_leaves_no_value(metric):
     [
         ("accuracy", 0.75),
         ("balanced_accuracy", 0.5),
+        ("f1", 0.4),
+        ("mcc", 0),
         ("sensitivity", 1),
         ("auroc", 0.5),
         ("auprc", 0.25),

@@ -283,7 +283,7 @@ def test_a_log_answers_by_text_and_not_by_position(tmp_path, rule, values):
     rows = [{"id": at, "q": text, "label": 8 * at + 8} for at, text in enumerate(QUESTIONS)]
     test = dataset(tmp_path / "test.jsonl", rows)
     log = write_samples(tmp_path, order=(2, 0, 1))
-    assert read_predictions(log, test, Notes(), rule=rule).values == values
+    assert read_predictions(log, test, Notes(), rule=rule)[0].values == values
 
 
 def test_a_log_of_other_items_is_refused(tmp_path):
@@ -300,5 +300,5 @@ def test_choices_are_spelt_as_the_labels_are(tmp_path, data, spell):
         for s in json.loads(path.read_text())["samples"]
     ]
     test = dataset(tmp_path / "test.jsonl", rows)
-    answers = read_predictions(path, test, Notes(), rule=Rule("accuracy")).values
+    answers = read_predictions(path, test, Notes(), rule=Rule("accuracy"))[0].values
     assert [a == label for a, label in zip(answers, test.labels, strict=True)] == [1, 0, 0]

@@ -112,7 +112,9 @@ def main():
         parts = {"dataset": SUMS, "solver": replies(), "scorer": None, "epochs": None}
         task = Task(name="pears", **{key: options.pop(key, parts[key]) for key in parts})
         with tempfile.TemporaryDirectory() as folder:
-            [log] = inspect_ai.eval(task, "mockllm/model", log_dir=folder, display="none", **options)
+            [log] = inspect_ai.eval(
+                task, "mockllm/model", log_dir=folder, display="none", **options
+            )
             log = read_eval_log(log.location)
         # Events and tracebacks are most of a log's size, and name the writer's own folders.
         log.eval.revision, log.eval.model_args = None, {}
