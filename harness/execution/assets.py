@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from audit.report.run import MountedAsset
-from harness.config.rebuild import Asset, size_text
-from harness.errors import HarnessError
-from harness.hashing import digest, file_digest
+from harness.config.rebuild import Asset
+from harness.execution.hub import stage_model
+from harness.hashing import digest
 from harness.runners.interface import Fault
-from harness.runners.staging import Exclusions, Staged, copy_plain, stage
+from harness.runners.staging import Exclusions, Staged, stage
 from harness.runners.workspace import Workspace
 
 
@@ -48,8 +48,9 @@ def gather_assets(
             }
             own.append(replace(staged, folder=folder, files=inside))
         else:
-            revision, staged = _from_hub(asset, workspace, max_bytes)
+            revision, staged = stage_model(asset, workspace, max_bytes)
             staged.folder.rename(folder / name)
+        max_bytes -= staged.size  # The limit is for all the assets together.
         source = asset.path.name if asset.path else f"huggingface:{asset.huggingface}"
         hashed = digest(staged.files)
         mounted.append(
@@ -58,53 +59,3 @@ def gather_assets(
             )
         )
     return Assets(folder, tuple(mounted), tuple(own))
-
-
-def _from_hub(asset: Asset, workspace: Workspace, max_bytes: int) -> tuple[str, Staged]:
-    asked = [asset.huggingface, asset.revision or "main"]
-    fetched: list[Path] = []
-
-    def resolve() -> str:
-        fetched.append(_download(asset, asset.revision))
-        return fetched[0].name
-
-    commit = workspace.pinned("model", asked, resolve)
-    snapshot = fetched[0] if fetched else _download(asset, commit)
-    from huggingface_hub.utils import filter_repo_objects  # type: ignore[attr-defined]
-
-    # The cache is shared, and may hold more of this model than was asked for.
-    found = (str(path.relative_to(snapshot)) for path in snapshot.rglob("*") if path.is_file())
-    names = sorted(filter_repo_objects(found, allow_patterns=list(asset.include) or None))
-    size = sum((snapshot / name).stat().st_size for name in names)
-    if not names or size > max_bytes:
-        problem = f"is over the limit of {size_text(max_bytes)}" if names else "has no such files"
-        raise Fault("build-failed", f"assets: {asset.huggingface} {problem}. Check `include`.")
-    folder = workspace.folder()
-    for name in names:
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        copy_plain(snapshot / name, folder / name)
-    for inner in folder.glob("**/"):
-        inner.chmod(0o755)
-    return commit, Staged(folder, {name: file_digest(folder / name) for name in names}, size, {})
-
-
-def _download(asset: Asset, revision: str | None) -> Path:
-    try:
-        from huggingface_hub import errors, snapshot_download
-    except ImportError:
-        raise HarnessError("a Hugging Face asset needs `pip install benchvet[hub]`.") from None
-    try:
-        # With the maintainer's token, a stranger could have private models mounted.
-        return Path(
-            snapshot_download(
-                str(asset.huggingface),
-                revision=revision,
-                allow_patterns=list(asset.include) or None,
-                token=False,
-            )
-        )
-    except (errors.RepositoryNotFoundError, errors.RevisionNotFoundError, errors.HFValidationError):
-        problem = f"there is no public model {asset.huggingface} at {revision or 'main'}"
-        raise Fault("build-failed", f"assets: {problem}.") from None
-    except Exception as error:  # The library lets its HTTP client's errors through.
-        raise HarnessError(f"{asset.huggingface} could not be fetched ({error}).") from None
