@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from packaging.markers import UndefinedComparison, UndefinedEnvironmentName
+from packaging.markers import InvalidMarker, Marker, UndefinedComparison, UndefinedEnvironmentName
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
@@ -46,7 +46,7 @@ def read_requirements(
 ) -> list[Requested]:
     """Those that apply where `markers` hold. An index may be named only if it is in `indexes`."""
     if name.endswith(".toml"):
-        lines = _toml_lines(folder, name)
+        lines = _toml_lines(folder, name, markers)
     else:
         lines = _text_lines(folder, name, indexes, set())
     requested = set()
@@ -96,11 +96,11 @@ def _text_lines(
         yield name, line.strip()
 
 
-def _toml_lines(folder: Path, name: str) -> Iterator[tuple[str, str]]:
+def _toml_lines(folder: Path, name: str, markers: Mapping[str, str]) -> Iterator[tuple[str, str]]:
     try:
         content = tomllib.loads(read_build_file(folder, name, MAX_BYTES))
         if "lock-version" in content:
-            lines = [_pylock_line(name, package) for package in content.get("packages", [])]
+            lines = [_pylock_line(name, package) for package in _selected(name, content, markers)]
         elif "project" in content and "dependencies" not in content["project"].get("dynamic", ()):
             lines = [line.strip() for line in content["project"].get("dependencies", [])]
         else:
@@ -112,12 +112,24 @@ def _toml_lines(folder: Path, name: str) -> Iterator[tuple[str, str]]:
     return ((name, line) for line in lines if line)
 
 
+def _selected(name: str, lock: dict[str, Any], markers: Mapping[str, str]) -> Iterator[Any]:
+    """The packages of a plain install: those of the lock's default groups, with no extras."""
+    environment: dict[str, Any] = {**markers, "extra": "", "extras": frozenset()}
+    environment["dependency_groups"] = frozenset(lock.get("default-groups", ()))
+    for package in lock.get("packages", []):
+        try:
+            marker = Marker(package["marker"]) if "marker" in package else None
+            if marker is None or marker.evaluate(environment, "lock_file"):
+                yield package
+        except (InvalidMarker, UndefinedComparison, UndefinedEnvironmentName):
+            raise refusal(name, f"the marker of {package['name']} is not valid") from None
+
+
 def _pylock_line(name: str, package: dict[str, Any]) -> str:
     """A lock's URLs are ignored: its hashes find the same wheels in the maintainer's indexes."""
-    if package.get("directory", {}).get("path") == ".":
+    if package.get("directory", {}).get("path") in (".", "./"):
         return ""  # The project itself, which is the working folder.
     if not package.get("wheels"):
         raise refusal(name, f"{package['name']} has no wheel. Build it in a Dockerfile")
-    marker = f" ; {package['marker']}" if "marker" in package else ""
     hashes = "".join(f" --hash=sha256:{wheel['hashes']['sha256']}" for wheel in package["wheels"])
-    return f"{package['name']}=={package['version']}{marker}{hashes}"
+    return f"{package['name']}=={package['version']}{hashes}"

@@ -14,7 +14,7 @@ from audit.report.run import Package
 from harness.config.rebuild import Limits
 from harness.errors import HarnessError
 from harness.hashing import file_digest
-from harness.runners.interface import Fault, Lock, Recipe, check_build
+from harness.runners.interface import Ending, Fault, Lock, Recipe, check_build
 from harness.runners.packages.requirements import Requested, read_requirements
 from harness.runners.supervision import supervise
 from harness.runners.workspace import Workspace
@@ -22,8 +22,9 @@ from harness.runners.workspace import Workspace
 INSTALL = ("install", "--no-index", "--no-deps", "--no-cache-dir", "--disable-pip-version-check")
 
 # An index answers 403 or 404 for a name that it lacks. Anything else is trouble on our side.
+_INDEX_SKIPPED = re.compile(r"Could not fetch URL \S+: (?!40[34] ).*|Skipping page .*Content-Type")
 _UNREACHABLE = re.compile(
-    r"Could not fetch URL \S+: (?!40[34] )|HTTP error \d+|Could not install packages due to an OSE"
+    r"HTTP error \d+|Could not install packages due to an OSE"
     r"|ConnectionError|TimeoutError|ProtocolError|IncompleteDownload|incomplete-download"
 )
 
@@ -82,7 +83,7 @@ class Wheelhouse:
             if not self._path(package).exists()
         ]
         try:
-            self._download(lost, target, limits, "--no-deps")
+            self._download(lost, target, limits, pinned=True)
         except Fault as fault:
             raise HarnessError(
                 "wheels that were pinned earlier have left both the cache and the index. "
@@ -90,7 +91,12 @@ class Wheelhouse:
             ) from None
 
     def _download(
-        self, requested: Sequence[Requested], target: Target, limits: Limits, *options: str
+        self,
+        requested: Sequence[Requested],
+        target: Target,
+        limits: Limits,
+        *,
+        pinned: bool = False,
     ) -> list[Package]:
         if not requested:
             return []
@@ -100,18 +106,17 @@ class Wheelhouse:
             *(sys.executable, "-P", str(Path(__file__).with_name("guarded_pip.py"))),
             json.dumps(target.markers),
             *("download", "--requirement=requested.txt", "--dest=wheels", "--log=log", "--quiet"),
-            *("--only-binary=:all:", "--no-input", "--disable-pip-version-check", *options),
+            *("--only-binary=:all:", "--no-input", "--disable-pip-version-check"),
+            *(["--no-deps"] if pinned else []),
             f"--python-version={target.python}",
             *(f"--platform={platform}" for platform in target.platforms),
             *(f"--extra-index-url={index}" for index in self.indexes),
         ]
         ending = supervise(command, limits.build_timeout, folder)
-        log = folder / "log"
-        details = log.read_text("utf-8", "replace") if log.exists() else None
-        if ending.status != 0 and (details is None or _UNREACHABLE.search(details)):
-            raise HarnessError(
-                f"a package index could not be used. Check pip's configuration.\n{ending.log}"
-            )
+        # pip carries on without an index that is down, and may then choose other wheels.
+        # That is harmless only when each wheel is asked for by its one hash.
+        if ending.status != 0 or not pinned:
+            _confirm_indexes(folder / "log", ending)
         check_build(ending, limits, _failure_reason(ending.log, target))
         return sorted(map(self._store, (folder / "wheels").iterdir()), key=lambda one: one.name)
 
@@ -123,6 +128,16 @@ class Wheelhouse:
         wheel.chmod(0o644)
         wheel.replace(self._path(package))
         return package
+
+
+def _confirm_indexes(log: Path, ending: Ending) -> None:
+    details = log.read_text("utf-8", "replace") if log.exists() else None
+    skipped = _INDEX_SKIPPED.search(details or "")
+    if skipped or details is None or (ending.status != 0 and _UNREACHABLE.search(details)):
+        raise HarnessError(
+            "a package index could not be used, so nothing was locked. Try again, or check pip's "
+            f"configuration and `containers.indexes`.\n{skipped[0] if skipped else ending.log}"
+        )
 
 
 def _failure_reason(log: str, target: Target) -> str:

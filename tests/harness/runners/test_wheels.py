@@ -1,6 +1,8 @@
 import hashlib
+import http.server
 import shutil
 import tarfile
+import threading
 
 import pytest
 from packaging.markers import default_environment
@@ -50,6 +52,27 @@ def test_pyproject_and_pylock(tmp_path):
         f'wheels = [{{url = "https://ignored.example/a.whl", hashes = {{sha256 = "{HASH}"}}}}]'
     )
     assert parse(tmp_path, locked, "pylock.toml") == [f"a==1.2 --hash=sha256:{HASH}"]
+
+
+def test_a_pylock_with_groups_and_extras_gives_a_plain_install(tmp_path):
+    wheels = f'wheels = [{{hashes = {{sha256 = "{HASH}"}}}}]'
+    packages = [  # The markers are as PDM writes them.
+        ("always", '"default" in dependency_groups', wheels),
+        ("both", '"default" in dependency_groups or "test" in dependency_groups', wheels),
+        ("extra", '"plot" in extras', wheels),
+        ("old", 'python_version < "3.11" and "default" in dependency_groups', wheels),
+        ("source", '"test" in dependency_groups', ""),
+    ]
+    locked = 'lock-version = "1.0"\ndefault-groups = ["default"]\n' + "".join(
+        f"[[packages]]\nname = '{name}'\nversion = '1'\nmarker = '{marker}'\n{files}\n"
+        for name, marker, files in packages
+    )
+    assert [line.split()[0] for line in parse(tmp_path, locked, "pylock.toml")] == [
+        "always==1",
+        "both==1",
+    ]
+    with pytest.raises(Fault, match="marker of extra"):
+        parse(tmp_path, locked.replace("in extras", "in"), "pylock.toml")
 
 
 @pytest.mark.parametrize(
@@ -122,3 +145,30 @@ def test_an_index_that_is_down_is_not_the_submissions_fault(local, index, monkey
     monkeypatch.setenv("PIP_INDEX_URL", index.url.replace("http", "https"))
     with pytest.raises(HarnessError, match="index could not be used"):
         lock(local, "leaf==1.0")
+
+
+class Outage(http.server.BaseHTTPRequestHandler):
+    def do_GET(self):
+        if self.server.status:
+            self.send_error(self.server.status)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.mark.parametrize("status", [503, 401, None])
+def test_nothing_is_locked_while_one_of_the_indexes_is_down(open_rig, index, status):
+    index.publish("leaf", "1.0")
+    with http.server.HTTPServer(("127.0.0.1", 0), Outage) as other:
+        other.status = status
+        threading.Thread(target=other.serve_forever, args=(0.01,), daemon=True).start()
+        with open_rig("local", indexes=[f"http://127.0.0.1:{other.server_port}"]) as rig:
+            with pytest.raises(HarnessError, match=f"(?s)nothing was locked.*:{other.server_port}"):
+                lock(rig, "leaf")
+            index.publish("leaf", "2.0")
+            other.status = 404
+            assert lock(rig, "leaf")[0] == {"leaf": "2.0"}
+            other.status = status
+            shutil.rmtree(rig.workspace.cache / "wheels")
+            assert lock(rig, "leaf")[0] == {"leaf": "2.0"}
+        other.shutdown()
