@@ -1,10 +1,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
+QUICK := tests/audit
 
-.PHONY: demo test lint lock generated
+.PHONY: demo quick test lint lock generated
 
-demo: .venv/ready
+demo: .venv/plain
 	containers/with-engine $(BIN)/benchvet demo --out reports/demo
+
+# For every few minutes: the measures, the readers and the ledger, with no engine, browser or network.
+quick: lint
+	$(BIN)/pytest -n 2 --dist loadfile $(QUICK)
 
 test: lint
 	containers/with-engine $(BIN)/pytest -n 2 --dist loadfile
@@ -26,14 +31,25 @@ generated: .venv/ready
 	chromium --headless --no-sandbox --hide-scrollbars --window-size=1100,900 \
 		--screenshot=docs/report.png reports/example/report.html
 
-# Needs uv. The lock holds versions and hashes, and no host.
+# Needs uv. A lock holds versions and hashes, and no host. The plain one has the same versions, and
+# only what benchvet itself needs and what installs it from this folder.
+COMPILE := uv pip compile pyproject.toml --universal --python-version 3.11 --generate-hashes \
+	--no-header --no-annotate --quiet
 lock:
-	uv pip compile pyproject.toml --all-extras --group dev --universal --python-version 3.11 \
-		--generate-hashes --no-header --no-annotate --quiet --output-file requirements.lock
+	$(COMPILE) --all-extras --group dev --output-file requirements.lock
+	printf 'hatchling\neditables\n' | \
+		$(COMPILE) - --constraint requirements.lock --output-file requirements-plain.lock
 
-.venv/ready: requirements.lock pyproject.toml
+# Compiling every module takes longer than the rest of the install, and few are ever imported.
+INSTALL := $(BIN)/python -m pip install --quiet --no-deps --no-compile
+
+.venv/plain: requirements-plain.lock pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=...")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --require-hashes --no-deps -r requirements.lock
-	$(BIN)/python -m pip install --quiet --no-deps --no-build-isolation --editable .
+	$(INSTALL) --require-hashes -r requirements-plain.lock
+	$(INSTALL) --no-build-isolation --editable .
+	touch $@
+
+.venv/ready: requirements.lock .venv/plain
+	$(INSTALL) --require-hashes -r requirements.lock
 	touch $@
