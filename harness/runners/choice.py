@@ -8,6 +8,7 @@ from harness.config.rebuild import Containers
 from harness.runners.docker.engine import Engine, connect
 from harness.runners.docker.images import base_reference
 from harness.runners.docker.runner import ContainerRunner
+from harness.runners.docker.watchdog import watchdog
 from harness.runners.interface import Runner
 from harness.runners.local import LocalRunner
 from harness.runners.workspace import Workspace
@@ -20,7 +21,7 @@ def open_runner(
     if name == "local":
         yield LocalRunner(workspace, policy)
         return
-    with connect() as api:
+    with connect() as api, watchdog(workspace.lease):
         engine = Engine(api, workspace.lease, policy.runtime)
         engine.sweep()
         try:

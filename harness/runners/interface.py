@@ -1,5 +1,6 @@
 """What every runner does, and how it reports a submission's fault."""
 
+import re
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,6 +11,7 @@ from harness.config.rebuild import Limits, size_text
 from harness.runners.staging import Staged
 
 DETERMINISM = {"PYTHONHASHSEED": "0", "CUBLAS_WORKSPACE_CONFIG": ":4096:8", "TZ": "UTC"}
+_SHELL_SAW_A_KILL = re.compile(r"^Killed$|: line \d+: +\d+ Killed ", re.M)
 
 
 class Fault(Exception):
@@ -82,6 +84,8 @@ class Ending:
     seconds: float
     log: str
     out_of_memory: bool = False
+    killed: bool = False
+    """By SIGKILL, as far as the runner can tell. A program can also choose status 137."""
 
 
 @dataclass(frozen=True)
@@ -146,8 +150,7 @@ def check_ending(job: Job, ending: Ending, output: Output | None) -> None:
     memory = f"the memory limit of {size_text(limits.memory)}"
     if ending.status and ending.out_of_memory:
         raise fault("out-of-memory", f"The run was killed at {memory}.")
-    if ending.status == 137:
-        # With cgroup v2, engines often miss the kernel's notice.
+    if ending.status == 137 and (ending.killed or _SHELL_SAW_A_KILL.search(ending.log)):
         raise fault("out-of-memory", f"The run was killed (status 137), most likely at {memory}.")
     if ending.status:
         raise fault("run-failed", f"The command ended with status {ending.status}.")

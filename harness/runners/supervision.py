@@ -18,7 +18,9 @@ interrupted = threading.Event()
 """Set it on Ctrl-C, which reaches only the main thread, to stop the other threads' commands."""
 
 # Our end of the pipe closes however we die, and then the whole process group is killed.
-_TETHER = 'exec 3<&0; (read _ <&3; kill -9 0) >/dev/null 2>&1 & exec "$@" </dev/null 3<&-'
+# Scripts often signal their own group to tidy up, which the waiting shell must outlive.
+_TETHER = """exec 3<&0; trap '' HUP TERM; (read _ <&3; kill -9 0) >/dev/null 2>&1 &
+trap - HUP TERM; exec "$@" </dev/null 3<&-"""
 
 
 class CappedLog(threading.Thread):
@@ -83,6 +85,7 @@ def supervise(
         finally:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
+        killed = status == -signal.SIGKILL
         if status is not None and status < 0:
             status = 128 - status
-        return Ending(status, time.monotonic() - started, log.text())
+        return Ending(status, time.monotonic() - started, log.text(), killed=killed)

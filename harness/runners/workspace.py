@@ -43,11 +43,19 @@ class Workspace:
 
     def pinned(self, kind: str, asked: Any, resolve: Callable[[], Any]) -> Any:
         """What `asked` resolved to at its first use."""
-        path = self.state / "pins" / f"{kind}-{digest(asked)[:32]}.json"
+        path = self._pin(kind, asked)
         with self.exclusive(path.name):
             if not path.exists():
                 write_record(path, {"asked": asked, "held": resolve()})
         return read_record(path)["held"]
+
+    def held(self, kind: str, asked: Any) -> Any:
+        """As `pinned`, but null before the first use."""
+        path = self._pin(kind, asked)
+        return read_record(path)["held"] if path.exists() else None
+
+    def _pin(self, kind: str, asked: Any) -> Path:
+        return self.state / "pins" / f"{kind}-{digest(asked)[:32]}.json"
 
 
 @contextmanager

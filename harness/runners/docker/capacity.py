@@ -3,6 +3,9 @@
 import tempfile
 from pathlib import Path
 
+from docker.errors import APIError
+from docker.types import Mount
+
 from audit.values import Value
 from harness.config.rebuild import Limits
 from harness.errors import HarnessError
@@ -31,6 +34,24 @@ class EngineFacts(Value):
     base_image_present: bool = False
     limits_enforced: dict[str, bool] | None = None
     """For `memory`, `cpus` and `processes`. Null without the base image to try them in."""
+
+
+def confirm_shared_files(images: Images, image: str) -> None:
+    """Inputs, assets and wheels are mounted from this machine, which a remote engine cannot do."""
+    engine, folder = images.engine, images.workspace.folder()
+    (folder / "marker").touch()
+    host = {"mounts": [Mount("/benchvet", str(folder), type="bind", read_only=True)]}
+    try:
+        with engine.container(image, ["none"], host) as unstarted:
+            list(engine.api.get_archive(unstarted, "/benchvet/marker")[0])
+    except APIError as error:
+        if folder.name not in str(error.explanation) and "marker" not in str(error):
+            raise
+        raise HarnessError(
+            f"the container engine cannot see {images.workspace.cache}, from which a run's files "
+            "are mounted. It is probably on another machine (DOCKER_HOST, or a Docker context). "
+            "Run benchvet there, or share that folder with it under the same path."
+        ) from None
 
 
 def enforced_limits(
@@ -71,7 +92,8 @@ def engine_facts(base_image: str | None = None) -> EngineFacts:
             open_workspace(Path(home), Path(home)) as workspace,
         ):
             engine = Engine(api, workspace.lease)
-            image = Images(engine, workspace).find(facts.base_image)
+            images = Images(engine, workspace)
+            image = images.find(facts.base_image)
             facts = EngineFacts(
                 reachable=True,
                 version=engine.version,
@@ -82,6 +104,7 @@ def engine_facts(base_image: str | None = None) -> EngineFacts:
             )
             if image is None:
                 return facts
+            confirm_shared_files(images, image["Id"])
             seen = enforced_limits(engine, image["Id"], Limits(cpus=1))
             enforced = {name: value is not None for name, value in seen.items()}
             return facts.model_copy(update={"limits_enforced": enforced})

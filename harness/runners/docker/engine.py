@@ -74,6 +74,15 @@ class Engine:
         machine = self.info["Architecture"]
         return f"{self.info['OSType']}/{_ARCHITECTURES.get(machine, machine)}"
 
+    @property
+    def has_containerd_store(self) -> bool:
+        return "io.containerd.snapshotter" in str(self.info.get("DriverStatus"))
+
+    @property
+    def can_limit_cpus(self) -> bool:
+        """Without the CPU cgroup controller, Docker refuses a container that has the limit."""
+        return bool(self.info.get("CpuCfsQuota", True)) or self.version.startswith("Podman")
+
     def sweep(self) -> None:
         """Remove what this audit still owns, and what dead ones on this machine left behind."""
         owned = {"label": OWNER}

@@ -8,10 +8,11 @@ from pathlib import Path
 from audit.report.run import BaseImage, Hardware, Limit, RunnerName
 from harness.config.rebuild import Containers, Limits
 from harness.errors import HarnessError
-from harness.runners.docker.capacity import enforced_limits
+from harness.runners.docker.capacity import confirm_shared_files, enforced_limits
 from harness.runners.docker.dockerfile import build_dockerfile, lock_dockerfile
 from harness.runners.docker.engine import Engine
 from harness.runners.docker.images import Images
+from harness.runners.docker.python import python_in, with_wheels
 from harness.runners.docker.sandbox import Layout, Sandbox, inspect_layout
 from harness.runners.hardware import describe_limits, gpu_names, processor_name
 from harness.runners.interface import Ending, Fault, Job, Lock, Recipe
@@ -36,20 +37,21 @@ class ContainerRunner:
         if recipe.dockerfile:
             return lock_dockerfile(self._images, recipe, self._base, self._policy.build_network)
         base = self._images.pin(recipe.base_image) if recipe.base_image else benchmarks
-        target = self._images.python_in(self._images.obtain(base))
+        target = python_in(self._images, self._images.obtain(base))
         if target is None and recipe.requirements:
             raise Fault("build-failed", f"{base.reference} has no python3 for the requirements.")
         lock = self._wheels.lock(recipe, target) if target else Lock()
         return replace(lock, base_images=(base,))
 
     def build(self, recipe: Recipe, lock: Lock) -> str:
+        confirm_shared_files(self._images, self._trusted_image)
         if recipe.dockerfile:
             network = self._policy.build_network
             image = build_dockerfile(self._images, recipe, lock, self._base, network)
         else:
             image = self._images.obtain(lock.base_images[0])
         if lock.packages:
-            image = self._images.with_wheels(image, lock, self._wheels, recipe.limits)
+            image = with_wheels(self._images, image, lock, self._wheels, recipe.limits)
         self._layouts[image] = inspect_layout(self._images, image, recipe.limits, lock.python)
         return image
 
@@ -78,21 +80,17 @@ class ContainerRunner:
         images = {"run": environment, "keeper": self._trusted_image}
         (folder / "images.json").write_text(json.dumps(images | {"python": lock.python}))
         for number, image in enumerate(dict.fromkeys(images.values())):
-            with (folder / f"image-{number}.tar").open("wb") as saved:
-                saved.writelines(self._engine.api.get_image(image))
+            self._images.save(image, folder / f"image-{number}.tar")
 
     def load(self, folder: Path, limits: Limits) -> str:
         images = json.loads((folder / "images.json").read_bytes())
-        python = images.pop("python")
-        if not all(map(self._images.find, images.values())):
-            for path in sorted(folder.glob("image-*.tar")):
-                with path.open("rb") as saved:
-                    list(self._engine.api.load_image(saved))
-        keeper, run = (
-            self._images.obtain(BaseImage(reference=images[role], digest=images[role]))
-            for role in ("keeper", "run")
-        )
-        self._trusted_image = keeper
+        python = images["python"]
+        ids = {}  # An image may have another id here than on the engine that saved it.
+        for number, saved in enumerate(dict.fromkeys((images["run"], images["keeper"]))):
+            image = self._images.find(saved) or self._images.load(folder / f"image-{number}.tar")
+            ids[saved] = self._images.runnable(image, "in this bundle")
+        run, self._trusted_image = ids[images["run"]], ids[images["keeper"]]
+        confirm_shared_files(self._images, self._trusted_image)
         self._layouts[run] = inspect_layout(self._images, run, limits, python)
         return run
 

@@ -22,6 +22,7 @@ from docker.types import DeviceRequest, Mount
 from harness.config.rebuild import MIB, Limits, size_text
 from harness.runners.docker.engine import NOBODY, Engine, engine_failure
 from harness.runners.docker.images import Images
+from harness.runners.docker.wrapper import with_cause, wrap
 from harness.runners.interface import Ending, Fault, Job, Output, check_ending
 from harness.runners.staging import MAX_FILES
 from harness.runners.workspace import Workspace
@@ -30,7 +31,7 @@ WORK, INPUT, OUTPUT, ASSETS = (
     f"/benchvet/{name}" for name in ("work", "input", "output", "assets")
 )
 _KEEP = ["/bin/sh", "-c", "trap exit TERM; read _"]
-_IDLE = {"stdin_open": True, "detach": True, "network_disabled": True}
+_IDLE = {"stdin_open": True, "network_disabled": True}
 _volume = partial(Mount, no_copy=True)
 _PERMISSION_BITS = 0o777 | 0b1101 << 20  # As Go's file modes lay them out.
 
@@ -47,10 +48,11 @@ class Layout:
 
 
 def resource_limits(engine: Engine, limits: Limits, gpus: str | None) -> dict[str, Any]:
+    cpus = min(limits.cpus, engine.info["NCPU"])
     return {
         "mem_limit": limits.memory,
         "memswap_limit": limits.memory,
-        "nano_cpus": int(min(limits.cpus, engine.info["NCPU"]) * 1e9),
+        "nano_cpus": int(cpus * 1e9) if engine.can_limit_cpus else None,
         "pids_limit": limits.processes,
         "shm_size": limits.memory // 2,
         "device_requests": [_gpu_request(gpus)] if gpus else None,
@@ -100,8 +102,10 @@ class Sandbox:
             room = 2 * limits.code + limits.memory
             work = stack.enter_context(engine.memory_volume(room, 10 * MAX_FILES))
             output = stack.enter_context(engine.memory_volume(limits.output + MIB, 10_000))
-            held = {"mounts": [_volume(WORK, work), _volume(OUTPUT, output)]}
-            keeper = stack.enter_context(engine.container(self.keeper_image, _KEEP, held, **_IDLE))
+            both = {"mounts": [_volume(WORK, work), _volume(OUTPUT, output)]}
+            keeper = stack.enter_context(engine.container(self.keeper_image, _KEEP, both, **_IDLE))
+            # The keeper reads from this connection, and so cannot outlive us.
+            stack.enter_context(engine.api.attach_socket(keeper, {"stdin": 1, "stream": 1}))
             engine.api.start(keeper)
             self._copy_code(keeper, job.code, layout)
             mounts = [_volume(layout.workdir, work), _volume(OUTPUT, output)]
@@ -140,11 +144,11 @@ class Sandbox:
             "tmpfs": dict.fromkeys(writable, f"exec,mode=1777,size={job.limits.memory}"),
         }
         variables = job.variables(INPUT, OUTPUT, ASSETS) | {"HOME": "/tmp", "LANG": "C.UTF-8"}
-        command = ["/bin/sh", "-c", job.command] if layout.has_shell else _arguments(job.command)
+        command = wrap(job) if layout.has_shell else _arguments(job.command)
         with self.engine.container(
             image, command, host, environment=variables, working_dir=layout.workdir
         ) as container:
-            return self.engine.supervise(container, job.limits.timeout)
+            return with_cause(job, self.engine.supervise(container, job.limits.timeout))
 
 
 @contextmanager

@@ -24,6 +24,7 @@ from harness.runners.interface import Job, Recipe
 from harness.runners.staging import Exclusions, stage
 from harness.runners.workspace import open_workspace
 from harness.sources import answer as obtain
+from tests.harness.runners.engines import own_engine, registry  # noqa: F401
 
 PREDICT = """
 import csv, json, os, random, sys
@@ -36,6 +37,20 @@ with open(os.environ["BENCHVET_OUTPUT"] + "/predictions.csv", "w") as out:
     for position, row in enumerate(rows):
         print(row["id"], {answer}, sep=",", file=out)
 """
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """`-m engine` chooses the tests that use the engine which `containers/with-engine` gives."""
+    for item in items:
+        runner = item.callspec.params.get("runner_name") if hasattr(item, "callspec") else None
+        uses = set(item.fixturenames)
+        if runner == "docker" or ("engine" in uses and "own_engine" not in uses):
+            item.add_marker("engine")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "engine: uses the container engine in DOCKER_HOST")
 
 
 def write(folder, files):

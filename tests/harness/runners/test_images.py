@@ -1,13 +1,9 @@
 """Pins and Dockerfiles, on a real engine and a real registry on loopback."""
 
 import hashlib
-import io
 import json
 import os
-import shutil
-import socket
-import subprocess
-import tarfile
+from urllib.request import Request, urlopen
 
 import pytest
 
@@ -15,44 +11,9 @@ from harness.errors import HarnessError
 from harness.runners.docker.dockerfile import rewrite
 from harness.runners.docker.engine import connect
 from harness.runners.interface import Fault, Job
+from tests.harness.runners.engines import packed, push
 
 BASE = "ARG BENCHVET_BASE_IMAGE\nFROM $BENCHVET_BASE_IMAGE\n"
-
-
-@pytest.fixture
-def registry(engine, tmp_path):
-    if not shutil.which("docker-registry"):
-        pytest.skip("docker-registry is not installed")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    settings = tmp_path / "registry.yml"
-    settings.write_text(
-        f"version: 0.1\nstorage: {{filesystem: {{rootdirectory: {tmp_path}/registry}}}}\n"
-        f"http: {{addr: '127.0.0.1:{port}'}}\n"
-    )
-    with subprocess.Popen(["docker-registry", "serve", settings], stderr=subprocess.PIPE) as server:
-        next(line for line in server.stderr if b"listening on" in line)
-        yield f"127.0.0.1:{port}"
-        server.kill()
-
-
-def packed(files):
-    content = io.BytesIO()
-    with tarfile.open(fileobj=content, mode="w") as tar:
-        for name, data in files.items():
-            member = tarfile.TarInfo(name)
-            member.size = len(data)
-            tar.addfile(member, io.BytesIO(data))
-    return content.getvalue()
-
-
-def push(repository, note):
-    """Make `repository:latest` an image of one file, which only the registry has."""
-    with connect() as api:
-        api.import_image_from_data(packed({"note": note.encode()}), repository, "latest")
-        events = list(api.push(repository, "latest", stream=True, decode=True))
-        api.remove_image(f"{repository}:latest")
-    return events[-1]["aux"]["Digest"]
 
 
 def build_and_run(rig, dockerfile, command, files=None, **options):
@@ -153,6 +114,23 @@ def test_an_image_for_another_processor_is_named_as_such(docker_rig):
         list(api.load_image(saved))
     with pytest.raises(HarnessError, match="is for linux/s390x, and this engine runs linux/"):
         docker_rig.run("true", base_image="foreign:1")
+
+
+def test_a_tag_with_no_image_for_this_platform_is_not_the_submitters_fault(docker_rig, registry):
+    pushed = push(f"{registry}/notes", "any")
+    manifests = f"http://{registry}/v2/notes/manifests"
+    accepted = (
+        "application/vnd.docker.distribution.manifest.v2+json,"
+        "application/vnd.oci.image.manifest.v1+json"
+    )
+    with urlopen(Request(f"{manifests}/latest", headers={"Accept": accepted})) as reply:
+        only = {"mediaType": reply.headers["Content-Type"], "size": len(reply.read())}
+    only |= {"digest": pushed, "platform": {"os": "linux", "architecture": "s390x"}}
+    kind = "application/vnd.docker.distribution.manifest.list.v2+json"
+    listing = json.dumps({"schemaVersion": 2, "mediaType": kind, "manifests": [only]}).encode()
+    urlopen(Request(f"{manifests}/foreign", listing, {"Content-Type": kind}, method="PUT")).close()
+    with pytest.raises(HarnessError, match="is for another platform, and this engine runs linux/"):
+        docker_rig.run("true", base_image=f"{registry}/notes:foreign")
 
 
 def test_the_report_shows_the_dockerfiles_base_and_network(engine, bench):

@@ -1,36 +1,19 @@
 """Interruptions, and engines and users other than the usual ones."""
 
-import io
 import os
-import re
-import shutil
 import signal
 import subprocess
 import sys
-import tarfile
-import tempfile
-import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
 
 from harness.config.rebuild import Limits
-from harness.errors import HarnessError
-from harness.runners.docker.engine import connect
 from harness.runners.interface import Fault
+from tests.harness.runners.engines import ALL_ONES, wait_for
 
 LINGER = "import time; time.sleep(600)"
-PROGRAMS = ("sh", "cat", "id", "ln", "mkdir", "sed", "sleep", "yes")
-
-
-def wait_for(condition):
-    for _ in range(1200):
-        with suppress(HarnessError, OSError):
-            if found := condition():
-                return found
-        time.sleep(0.1)
-    pytest.fail("waited two minutes in vain")
 
 
 @contextmanager
@@ -56,97 +39,63 @@ def test_ctrl_c_leaves_nothing(engine, bench, owned):
     assert owned() == []
 
 
-def test_the_next_run_removes_what_a_killed_harness_left_and_spares_a_live_one(
-    engine, bench, owned
-):
+def processes_with(text, part="cmdline"):
+    found = []
+    for path in Path("/proc").glob(f"[0-9]*/{part}"):
+        with suppress(OSError):
+            found += [int(path.parent.name)] * (text.encode() in path.read_bytes())
+    return found
+
+
+def test_a_killed_audit_takes_its_run_with_it_whatever_the_run_does(engine, bench, owned):
+    bench.submit(run="trap '' HUP TERM; kill -STOP -1; sleep 601; echo predict")
+    with lingering(bench):
+        wait_for(lambda: processes_with("sleep\x00601"))
+    wait_for(lambda: owned() == [])
+
+
+def test_a_killed_audit_takes_its_build_with_it(engine, bench):
+    dockerfile = "ARG BENCHVET_BASE_IMAGE\nFROM $BENCHVET_BASE_IMAGE\nRUN trap '' TERM; sleep 602"
+    bench.submit(files={"Dockerfile": dockerfile}, dockerfile="Dockerfile")
+    with lingering(bench):
+        wait_for(lambda: processes_with("sleep\x00602"))
+    wait_for(lambda: not processes_with("sleep\x00602"))
+
+
+def test_the_time_limit_holds_when_the_watchdog_is_killed_too(engine, bench, owned):
+    bench.configure(limits={"timeout": 8})
+    bench.submit(before=LINGER)
+    with lingering(bench):
+        wait_for(lambda: is_running(owned))
+        [lease] = (bench.root / ".benchvet/cache/scratch").glob("*.lease")
+        [watchdog] = processes_with(f"LEASE={lease}", "environ")
+        os.kill(watchdog, signal.SIGKILL)
+    wait_for(lambda: not any(one.get("State") == "running" for one in owned()))
+    assert owned()
+    bench.submit(at="quick")
+    assert bench.rerun("docker", "quick").answers
+    assert owned() == []
+    assert not list((bench.root / ".benchvet/cache/scratch").iterdir())
+
+
+def test_an_audit_spares_another_that_is_alive(engine, bench, owned):
     bench.submit(before=LINGER)
     bench.submit(at="quick")
     with lingering(bench):
         wait_for(lambda: is_running(owned))
         assert bench.rerun("docker", "quick").answers
         assert is_running(owned)
-    assert is_running(owned)
-    assert bench.rerun("docker", "quick", reuse=True).record.reused
-    assert owned() == []
-    assert not list((bench.root / ".benchvet/cache/scratch").iterdir())
 
 
 def test_a_local_run_dies_with_its_harness(bench):
     os.mkfifo(pipe := bench.root / "pipe")
-    bench.submit(before=f"held = open({str(pipe)!r}, 'w'); {LINGER}")
+    tidy = "import signal; signal.signal(15, signal.SIG_IGN); os.kill(0, 15)"
+    hold = f"held = open({str(pipe)!r}, 'w')"
+    bench.submit(run="exec python predict.py", before=f"{tidy}; {hold}; {LINGER}")
     with lingering(bench, "--runner", "local") as audit, pipe.open() as held:
         audit.kill()
         os.set_blocking(held.fileno(), False)
         wait_for(lambda: os.read(held.fileno(), 1) == b"")
-
-
-def tiny_image():
-    """A root folder with a shell and a few programs of this machine's, which loads at once."""
-    programs = {f"bin/{name}": shutil.which(name) for name in PROGRAMS}
-    linked = subprocess.run(["ldd", *programs.values()], capture_output=True, text=True).stdout
-    libraries = {path[1:]: path for path in re.findall(r"(/\S+) \(", linked)}
-    packed = io.BytesIO()
-    with tarfile.open(fileobj=packed, mode="w", dereference=True) as tar:
-        for name, path in (programs | libraries).items():
-            tar.add(path, name)
-    return packed.getvalue()
-
-
-class OwnEngine:
-    """A second engine, which a test may stop."""
-
-    def __init__(self, command):
-        self._command = command
-
-    def start(self):
-        self._process = subprocess.Popen(self._command, stderr=subprocess.DEVNULL)
-
-        def answers():
-            with connect() as api:
-                return api.ping()
-
-        wait_for(answers)
-
-    def stop(self):
-        self._process.terminate()
-        self._process.wait()
-
-
-@pytest.fixture
-def own_engine(engine, monkeypatch):
-    home, started = Path(tempfile.mkdtemp(prefix="bv-")), []  # Socket paths must be short.
-    home.chmod(0o755)
-    # Podman's own defaults are above what a nested machine may grant.
-    (home / "conf").write_text(
-        '[containers]\ndefault_ulimits = ["nofile=1024:1024", "nproc=1024:1024"]'
-    )
-    monkeypatch.setenv("CONTAINERS_CONF", str(home / "conf"))
-    commands = {
-        "dockerd": f"-H unix://{home}/socket --data-root {home}/data --exec-root {home}/exec "
-        f"--pidfile {home}/pid --group 4242 --shutdown-timeout 1 --bridge=none --iptables=false "
-        "--ip6tables=false --ip-forward=false --ip-masq=false",
-        "podman": f"--root {home}/data --runroot {home}/exec --tmpdir {home}/tmp --runtime runc "
-        f"--cgroup-manager cgroupfs --events-backend file system service -t 0 unix://{home}/socket",
-    }
-
-    def start(program):
-        if os.getuid() or not shutil.which(program):
-            pytest.skip(f"needs root and {program}")
-        monkeypatch.setenv("DOCKER_HOST", f"unix://{home}/socket")
-        started.append(OwnEngine([program, *commands[program].split()]))
-        started[0].start()
-        with connect() as api:
-            api.import_image_from_data(tiny_image(), changes=["ENV PATH=/bin"])
-            monkeypatch.setenv("BENCHVET_BASE_IMAGE", api.images()[0]["Id"])
-        return started[0]
-
-    yield start
-    for one in started:
-        one.stop()
-    mounts = [line.split()[1] for line in Path("/proc/mounts").read_text().splitlines()]
-    for mount in sorted((path for path in mounts if path.startswith(f"{home}/")), reverse=True):
-        subprocess.run(["umount", "--lazy", mount])
-    shutil.rmtree(home, ignore_errors=True)
 
 
 def test_an_engine_that_restarts_is_our_fault_and_costs_no_look(own_engine, bench, owned, cli):
@@ -159,8 +108,7 @@ def test_an_engine_that_restarts_is_our_fault_and_costs_no_look(own_engine, benc
         assert audit.wait() == 3
         assert "engine" in audit.stderr.read()
     daemon.start()
-    answer = "1s/,.*/,prediction/; 1!s/,.*/,1/"
-    bench.submit(run=f"sed '{answer}' $BENCHVET_INPUT/test.csv > $BENCHVET_OUTPUT/predictions.csv")
+    bench.submit(run=ALL_ONES)
     assert cli("audit", "entry", "--json").json["reuse"]["consultations"] == 1
     assert owned() == []
 

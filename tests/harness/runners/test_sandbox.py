@@ -1,13 +1,14 @@
 """What a container holds a run to, on a real engine."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
 from harness.config.rebuild import Limits
 from harness.errors import HarnessError
 from harness.runners.docker.capacity import audits_at_once, engine_facts, read_limits
-from harness.runners.docker.engine import connect
+from harness.runners.docker.engine import Engine, connect
 from harness.runners.interface import Fault
 
 LOOK_AROUND = """
@@ -41,6 +42,22 @@ def test_the_memory_limit_holds(docker_rig):
     with pytest.raises(Fault, match="64 MiB") as raised:
         docker_rig.run("python -c 'b\"x\" * 300_000_000'", limits={"memory": "64m"})
     assert raised.value.code == "out-of-memory"
+
+
+def test_code_that_chooses_the_status_of_a_kill_has_only_failed(rig):
+    with pytest.raises(Fault, match="status 137") as raised:
+        rig.run("python -c 'print(1); raise SystemExit(137)'")
+    assert (raised.value.code, raised.value.log) == ("run-failed", "1\n")
+
+
+def test_a_memory_kill_is_known_without_the_engines_notice(docker_rig, monkeypatch):
+    supervise = Engine.supervise
+    monkeypatch.setattr(
+        Engine, "supervise", lambda *given: replace(supervise(*given), out_of_memory=False)
+    )
+    quiet = "exec 2>/dev/null; python -c 'b\"x\" * 300_000_000'; exit 1"
+    with pytest.raises(Fault, match="killed at the memory limit"):
+        docker_rig.run(quiet, limits={"memory": "64m"})
 
 
 def test_the_process_limit_holds(docker_rig):
