@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from audit.report.run import MountedAsset
-from harness.config.rebuild import Asset
+from harness.config.rebuild import Asset, size_text
 from harness.execution.hub import stage_model
 from harness.hashing import digest
 from harness.runners.interface import Fault
@@ -29,7 +29,7 @@ def gather_assets(
     if not wanted:
         return Assets()
     folder = workspace.folder()
-    mounted, own = [], []
+    mounted, own, room = [], [], max_bytes
     for name, asset in sorted(wanted.items()):
         if not re.fullmatch(r"\w[\w.-]*", name):
             raise Fault("build-failed", f"assets: {name!r} should be a plain file name.")
@@ -48,9 +48,10 @@ def gather_assets(
             }
             own.append(replace(staged, folder=folder, files=inside))
         else:
-            revision, staged = stage_model(asset, workspace, max_bytes)
+            revision, staged = stage_model(asset, workspace, room)
             staged.folder.rename(folder / name)
-        max_bytes -= staged.size  # The limit is for all the assets together.
+        if (room := room - staged.size) < 0:
+            raise Fault("build-failed", f"assets: together they exceed {size_text(max_bytes)}.")
         source = asset.path.name if asset.path else f"huggingface:{asset.huggingface}"
         hashed = digest(staged.files)
         mounted.append(

@@ -16,7 +16,7 @@ from harness.runners.staging import MAX_FILES, Staged, copy_plain
 from harness.runners.workspace import Workspace, read_record, write_record
 
 
-def stage_model(asset: Asset, workspace: Workspace, max_bytes: int) -> tuple[str, Staged]:
+def stage_model(asset: Asset, workspace: Workspace, room: int) -> tuple[str, Staged]:
     """The commit that the asset is held to, and a copy of the files that it includes."""
     try:
         from huggingface_hub import HfApi
@@ -39,9 +39,11 @@ def stage_model(asset: Asset, workspace: Workspace, max_bytes: int) -> tuple[str
     size = sum(sizes[name] for name in names)
     if not names:
         raise refusal("assets", f"{model} has no such files. Check `include`")
-    if size > max_bytes or len(names) > MAX_FILES:
-        limit = f"{size_text(max_bytes)} or {MAX_FILES:,} files"
-        raise refusal("assets", f"{model} is over the limit of {limit}. Check `include`")
+    if size > room:
+        left = f"`limits.assets` leaves {size_text(room)}"
+        raise refusal("assets", f"{model} has {size_text(size)}, and {left}. Check `include`")
+    if len(names) > MAX_FILES:
+        raise refusal("assets", f"{model} has over {MAX_FILES:,} files. Check `include`")
     folder = workspace.folder()
     for name in names:
         with _hub_errors(model, revision):

@@ -11,7 +11,7 @@ from harness.config.rebuild import Limits, size_text
 from harness.runners.staging import Staged
 
 DETERMINISM = {"PYTHONHASHSEED": "0", "CUBLAS_WORKSPACE_CONFIG": ":4096:8", "TZ": "UTC"}
-_SHELL_SAW_A_KILL = re.compile(r"^Killed$|: line \d+: +\d+ Killed ", re.M)
+_SHELL_SAW_A_KILL = re.compile(r"Killed$|: line \d+: +\d+ Killed ", re.M)
 
 
 class Fault(Exception):

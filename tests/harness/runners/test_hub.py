@@ -97,8 +97,8 @@ def test_a_public_model_is_fetched_once(requests, gather, tmp_path):
 
 def test_the_limit_is_checked_before_downloading_and_covers_all_assets(requests, gather):
     asset = Asset(huggingface="lab/open")
-    with pytest.raises(Fault, match="over the limit of 999 bytes"):
+    with pytest.raises(Fault, match=r"has 1002 bytes, .* leaves 999 bytes"):
         gather(999, model=asset)
     assert not any("/resolve/" in path for path, _ in requests)
-    with pytest.raises(Fault, match="over the limit"):
+    with pytest.raises(Fault, match="leaves 498 bytes"):
         gather(1500, one=asset, two=asset)
