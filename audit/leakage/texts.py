@@ -1,11 +1,15 @@
 """Test texts that are light edits of a training text."""
 
 import math
+import sys
 import zlib
+from array import array
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from difflib import SequenceMatcher
 from itertools import pairwise
+
+import numpy as np
 
 from audit.cells import words
 from audit.leakage.chance import FALSE_DISCOVERY, SIMILAR
@@ -24,19 +28,15 @@ def near_texts(texts: Sequence[str], split: int, skipped: set[int]) -> dict[int,
 
     Words weigh by their rarity, so a template or an instruction that many texts share is no match.
     """
-    worded = [tuple(words(text)) for text in texts]
+    # Each word is held once, and each text's pairs of words as a packed array: sets of either
+    # take many times the memory of the texts.
+    worded = [tuple(map(sys.intern, words(text))) for text in texts]
     first = {text: row for row, text in reversed(list(enumerate(worded)))}
     frequency = Counter(word for text in first for word in set(text))
     weight = {word: math.log((len(first) + 1) / max(n - 1, 1)) for word, n in frequency.items()}
-    pairs = {text: {zlib.crc32(" ".join(p).encode()) for p in pairwise(text)} for text in first}
-    spread = Counter(pair for shingles in pairs.values() for pair in shingles)
-    boilerplate = {pair for pair, n in spread.items() if n > max(20, len(first) / 20)}
+    pairs = _rare_pairs(first)
     train, test = (
-        {
-            row: rare
-            for row in rows
-            if row not in skipped and (rare := pairs[worded[row]] - boilerplate)
-        }
+        {row: rare for row in rows if row not in skipped and (rare := pairs[worded[row]])}
         for rows in ([row for row in first.values() if row < split], range(split, len(texts)))
     )
     needed = math.log(split * (len(texts) - split) / FALSE_DISCOVERY)
@@ -46,10 +46,9 @@ def near_texts(texts: Sequence[str], split: int, skipped: set[int]) -> dict[int,
 
     links: dict[int, Link] = {}
     for row, similar in candidates(train, test, bands=40, height=3):
-        own = set(worded[row])
-        similar.sort(
-            key=lambda other: -len(train[other] & test[row]) / len(train[other] | test[row])
-        )
+        own, own_pairs = set(worded[row]), set(test[row])
+        common = {other: len(own_pairs.intersection(train[other])) for other in similar}
+        similar.sort(key=lambda o: -common[o] / (len(own_pairs) + len(train[o]) - common[o]))
         for other in similar[:_ALIGNED_CANDIDATES]:
             theirs = set(worded[other])
             typical = (information(own) + information(theirs)) / 2
@@ -60,3 +59,18 @@ def near_texts(texts: Sequence[str], split: int, skipped: set[int]) -> dict[int,
                 links[row] = Link(other, similarity)
                 break
     return links
+
+
+def _rare_pairs(texts: Collection[tuple[str, ...]]) -> dict[tuple[str, ...], Sequence[int]]:
+    """The hashes of each text's neighbouring words, less those that many texts share."""
+    pairs: dict[tuple[str, ...], Sequence[int]] = {}
+    every = array("I")
+    for text in texts:
+        pairs[text] = array("I", {zlib.crc32(" ".join(pair).encode()) for pair in pairwise(text)})
+        every.extend(pairs[text])
+    ordered, most = np.sort(np.asarray(every)), int(max(20, len(texts) / 20))
+    boilerplate = set(ordered[most:][ordered[most:] == ordered[:-most]].tolist())
+    for text, hashes in pairs.items():
+        if not boilerplate.isdisjoint(hashes):
+            pairs[text] = array("I", set(hashes) - boilerplate)
+    return pairs
