@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from audit.arrays import Codes, Floats
-from audit.cells import GAPS as GAPS
 from audit.cells import canonical, is_gap, numbers
 
 _STRAY = 0.05

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from audit.arrays import Floats, Mask
-from audit.cells import each_distinct, numbers
+from audit.cells import GAPS, each_distinct, numbers
 from audit.claims.result import Shift
-from audit.columns import GAPS, read_column
+from audit.columns import read_column
 from audit.field.log import YES_NO, DeploymentLog, LogError
 from audit.field.rates import duration, rate
 from audit.field.result import Operation, Performance, Use

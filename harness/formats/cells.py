@@ -2,15 +2,30 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from audit.cells import DECIMAL_COMMA, digits, is_ambiguous, is_gap, is_percentage, quantity
+from audit.cells import (
+    DECIMAL_COMMA,
+    decimal,
+    digits,
+    is_ambiguous,
+    is_gap,
+    is_percentage,
+    quantity,
+)
 from audit.cells import listed as listed
 from audit.columns import cell_text as cell_text
+
+_DOTTED_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+")
+_SHOWS = {
+    ".": re.compile(r"[-+]?(0?\.\d+|\d+\.(\d\d?|\d{4,})|\d+(,\d{3})+\.\d+|\d+(,\d{3}){2,})"),
+    # 1,2 alone could be a list.
+    ",": re.compile(r"[-+]?(0,\d\d+|\d+,(\d\d|\d{4,})|\d+(\.\d{3})+,\d+)"),
+}
 
 
 class CellError(ValueError):
@@ -21,14 +36,25 @@ class CellError(ValueError):
         self.cell = cell
 
 
-def parse_numbers(cells: Sequence[str], words: Mapping[str, float]) -> list[float]:
-    """The values of one column's cells. NaN marks a missing one, and 83% is 0.83."""
-    decimal_comma, in_percent = _comma_is_decimal(cells), any(map(is_percentage, cells))
+def parse_numbers(
+    cells: Sequence[str],
+    words: Mapping[str, float],
+    in_file: Callable[[], set[str]],
+    *,
+    dotted: bool,
+) -> list[float]:
+    """The values of one column's cells. NaN marks a missing one, and 83% is 0.83.
+
+    `in_file` gives the decimal marks of the whole file, for a column that does not show its own.
+    If `dotted`, 1.234 is over a thousand.
+    """
+    decimal_comma, in_percent = _comma_is_decimal(cells, in_file), any(map(is_percentage, cells))
 
     def parse(cell: str) -> float:
         if (word := cell.strip().lower()) in words or is_gap(cell):
             return words.get(word, math.nan)
-        value = quantity(cell, decimal_comma=decimal_comma)
+        grouped = dotted and _DOTTED_THOUSANDS.fullmatch(word)
+        value = quantity(cell.replace(".", "") if grouped else cell, decimal_comma=decimal_comma)
         if value is None or math.isinf(value):
             raise CellError(cell, "is not a number. Correct it or leave it empty.")
         if in_percent and abs(value) > 1 and not is_percentage(cell):
@@ -38,16 +64,32 @@ def parse_numbers(cells: Sequence[str], words: Mapping[str, float]) -> list[floa
     return list(map(parse, cells))
 
 
-def _comma_is_decimal(cells: Sequence[str]) -> bool:
-    """Only other cells of the column can say what 1,234 means."""
+def decimal_marks(cells: Sequence[str]) -> set[str]:
+    """What a column of numbers shows its decimal mark to be. 1,234 and 1.234 show nothing."""
+    if any(decimal(cell) is None and not is_gap(cell) for cell in cells):
+        return set()
+    return {mark for mark, form in _SHOWS.items() for cell in cells if form.fullmatch(digits(cell))}
+
+
+def _comma_is_decimal(cells: Sequence[str], in_file: Callable[[], set[str]]) -> bool:
+    """Only other cells can say what 1,234 means: those of its column, or else of its file."""
     doubtful = [cell for cell in cells if "," in cell and is_ambiguous(cell)]
-    plain = [digits(cell) for cell in cells if not is_ambiguous(cell)] if doubtful else []
+    if not doubtful:
+        return False
+    plain = [digits(cell) for cell in cells if not is_ambiguous(cell)]
     if any("," in text and re.fullmatch(DECIMAL_COMMA, text) for text in plain):
         return True
-    if doubtful and not any("." in text or text.count(",") > 1 for text in plain):
-        problem = "could hold a decimal comma or a thousands separator. Write it without the comma."
-        raise CellError(doubtful[0], problem)
-    return False
+    if any("." in text or text.count(",") > 1 for text in plain):
+        return False
+    if len(marks := in_file()) == 1:
+        return "," in marks
+    # 987 beside 1,234 is a count that passes a thousand, unless 1500 goes without a comma.
+    longest = max((len(text.lstrip("+-")) for text in plain if text[-1:].isdecimal()), default=0)
+    passes = longest == 3 and any(digits(cell).lstrip("+-")[1] == "," for cell in doubtful)
+    if not marks and (passes or any(re.search("[$£]", cell) for cell in doubtful)):
+        return False
+    problem = "could hold a decimal comma or a thousands separator. Write it without the comma."
+    raise CellError(doubtful[0], problem)
 
 
 def distinct_text(cells: pd.Series) -> tuple[NDArray[np.int32], list[str]]:

@@ -14,7 +14,8 @@ from harness.formats.layout import SAMPLE_LINES, Dialect
 from harness.formats.limits import MAX_LINE_BYTES, open_text
 
 
-def read_delimited(path: Path, *, compact: bool) -> pa.Table:
+def read_delimited(path: Path, *, compact: bool) -> tuple[pa.Table, frozenset[str]]:
+    """The table, and the columns whose decimal commas were rewritten."""
     csv.field_size_limit(MAX_LINE_BYTES)
     with open_text(path) as stream:
         head = list(islice(stream, SAMPLE_LINES))
@@ -33,7 +34,7 @@ def read_delimited(path: Path, *, compact: bool) -> pa.Table:
     return _with_decimal_points(table, expected=dialect.separator == ";")
 
 
-def _with_decimal_points(table: pa.Table, *, expected: bool) -> pa.Table:
+def _with_decimal_points(table: pa.Table, *, expected: bool) -> tuple[pa.Table, frozenset[str]]:
     """Rewrite 12,5 as 12.5 in columns of numbers, where the file shows that this is meant.
 
     1,234 may be a thousand. Unless semicolons suggest decimal commas, 1,2 may be a list.
@@ -47,11 +48,12 @@ def _with_decimal_points(table: pa.Table, *, expected: bool) -> pa.Table:
         return bool(pc.any(pc.match_substring_regex(cells, r"^-?0,\d\d|,\d{5}")).as_py())
 
     proven = [at for at in numeric if proves(table.column(at))]
-    for at in numeric if proven and expected else proven:
+    chosen = numeric if proven and expected else proven
+    for at in chosen:
         column = table.column(at)
         rewritten = pc.replace_substring(pc.replace_substring(column, ".", ""), ",", ".")
         table = table.set_column(at, table.column_names[at], rewritten)
-    return table
+    return table, frozenset(table.column_names[at] for at in chosen)
 
 
 def _holds_comma_numbers(column: pa.ChunkedArray) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -13,7 +14,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from harness.errors import InputError
-from harness.formats.cells import CellError, distinct_text, listed, parse_numbers
+from harness.formats.cells import CellError, decimal_marks, distinct_text, listed, parse_numbers
 from harness.formats.dates import parse_dates
 from harness.formats.delimited import read_delimited
 from harness.formats.layout import header_key as header_key
@@ -31,6 +32,8 @@ class Table:
     frame: pd.DataFrame
     """Indexed by data row, from 0. Blank rows do not count."""
     is_json: bool = False
+    rewritten: frozenset[str] = frozenset()
+    """The columns whose decimal commas have become points."""
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -64,15 +67,18 @@ class Table:
     def numbers(self, name: str, words: Mapping[str, float] = {}) -> NDArray[np.float64]:
         """A column's values: NaN where missing, and 0.83 for 83%. `words` are in lower case."""
         cells = self.frame[self.column(name)]
-        if cells.dtype not in (object, np.float32, bool):
+        beside_commas = bool(self.rewritten) and cells.name not in self.rewritten
+        if cells.dtype not in (object, np.float32, bool) and not beside_commas:
             with suppress(pa.ArrowException):
                 cast = pa.array(cells.array, from_pandas=True).cast(pa.float64())
                 plain: NDArray[np.float64] = np.array(cast)
                 if not np.isinf(plain).any():
                     return plain
         codes, texts = self.codes(name)
+        dotted = beside_commas and self._decimal_marks == {","}
         with self._locating(name):
-            return np.array(parse_numbers(texts, words), dtype=np.float64)[codes]
+            values = parse_numbers(texts, words, lambda: self._decimal_marks, dotted=dotted)
+        return np.array(values, dtype=np.float64)[codes]
 
     def dates(self, name: str) -> pd.Series:
         """A column as times in UTC, with NaT where missing."""
@@ -94,6 +100,16 @@ class Table:
                 f"its last row, {name!r}, looks like a summary. "
                 "Remove it, or move it up if it is data.",
             )
+
+    @cached_property
+    def _decimal_marks(self) -> set[str]:
+        # A number that JSON or Parquet stores as one says nothing of how the text was written.
+        names = (name for name in self.frame if name not in self.rewritten and self._is_text(name))
+        marks = [decimal_marks(self.codes(name)[1]) for name in names]
+        return set("," if self.rewritten else "").union(*marks)
+
+    def _is_text(self, name: str) -> bool:
+        return all(isinstance(cell, str) for cell in self.frame[name].dropna()[:100])
 
     @contextmanager
     def _locating(self, name: str) -> Iterator[None]:
@@ -121,7 +137,7 @@ def read_table(path: Path, *, compact: bool = False) -> Table:
         case "excel":
             from harness.formats.workbook import read_workbook
 
-            cells = read_workbook(path)
+            cells, rewritten = read_workbook(path), frozenset[str]()
         case _:
-            cells = read_delimited(path, compact=compact)
-    return Table(path, cells.to_pandas(use_threads=False))
+            cells, rewritten = read_delimited(path, compact=compact)
+    return Table(path, cells.to_pandas(use_threads=False), rewritten=rewritten)

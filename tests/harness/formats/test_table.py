@@ -192,6 +192,33 @@ def test_numbers(read, written, values):
     np.testing.assert_array_equal(column(read, *written).numbers("x"), values)
 
 
+@pytest.mark.parametrize(
+    ("content", "value"),
+    [
+        ('x,p\n"1,234",0.83\n5,0.5\n', 1234),
+        ("x;p\n1.234;0,83\n987;0,5\n", 1234),
+        ("x;p\n1.234;0,83\n0.5;0,5\n", 1.234),
+        ("x;p\n1,234;0.83\n5;NA\n", 1234),
+        ('x,n\n"1,234","2,000,000"\n5,7\n', 1234),
+        ('x,p\n"1,234",a\n987,b\n', 1234),
+        ('x,p\n"$1,234",a\n$5,b\n', 1234),
+        ('x,p\n"1,234","0,83"\n987,"0,5"\n', 1.234),
+        ("x\tp\n1,234\t12,75\n5\t3\n", 1.234),
+        ('x,p\n"1,234",1.500\n5,2\n', None),
+        ('x,p\n"1,234",3.5\n5,large\n', None),
+        ('x,p\n"1,234",a\n987,b\n1500,c\n', None),
+        ('x,p,q\n"1,234",0.83,"12,75"\n5,1,1\n', None),
+        ('x,p,q\n"1,234",0.83,"0,75"\n5,1,1\n', None),
+    ],
+)
+def test_the_rest_of_the_file_says_what_a_comma_means(read, content, value):
+    if value is None:
+        with pytest.raises(InputError, match="decimal comma or a thousands separator"):
+            read(content).numbers("x")
+    else:
+        assert read(content).numbers("x")[0] == value
+
+
 @pytest.mark.parametrize("written", [["1", "1,234"], ["83%", "85"], ["1", "inf"], ["1", "about 2"]])
 def test_a_doubtful_number_is_refused_by_row(read, written):
     with pytest.raises(InputError, match=f"data row 2: '{written[1]}'"):
