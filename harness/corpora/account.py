@@ -1,14 +1,22 @@
 """Keeps count of what a reader did with each record of a piece."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
+from audit.cells import UNSPACED, is_gap
 from audit.contamination.batch import Batch
+from harness.corpora.fields import EVERY
 from harness.corpora.pieces import MAX_RECORD
 
 BATCH = 1 << 19
 MOST_PROBLEMS = 100
 TOO_LARGE = f"A record is larger than the limit of {MAX_RECORD >> 20} MiB. Split it."
+_EMPTY = "The record's text is empty, so its other fields were searched."
+_LONGEST_GAP = 4
+_PROSE = re.compile(rf"\S \S+ \S|[{UNSPACED}]")
 
 Document = tuple[int, bytes]
 """A record's number within the piece, and its text."""
@@ -32,6 +40,16 @@ class Account:
     """The text fields that were seen."""
     present: list[str] = field(default_factory=list)
     """All the fields of the first record."""
+    has_text: bool = False
+
+    def record(self, text: str, fields: Sequence[str], rest: Callable[[], str]) -> Document:
+        """Count the next record. If its text is missing, the `rest` of it may hold the words."""
+        if len(bare := text.strip()) > _LONGEST_GAP or not is_gap(bare):
+            # Every record has some field, but ids and addresses alone are no text.
+            self.has_text = self.has_text or EVERY not in fields or bool(_PROSE.search(text))
+        elif (other := rest()).strip():
+            return self._bad(other.encode(errors="replace"), _EMPTY)
+        return self.document(text)
 
     def document(self, text: str) -> Document:
         """Count the next record as read."""
@@ -39,16 +57,33 @@ class Account:
         self.documents += 1
         return self.records - 1, text.encode(errors="replace")
 
-    def counted(self, batch: Batch, text_field: str) -> Batch:
-        """Count a whole batch of the next records as read."""
-        self.records += len(batch)
-        self.documents += len(batch)
+    def unnumbered(self, text: str) -> Document:
+        """Text to search that is no record, and so adds nothing to the size of the corpus."""
+        self.size -= len(content := text.encode(errors="replace"))
+        return self.records, content
+
+    def counted(self, batch: Batch, text_field: str, rest: Callable[[int], str]) -> Iterator[Batch]:
+        """As `record`, for a whole batch. `rest` takes a position in it."""
+        first, others = self.records, []
+        for row in np.flatnonzero(np.diff(batch.bounds) <= _LONGEST_GAP).tolist():
+            if (other := rest(row)).strip() and is_gap(batch.document(row)):
+                self.records = first + row
+                others.append(self._bad(other.encode(errors="replace"), _EMPTY))
+        self.records = first + len(batch)
+        self.documents += len(batch) - len(others)
         self.size += int(batch.bounds[-1])
         self.fields.add(text_field)
-        return batch
+        texts = map(batch.document, range(len(batch)))
+        self.has_text = self.has_text or not all(map(is_gap, texts))
+        yield batch
+        yield from self.batches(others)
 
     def salvage(self, text: bytes, cause: str) -> Document:
         """Count the next record as bad. Its raw text is searched all the same."""
+        self.has_text = True
+        return self._bad(text, cause)
+
+    def _bad(self, text: bytes, cause: str) -> Document:
         self.bad_records += 1
         if len(self.bad) < MOST_PROBLEMS:
             self.bad.append((self.records, cause))

@@ -1,4 +1,4 @@
-"""Finished pieces, by what was looked for and what the piece held, never by its name."""
+"""Finished pieces, by what was looked for and what the piece held, or its URL and ETag."""
 
 import hashlib
 import secrets
@@ -17,6 +17,8 @@ from harness.corpora.tasks import Reading, Task
 from harness.errors import HarnessError
 
 FILE_NAME = "scans-1.sqlite"
+_READERS = 2
+"""Raised when a reader would give another account of the same bytes."""
 _SCHEMA = """
     PRAGMA synchronous = NORMAL;
     CREATE TABLE IF NOT EXISTS secret (id INTEGER PRIMARY KEY, value BLOB NOT NULL);
@@ -39,7 +41,9 @@ class Cache:
             [(item.fields, item.choices, item.answer) for item in benchmark.items]
             for benchmark in search.benchmarks
         ]
-        self._question = hashlib.sha256(secret + ascii((method, model, sought)).encode()).digest()
+        self._question = hashlib.sha256(
+            secret + ascii((_READERS, method, model, sought)).encode()
+        ).digest()
 
     def prepare(self, task: Task) -> Task:
         """Tell the task which contents need no scan. Only those of its own size can match."""

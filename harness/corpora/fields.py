@@ -1,9 +1,10 @@
 """Takes the text out of a record: a plain field, a nested one, a list or a conversation."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from audit.cells import decimal, is_gap
 from harness.formats.layout import header_key
 
 # These say who speaks, and would part a question from its answer.
@@ -12,6 +13,7 @@ _LONGEST_NAME = 20
 _MOST_CHOICES = 10
 EVERY = "*"
 """The field that stands for the whole record."""
+_DIALOGUES = {"messages", "conversations", "conversation", "chosen", "instruction", "prompt"}
 
 
 class MissingFieldError(Exception):
@@ -19,6 +21,12 @@ class MissingFieldError(Exception):
 
     def __init__(self, present: Sequence[str]) -> None:
         self.present = present
+
+
+def is_dialogue(names: Iterable[str], fields: Sequence[str]) -> bool:
+    """Fine-tuning data has turns in place of the default field, and is then read whole."""
+    keys = set(map(header_key, names))
+    return tuple(fields) == ("text",) and "text" not in keys and not _DIALOGUES.isdisjoint(keys)
 
 
 def steps(field: str) -> list[str]:
@@ -56,11 +64,19 @@ def record_text(record: Any, fields: Sequence[str], seen: set[str]) -> str | Non
         seen.update(fields)
         return record
     held = {field: values for field in fields if (values := values_at(record, field))}
+    if not held and isinstance(record, dict) and is_dialogue(record, fields):
+        held = {fields[0]: [record]}
     texts = [t for values in held.values() for v in values for t in strings(v, vectors=False)]
     if not held or (not texts and any(strings(list(held.values())))):
         return None
     seen.update(held)
     return "\n".join(texts)
+
+
+def whole_text(record: Any) -> str:
+    """All of a record's strings but its missing values and numbers."""
+    texts = strings(record, vectors=False)
+    return "\n".join(text for text in texts if not is_gap(text) and decimal(text) is None)
 
 
 def _is_vector(values: Sequence[Any]) -> bool:

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +13,14 @@ import msgspec
 
 from audit.contamination.batch import Batch
 from audit.contamination.kernel.escapes import unescape
-from harness.corpora.account import BATCH, TOO_LARGE, Account, Document, UnreadableError
-from harness.corpora.fields import EVERY, MissingFieldError, field_names, record_text
+from harness.corpora.account import (
+    BATCH,
+    TOO_LARGE,
+    Account,
+    Document,
+    UnreadableError,
+)
+from harness.corpora.fields import EVERY, MissingFieldError, field_names, record_text, whole_text
 from harness.corpora.pieces import MAX_RECORD, Piece
 from harness.formats.documents import table_rows
 from harness.formats.layout import is_json_lines
@@ -47,8 +54,9 @@ def _lines(
             with suppress(*_UNPARSED):
                 numbers = range(account.records, account.records + len(lines))
                 batch = unescape(Batch.of([decode(line).text for line in lines], numbers))
+                account.present = account.present or field_names(_parse(lines[0]))
         if batch is not None:
-            yield account.counted(batch, fields[0])
+            yield from account.counted(batch, fields[0], partial(_rest, lines, fields[0]))
             continue
         yield from account.batches(_each_line(lines, fields, account))
         if is_first and account.records >= _FIRST_RECORDS:
@@ -57,6 +65,16 @@ def _lines(
         _require_field(account)
     if account.bad_records and not (account.documents or account.present or account.unread):
         raise UnreadableError("No line of the file is JSON.")
+
+
+def _rest(lines: list[bytes], text_field: str, row: int) -> str:
+    """A line too short for a second field, as half of some corpora are, needs no parsing."""
+    if len(lines[row]) <= len(text_field) + len('{"": ""}\r\n'):
+        return ""
+    try:
+        return whole_text(_parse(lines[row]))
+    except _UNPARSED:
+        return _unescaped(lines[row]).decode(errors="replace")
 
 
 def _blocks(stream: io.BufferedReader, account: Account) -> Iterator[list[bytes]]:
@@ -133,7 +151,7 @@ def _documents(
         if rows and record_text(rows[0], fields, account.fields) is not None:
             return [d for row in rows for d in _documents(row, str(row), fields, account)]
     if text is not None:
-        return [account.document(text)]
+        return [account.record(text, fields, lambda: whole_text(record))]
     line = raw if isinstance(raw, bytes) else raw.encode(errors="replace")
     return [account.salvage(_unescaped(line), "The record has no text field.")]
 
@@ -144,7 +162,7 @@ def _is_columns(record: Any) -> bool:
 
 
 def _require_field(account: Account) -> None:
-    if account.present and not account.documents:
+    if account.present and not account.fields:
         raise MissingFieldError(account.present)
 
 

@@ -2,16 +2,19 @@
 
 import io
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from types import SimpleNamespace
 
+from audit.cells import listed
 from audit.contamination.batch import Batch
 from audit.contamination.items import MAX_ITEM_CHARACTERS
 from harness.corpora.account import TOO_LARGE, Account, Document, UnreadableError
+from harness.corpora.columnar import read_columns
 from harness.corpora.fields import EVERY
 from harness.corpora.json_records import read_json
 from harness.corpora.pieces import MAX_RECORD, Piece
 from harness.corpora.streams import breaking_off, open_stream
-from harness.corpora.tables import csv_rows, read_columns, sheet_rows
+from harness.corpora.tables import csv_rows, sheet_rows
 from harness.errors import InputError
 
 _PART = 1 << 21
@@ -36,6 +39,36 @@ def no_such_field(source: str, fields: Sequence[str], present: Sequence[str]) ->
     )
 
 
+def require_text(
+    name: str, fields: Sequence[str], pieces: Sequence[Piece], accounts: Sequence[Account]
+) -> None:
+    """Finding nothing where nothing was looked at must not pass for a result.
+
+    A corpus with no text is refused. A shard with none gains a problem in its account.
+    """
+    if not any(account.unread for account in accounts):
+        present = next((account.present for account in accounts if account.present), None)
+        unseen = [field for field in fields if not any(field in a.fields for a in accounts)]
+        if present and unseen:
+            raise no_such_field(name, unseen, present)
+        if not any(account.has_text for account in accounts):
+            if present:
+                raise no_such_field(name, fields, present)
+            raise InputError(name, "holds no text. Check the path and the text field.")
+    for shard, own in groupby(zip(pieces, accounts, strict=True), lambda pair: pair[0].shard):
+        parts = [account for _, account in own]
+        is_plain = shard.format == "text" or (shard.format == "unnamed" and not parts[0].records)
+        if is_plain or shard.incidental or any(a.has_text or a.unread for a in parts):
+            continue
+        if any(a.documents or a.bad_records for a in parts):
+            has = f" It has: {', '.join(parts[0].present)}." if parts[0].present else ""
+            parts[0].unread.append(
+                (None, f"No record has any text in {listed(list(fields))}.{has}")
+            )
+        else:
+            parts[0].bad.append((None, "The file holds no records."))
+
+
 def _read(piece: Piece, kind: str, fields: Sequence[str], account: Account) -> Iterator[Batch]:
     if kind in ("parquet", "arrow"):
         yield from read_columns(piece, fields, account)
@@ -56,13 +89,17 @@ def _read(piece: Piece, kind: str, fields: Sequence[str], account: Account) -> I
 
 def _read_text(stream: io.BufferedReader, account: Account) -> Iterator[Batch]:
     """A file is one document. A long one is read in parts that overlap by the longest item."""
-    if b"\0" in stream.peek()[:1024]:
+    head = stream.peek()[:1024].decode(errors="replace")
+    if "\0" in head or head.startswith("%PDF-"):
         raise UnreadableError("The file is not text, nor a format that is read. Unpack it.")
+    if head.count("\ufffd") > len(head) / 4:
+        raise UnreadableError("The file is not UTF-8 text. Unpack it, or save it as UTF-8.")
     reader = io.TextIOWrapper(stream, "utf-8", "replace", newline="")
     account.documents = 1
     carried, offset = "", 0
     while fresh := reader.read(_PART):
         account.size += len(fresh.encode())
+        account.has_text = account.has_text or not fresh.isspace()
         text = carried + fresh
         yield Batch.of([text.encode()], [0], offset)
         carried = text[-MAX_ITEM_CHARACTERS:]
@@ -82,4 +119,4 @@ def _pages(stream: io.BufferedReader, account: Account) -> Iterator[Document]:
             if len(content) != record.length:
                 raise EOFError
             if record.rec_type != "warcinfo":
-                yield account.document(content.decode(errors="replace"))
+                yield account.record(content.decode(errors="replace"), (), str)

@@ -30,7 +30,7 @@ class Shard:
     name: str
     size: int
     etag: str | None = None
-    """The store's own digest of the content."""
+    """The store's mark of this version. Another file may have the same one."""
     incidental: bool = False
     """A JSON or CSV file among other files, such as `package.json`, which may hold no records."""
 
@@ -49,6 +49,10 @@ class Shard:
     def open(self) -> io.BufferedReader:
         if not self.remote:
             return io.BufferedReader(io.FileIO(self.location), _BUFFER)
+        if _is_web(self.location):
+            from harness.corpora.web import WebFile
+
+            return io.BufferedReader(WebFile(self.location, self.size), _BUFFER)
         store, path = _store(self.location)
         return io.BufferedReader(store.open(path, "rb"), _BUFFER)
 
@@ -63,9 +67,14 @@ def is_url(pattern: str) -> bool:
     return "://" in pattern
 
 
+def _is_web(url: str) -> bool:
+    return url.lower().startswith(("http://", "https://"))
+
+
 def list_shards(pattern: str, *, within: Path | None = None, base: Path | None = None) -> Listing:
     """No file may lie outside `within`. Local shards are named relative to `base`."""
-    listed = list(_remote(pattern) if is_url(pattern) else _local(pattern, within, base))
+    remote = _web if _is_web(pattern) else _remote
+    listed = list(remote(pattern) if is_url(pattern) else _local(pattern, within, base))
     shards = sorted(filter(None, listed), key=lambda shard: shard.location)
     if not shards:
         raise InputError(pattern, "no text files are there. Give a file, folder, glob or URL.")
@@ -128,6 +137,13 @@ def _confine(fixed: Path, pattern: Path, within: Path) -> None:
             pending += path.iterdir()
 
 
+def _web(url: str) -> Iterator[Shard | None]:
+    from harness.corpora.web_folders import list_web, plain_name
+
+    for entry in list_web(url, _NOT_TEXT.fullmatch):
+        yield Shard(entry.url, plain_name(entry.url), entry.size, entry.etag) if entry else None
+
+
 def _store(url: str) -> tuple[Any, str]:
     import fsspec
 
@@ -147,7 +163,10 @@ def _remote(url: str) -> Iterator[Shard | None]:
         for name, about in list(found.items()):
             if about["type"] == "directory":
                 found |= store.find(name, detail=True)
-    except FileNotFoundError:
+    except FileNotFoundError as error:
+        # fsspec gives any failure of HTTP, under an archive or a cache, as a missing file.
+        if getattr(error.__cause__, "status", 404) != 404:
+            raise HarnessError(f"{url}: could not be listed: {error.__cause__}") from None
         return
     except Exception as error:  # Each store's client has errors of its own.
         raise HarnessError(f"{url}: could not be listed: {error}") from None

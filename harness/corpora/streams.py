@@ -82,6 +82,8 @@ def open_stream(piece: Piece) -> Iterator[io.BufferedReader]:
             raise UnreadableError("The file is UTF-16. Save it as UTF-8.")
         if head.startswith(b"version https://git-lfs"):
             raise UnreadableError("The file is only a Git LFS pointer. Run `git lfs pull`.")
+        if head.startswith(b"/annex/objects/"):
+            raise UnreadableError("The file is only a git-annex pointer. Run `git annex get`.")
         if head.startswith(codecs.BOM_UTF8):
             stream.read(len(codecs.BOM_UTF8))
         yield stream

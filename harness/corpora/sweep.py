@@ -13,11 +13,10 @@ from audit.contamination.tally import Tally
 from harness.corpora.account import MOST_PROBLEMS, Account
 from harness.corpora.cache import open_cache
 from harness.corpora.pieces import PIECE, Piece, cut
-from harness.corpora.reading import no_such_field
+from harness.corpora.reading import require_text
 from harness.corpora.shards import Listing
 from harness.corpora.tasks import Task
 from harness.corpora.workers import Bundle, processors, run_locally, run_on_cluster
-from harness.errors import InputError
 from harness.progress import Progress
 
 _BUNDLE_BYTES, _BUNDLE_TASKS = PIECE // 8, 256
@@ -78,9 +77,8 @@ def sweep(
     for number in range(1, len(pieces)):
         if pieces[number].shard is pieces[number - 1].shard:
             first_record[number] = first_record[number - 1] + accounts[number - 1].records
+    require_text(name, fields, pieces, accounts)
     coverage = _coverage(listing, pieces, accounts, first_record)
-    if coverage.complete:
-        _require_text(name, fields, accounts)
     matches = {
         item: tuple(m.placed(pieces[m.piece].shard.name, first_record[m.piece]) for m in best)
         for item, best in sorted(tally.best.items())
@@ -101,16 +99,6 @@ def _bundles(tasks: Iterable[Task]) -> Iterator[Bundle]:
             bundle, size = [], 0
     if bundle:
         yield bundle
-
-
-def _require_text(name: str, fields: Sequence[str], accounts: Sequence[Account]) -> None:
-    """Finding nothing where nothing was looked at must not pass for a result."""
-    present = next((account.present for account in accounts if account.present), None)
-    unseen = [field for field in fields if not any(field in a.fields for a in accounts)]
-    if present and unseen:
-        raise no_such_field(name, unseen, present)
-    if not any(account.size for account in accounts):
-        raise InputError(name, "holds no text. Check the path and the text field.")
 
 
 def _coverage(

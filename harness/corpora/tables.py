@@ -1,86 +1,18 @@
-"""Reads Parquet, Arrow and CSV a few rows at a time, and a workbook whole."""
+"""Reads delimited text a row at a time, and a workbook whole."""
 
 import csv
 import io
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from tempfile import NamedTemporaryFile
-from typing import Any
 
-import numpy as np
-
-from audit.contamination.batch import PADDING, Batch
-from harness.corpora.account import BATCH, TOO_LARGE, Account, Document, UnreadableError
-from harness.corpora.fields import EVERY, MissingFieldError, field_names, record_text, steps
-from harness.corpora.pieces import MAX_RECORD, Piece
+from harness.corpora.account import TOO_LARGE, Account, Document, UnreadableError
+from harness.corpora.fields import EVERY, MissingFieldError, is_dialogue, whole_text
+from harness.corpora.pieces import MAX_RECORD
 from harness.corpora.streams import breaking_off
-from harness.formats.layout import SAMPLE_LINES, Dialect, header_key
-
-_ROWS = 256
-
-
-def read_columns(piece: Piece, fields: Sequence[str], account: Account) -> Iterator[Batch]:
-    for rows in _row_batches(piece, fields, account):
-        plain = len(fields) == 1 and rows.schema.names == [fields[0]]
-        batch = _from_buffers(rows.column(0), account) if plain else None
-        if batch is not None:
-            yield account.counted(batch, fields[0])
-        else:
-            yield from account.batches(_each_row(rows.to_pylist(), fields, account))
-
-
-def _row_batches(piece: Piece, fields: Sequence[str], account: Account) -> Iterator[Any]:
-    """Only the columns that hold the text."""
-    from pyarrow import parquet
-
-    with breaking_off(), piece.shard.open() as file:
-        if piece.shard.format == "parquet":
-            source = parquet.ParquetFile(file, buffer_size=BATCH, pre_buffer=False)
-            account.present = source.schema_arrow.names
-        else:
-            from harness.formats.records import open_arrow
-
-            schema, stored = open_arrow(file)
-            account.present = schema.names
-        wanted = {header_key(name) for field in fields for name in (field, steps(field)[0])}
-        columns = [
-            name for name in account.present if header_key(name) in wanted or EVERY in fields
-        ]
-        if not columns:
-            raise MissingFieldError(account.present)
-        if piece.shard.format == "parquet":
-            yield from source.iter_batches(_ROWS, piece.row_groups, columns, use_threads=False)
-        else:
-            for rows in stored:
-                for start in range(0, len(rows), _ROWS):
-                    yield rows.select(columns).slice(start, _ROWS)
-
-
-def _from_buffers(column: Any, account: Account) -> Batch | None:
-    """Arrow keeps strings as the scan wants them. None for any other column."""
-    if str(column.type) not in ("string", "large_string") or column.null_count or not len(column):
-        return None
-    _, offsets, content = column.buffers()
-    width = np.int32 if str(column.type) == "string" else np.int64
-    edges = np.frombuffer(offsets, width, column.offset + len(column) + 1)[column.offset :]
-    if edges[-1] - edges[0] > MAX_RECORD:
-        return None
-    text = np.frombuffer(content or b"", np.uint8)[edges[0] : edges[-1]]
-    records = range(account.records, account.records + len(column))
-    return Batch(np.pad(text, (0, PADDING)), (edges - edges[0]).astype(np.int64), records)
-
-
-def _each_row(rows: list[Any], fields: Sequence[str], account: Account) -> Iterator[Document]:
-    for row in rows:
-        text = record_text(row, fields, account.fields) or ""
-        if not account.records:
-            account.present = list(dict.fromkeys([*account.present, *field_names(row)]))
-        if len(text) > MAX_RECORD:
-            account.lose(TOO_LARGE)
-        else:
-            yield account.document(text)
+from harness.formats.layout import SAMPLE_LINES, Dialect, Row, header_key
 
 
 def sheet_rows(
@@ -92,18 +24,25 @@ def sheet_rows(
         shutil.copyfileobj(stream, copy)
         copy.flush()
         table = read_workbook(Path(copy.name))
-    for row in table.select(_columns(table.column_names, fields, account)).to_pylist():
-        yield account.document("\n".join(row.values()))
+    document = _reader(table.column_names, fields, account)
+    yield from (document(list(row.values())) for row in table.to_pylist())
 
 
-def _columns(header: Sequence[str], fields: Sequence[str], account: Account) -> list[int]:
+def _reader(header: Row, fields: Sequence[str], account: Account) -> Callable[[Row], Document]:
     account.present = [name.strip() for name in header]
     names = list(map(header_key, header))
     held = {field: names.index(key) for field in fields if (key := header_key(field)) in names}
-    if not held and EVERY not in fields:
+    if EVERY in fields or is_dialogue(header, fields):
+        account.fields.update(held, [EVERY if EVERY in fields else fields[0]])
+        read = list(range(len(names)))
+    elif held:
+        account.fields.update(held)
+        read = list(held.values())
+    else:
         raise MissingFieldError(account.present)
-    account.fields.update(held, {EVERY}.intersection(fields))
-    return list(range(len(names)) if EVERY in fields else held.values())
+    return lambda row: account.record(
+        "\n".join([row[column] for column in read]), fields, lambda: whole_text(row)
+    )
 
 
 def csv_rows(
@@ -132,7 +71,10 @@ def csv_rows(
         raise UnreadableError("The header's quotes do not pair up.") from None
     if names is None:
         return
-    read = _columns(names, fields, account)
+    document = _reader(names, fields, account)
+    if dialect.header_row or EVERY in fields:
+        # What was taken for a title or a header may be the first of the data.
+        yield account.unnumbered("".join(raw))
     while True:
         raw.clear()
         try:
@@ -154,4 +96,4 @@ def csv_rows(
             cause = f"The row has {len(cells)} cells, and the header {len(names)}."
             yield account.salvage("".join(raw).encode(), cause)
         else:
-            yield account.document("\n".join(cells[column] for column in read))
+            yield document(cells)

@@ -86,7 +86,9 @@ def _version(piece: Piece) -> tuple[int, int] | None:
 def _digest(piece: Piece, key: bytes) -> bytes:
     """Poly1305 under a secret key resists crafted collisions, at a seventh of SHA-256's cost."""
     if piece.shard.etag:
-        return hashlib.sha256(key + piece.shard.etag.encode()).digest()
+        return hashlib.sha256(
+            key + ascii((piece.shard.location, piece.shard.etag)).encode()
+        ).digest()
     digest, buffer = Poly1305(key), memoryview(bytearray(min(BATCH, piece.size or BATCH)))
     ranges = [(piece.start, piece.end and piece.size)]
     if piece.footer is not None:

@@ -136,6 +136,9 @@ def test_bad_lines_are_located_and_still_searched(library, scan):
         ("a.jsonl.gz", b"", "truncated"),
         ("a.jsonl.gz", b"version https://git-lfs", "cannot be read"),
         ("a.jsonl", b"version https://git-lfs.github.com/spec/v1\n", "LFS"),
+        ("a.pdf", b"%PDF-1.4\nstream", "not text"),
+        ("a.txt", "Привет, это не юникод".encode("cp1251"), "not UTF-8"),
+        ("a.txt", b"/annex/objects/SHA256E-s1--0.txt\n", "git-annex"),
         ("a.tar", b"a.txt\0\0\0", "not text"),
     ],
 )
