@@ -19,9 +19,9 @@ _BOOKKEEPING = re.compile(
     r"num_|finish_reason_|training_|inference_|batch_size|prompt_truncated|max_prob|logprob"
 )
 _LOWER_IS_BETTER = re.compile(
-    r"(^|_)(mer|ece|fid|toxic|toxicity|nsfw|nudity|watermark|blacked|imbalance|runtime|cost)(_|$)"
+    r"(^|_)(mer|ece|toxic|toxicity|nsfw|nudity|watermark|blacked|imbalance|runtime|cost)(_|$)"
     r"|^(bias_metric|bbq_metric_\w+_bias|bits_per_byte|distance|longest_common_prefix_length)"
-    r"|_difference$|leakage_rate|inception_distance|expected_lpips|copyright_human"
+    r"|^fid$|_difference$|leakage_rate|inception_distance|expected_lpips|copyright_human"
 )
 """A run does not say which way a metric goes. These follow the schemas of HELM's own site."""
 

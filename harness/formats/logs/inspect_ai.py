@@ -48,7 +48,8 @@ def read(path: Path, choice: LogChoice) -> EvalLog:
     statistic, headline = _headline(header, metric, reducer)
     is_error = statistic != "accuracy" and names_an_error(metric, last_word=True)
     higher = not (choice.lower_is_better or is_error)
-    status, tries = header.get("status", "started"), run.get("config", {}).get("epochs") or 1
+    status = header.get("status", "started")
+    tries = int(run.get("config", {}).get("epochs") or 1)
     cut_short = None if status == "success" else f"its status is {cell_text(status)[:20]!r}"
     if (results.get("early_stopping") or {}).get("early_stops"):
         cut_short = "some samples were stopped early"

@@ -31,13 +31,17 @@ def read_items(rows: list[Row], metric: str, delimiter: str) -> tuple[LogItem, .
 
 def is_pair(value: Any) -> TypeGuard[list[Any]]:
     """Whether a metric's value is the true class's number, then the model's output."""
-    return isinstance(value, list) and len(value) == 2 and isinstance(value[0], int)
+    return isinstance(value, list) and len(value) == 2 and _is_class(value[0])
+
+
+def _is_class(value: Any) -> bool:
+    return (figure := number(value)) is not None and figure.is_integer()
 
 
 def _scored(item: LogItem, row: Row, metric: str) -> LogItem:
     if not is_pair(value := row.get(metric)):
         return replace(item, score=number(value))
-    if isinstance(value[1], int):
+    if _is_class(value[1]):
         truth, predicted = map(int, value)
         return replace(item, score=float(truth == predicted), classes=(str(truth), str(predicted)))
     # The Brier score's probabilities are logged as rounded text, so they are worked out again.

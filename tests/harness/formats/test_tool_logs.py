@@ -148,7 +148,9 @@ def test_settings_are_kept(name, choice, terms):
 
 def test_helm_metrics_run_the_way_that_its_schemas_say():
     lower = "wer_score cer_score mer_score toxic_frac expected_max_toxicity ece_10_bin error_rate"
-    higher = "wip_score exact_match f1_score medec_error_flag_accuracy safety_score edit_distance"
+    higher = (
+        "wip_score fid_similarity f1_score medec_error_flag_accuracy safety_score edit_distance"
+    )
     assert [m for m in f"{lower} {higher}".split() if lower_is_better(m, "t")] == lower.split()
 
 
