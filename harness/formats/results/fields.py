@@ -47,8 +47,9 @@ def _mostly_numbers(table: Table, header: str) -> bool:
 def name_column(table: Table, roles: Roles) -> str | None:
     """The first column, where it has no usual header but holds names."""
     first = str(table.frame.columns[0])
-    named = first in roles.others and not _mostly_numbers(table, first)
-    return first if named and not roles["submission"] else None
+    if roles["submission"] or first not in roles.others or _mostly_numbers(table, first):
+        return None
+    return first if any(map(str.strip, table.codes(first)[1])) else None
 
 
 def read_keys(table: Table, header: str) -> tuple[Positions, list[str]]:

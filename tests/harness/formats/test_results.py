@@ -95,6 +95,7 @@ def test_what_is_doubtful_is_refused(read, content, cause):
     [
         ("TeamId,TeamName,SubmissionDate,Score", "9", ""),
         ("Rank,TeamId,TeamName,LastSubmissionDate,Score,SubmissionCount", "1,9", ",4"),
+        (",TeamName,SubmissionDate,Score", "", ""),
         ("Id,teamName,submissionDate,publicScore", "{}", ""),
         ("Rank,Participant team,Date submitted,Accuracy", "{}", ""),
     ],
