@@ -20,12 +20,14 @@ class Workspace(NamedTuple):
     moves: Bytes
     pairs: Positions
     """The result: for each token of the passage, the equal token of the text, or -1."""
+    lasts: Positions
+    """As `pairs`, but the last part where the text has cut the token into several."""
 
     @classmethod
     def room_for(cls, length: int) -> "Workspace":
         band = 2 * WIDEST + 1
         moves = np.empty((length, band), np.uint8)
-        return cls(np.empty(band + 1, np.int64), moves, np.empty(length, np.int64))
+        return cls(np.empty(band + 1, np.int64), moves, *np.empty((2, length), np.int64))
 
 
 @compiled
@@ -36,7 +38,7 @@ def slack(length: int) -> int:
 @compiled
 def align(passage: Hashes, text: Hashes, diagonal: int, workspace: Workspace) -> None:
     """Smith-Waterman in a band about `diagonal`, where the passage would begin if unedited."""
-    scores, moves, pairs = workspace
+    scores, moves, pairs, _ = workspace
     length = len(passage)
     exact = 0 <= diagonal <= len(text) - length
     for i in range(length):

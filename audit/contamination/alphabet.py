@@ -27,21 +27,45 @@ _BY_RULE = (
 _SPELLED = {*range(0xE00, 0xF00), *range(0x1000, 0x10A0), *range(0x1780, 0x1800)}
 _SPELLED |= {*range(0x3040, 0x3100)}
 # Marks that writers add or omit. Those of Indic scripts are vowels, and stay.
-_UNACCENTED: dict[int, str | None] = {
+_PLAIN: dict[int, str | None] = {
     point: None
     for point in chain(range(0x300, 0x900), range(0x1AB0, 0x2100), range(0xFE00, 0xFE30), _SPELLED)
     if unicodedata.category(chr(point)) == "Mn"
 }
-# The dotless i has the same capital as i, so a change of case would otherwise change the word.
-_UNACCENTED[ord("ı")] = "i"
+# The tatweel only stretches an Arabic word, and the nukta of Indic scripts is often left off.
+_PLAIN |= dict.fromkeys([0x640, 0x93C, 0x9BC, 0xA3C, 0xABC, 0xB3C, 0xCBC])
+# Letters that are written in two ways, and that Unicode's own normal forms keep apart.
+_VARIANTS = {
+    "\u064a": "\u06cc\u0649\u06d2\u06d0",  # yeh: Persian, dotless, Urdu and Pashto
+    "\u0643": "\u06a9\u06aa",  # kaf
+    "\u0647": "\u0629\u06c1\u06c3\u06be\u06d5",  # heh and teh marbuta
+    "\u0627": "\u0671",  # alef wasla
+    "\u05d5\u05d5": "\u05f0",  # Yiddish ligatures
+    "\u05d5\u05d9": "\u05f1",
+    "\u05d9\u05d9": "\u05f2",
+    "\u0902": "\u0901",  # Devanagari and Gurmukhi nasal marks
+    "\u0a02": "\u0a70",
+    "\u09a4\u09cd": "\u09ce",  # Bengali khanda ta
+    # The dotless i has the same capital as i, so a change of case would otherwise change the word.
+    **{"i": "ı", "ae": "æ", "oe": "œ", "o": "ø", "l": "ł", "d": "đð", "h": "ħ"},
+    # Malayalam chillus, and katakana.
+    **{f"{full}\u0d4d": chillu for full, chillu in zip("ണനരലളക", "ൺൻർൽൾൿ", strict=True)},
+    **{chr(point): chr(point + 0x60) for point in range(0x3041, 0x3097)},
+}
+_PLAIN |= {ord(variant): plain for plain, variants in _VARIANTS.items() for variant in variants}
+_APOSTROPHES = range(0x2B9, 0x2C0)
+"""Unicode calls these letters, but Ukrainian and Uzbek use them and the ASCII one alike."""
+_RADICALS = range(0x2F00, 0x2FD6)
+"""Text taken from a PDF often has these for the Han characters that look the same."""
 
 # LaTeX that sets type or stands for punctuation. Others, such as \sin, are words.
-_LATEX = """
+_TYPESETTING = """
     text textbf textit texttt textrm textsc textsf emph underline mathrm mathbf mathit mathbb
     mathcal mathsf mbox boldsymbol operatorname displaystyle boxed frac dfrac tfrac left right big
-    times cdot div pm le leq ge geq ne neq approx ldots cdots dots quad qquad item par noindent
-    newline
+    ldots cdots dots quad qquad item par noindent newline
 """.split()  # noqa: SIM905
+_SIGNS = "times cdot div pm le leq ge geq ne neq approx".split()  # noqa: SIM905
+_LATEX = dict.fromkeys(_TYPESETTING, " ") | dict(zip(_SIGNS, "××÷±≤≤≥≥≠≠≈", strict=True))
 
 
 class Alphabet(NamedTuple):
@@ -75,14 +99,14 @@ def alphabet() -> Alphabet:
         folded[points] = columns @ 256 ** np.arange(columns.shape[1], dtype=np.uint64)
     for point in chain(*_BY_RULE):
         category = unicodedata.category(chr(point))
-        if category[0] in "LMN":
+        if (category[0] in "LMN" and point not in _APOSTROPHES) or point in _RADICALS:
             kinds[point], folded[point] = _fold(chr(point))
         elif category == "Cf":
             kinds[point] = SILENT
     kinds[_HANGUL], kinds[_JAMO] = LETTER, LETTER
     folded[_HANGUL], folded[_JAMO] = _korean()
     entities = {f"&{name}": point for name, point in (name2codepoint | {"apos": 39}).items()}
-    named = entities | {f"\\{command}": ord(" ") for command in _LATEX}
+    named = entities | {f"\\{command}": ord(sign) for command, sign in _LATEX.items()}
     order = sorted(named, key=pack)
     return Alphabet(
         kinds,
@@ -97,9 +121,10 @@ def widths(tokens: Hashes) -> Weights:
     """How much of a word each token is: less than one in scripts without spaces."""
     spelled = [pack(chr(point)) for point in _SPELLED]
     alone = alphabet().folded[alphabet().kinds == ALONE]
-    return np.select(
-        [np.isin(tokens, np.array(spelled, np.uint64)), np.isin(tokens, alone)], [0.3, 0.6], 1.0
-    )
+    found, wide = np.ones(len(tokens)), np.flatnonzero(tokens & np.uint64(0x80))
+    kinds = [np.isin(tokens[wide], np.array(spelled, np.uint64)), np.isin(tokens[wide], alone)]
+    found[wide] = np.select(kinds, [0.3, 0.6], 1.0)
+    return found
 
 
 def _korean() -> tuple[Hashes, Hashes]:
@@ -116,7 +141,7 @@ def _fold(character: str) -> tuple[int, int]:
     plain = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", character).casefold())
     if plain.isdecimal():
         return LETTER, pack(str(int(plain)))
-    if not (plain := plain.translate(_UNACCENTED)):
+    if not (plain := plain.translate(_PLAIN)):
         return SILENT, 0
     one_word = len(plain) == 1 or plain.isalnum() or unicodedata.category(plain[-1])[0] == "M"
     point = ord(plain[0])

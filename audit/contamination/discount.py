@@ -4,7 +4,7 @@ import numpy as np
 
 from audit.contamination.alphabet import pack, widths
 from audit.contamination.compiled import Flags, Hashes, Positions, Weights
-from audit.contamination.windows import covered, owners, repeats, window_hashes, window_starts
+from audit.contamination.windows import BYTE, covered, owners, repeats, window_hashes, window_starts
 
 MANY_ITEMS = 10
 """A phrase in this many different items is a template. Small benchmarks need fewer."""
@@ -16,7 +16,7 @@ _STOCK_WORDS = """
     that the their them then there these they this those to true two under was we were what when
     where which while who why will with would you your def else import int return self
 """.split()  # noqa: SIM905
-_STOCK = np.array([pack(word) for word in _STOCK_WORDS], np.uint64)
+_STOCK = np.sort(np.array([pack(word) for word in _STOCK_WORDS], np.uint64))
 _COUNTING = np.array([pack(str(number)) for number in range(1000)], np.uint64)
 
 
@@ -27,7 +27,8 @@ def discount(tokens: Hashes, bounds: Positions) -> tuple[Flags, Weights]:
     that wide leaks are not excused.
     """
     width = widths(tokens)
-    weight = np.select([np.isin(tokens, _STOCK), tokens < 1 << 16], [0.25, 0.5], width)
+    stock = _STOCK[np.searchsorted(_STOCK[:-1], tokens)] == tokens
+    weight = np.select([stock, tokens < 1 << 16], [0.25, 0.5], width)
     starts = window_starts(bounds, 3)
     again = starts[repeats(window_hashes(tokens, starts, starts + 3), owners(bounds)[starts])]
     weight[again + 2] = 0
@@ -37,9 +38,11 @@ def discount(tokens: Hashes, bounds: Positions) -> tuple[Flags, Weights]:
 
 def _counted(tokens: Hashes) -> Positions:
     """The positions that carry on a count such as 4, 5, 6."""
-    order = np.argsort(_COUNTING)
-    number = order[np.searchsorted(_COUNTING, tokens, sorter=order) % len(order)]
-    follows = np.diff(np.where(_COUNTING[number] == tokens, number, -2)) == 1
+    order, numbers = np.argsort(_COUNTING), np.full(len(tokens), -2)
+    at = np.flatnonzero((tokens < 1 << 24) & (tokens & BYTE <= ord("9")))
+    number = order[np.searchsorted(_COUNTING, tokens[at], sorter=order) % len(order)]
+    numbers[at] = np.where(_COUNTING[number] == tokens[at], number, -2)
+    follows = np.diff(numbers) == 1
     return np.flatnonzero(follows[1:] & follows[:-1]) + 2
 
 

@@ -1,6 +1,7 @@
 """What is looked for."""
 
 from dataclasses import dataclass
+from string import ascii_lowercase
 
 MAX_ITEM_CHARACTERS = 200_000
 
@@ -16,6 +17,16 @@ class Item:
     @property
     def text(self) -> str:
         return "\n".join((*self.fields, *self.choices))
+
+    @property
+    def right_choice(self) -> int | None:
+        """The place of the choice that the answer names, by its letter, its index or its text."""
+        answer = (self.answer or "").strip()
+        for place, letter in enumerate(ascii_lowercase[: len(self.choices)]):
+            if answer.casefold().strip("()") in (letter, str(place)):
+                return place
+        choices = [choice.strip() for choice in self.choices]
+        return choices.index(answer) if answer and answer in choices else None
 
 
 @dataclass(frozen=True)

@@ -66,6 +66,7 @@ class Paraphrases:
         """Paraphrases in the batch, with the cosine as `overlap`."""
         spans = np.array(list(self._spans(batch)), np.int64).reshape(-1, 3)
         span, row = self._propose(batch, spans)
+        aligned = aligned[aligned["verdict"] < PARAPHRASE]
         known = self._item[aligned["passage"]] * len(batch) + aligned["document"]
         new = ~np.isin(self._item[self._whole[row]] * len(batch) + spans[span, 0], known)
         span, row = span[new], row[new]
@@ -76,7 +77,7 @@ class Paraphrases:
         cosines = np.round(np.einsum("ij,ij->i", vectors[which], self._vectors[row]).tolist(), 4)
         return np.array(
             [
-                (document, self._whole[item], PARAPHRASE, cosine, 0, start, end)
+                (document, self._whole[item], PARAPHRASE, cosine, 0, start, end, end)
                 for (document, start, end), item, cosine in zip(
                     spans[span], row, cosines, strict=True
                 )

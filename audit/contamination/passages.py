@@ -1,4 +1,7 @@
-"""The token sequences that stand for the items: each item whole, and each of its fields."""
+"""The token sequences that stand for the items: each item whole, and each of its fields.
+
+A question that says too little by itself stands together with one of its choices.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,10 +13,14 @@ from audit.contamination.compiled import Flags, Hashes, Positions, Weights, comp
 from audit.contamination.discount import discount
 from audit.contamination.items import ItemSet
 from audit.contamination.kernel.tokeniser import tokenise
-from audit.contamination.windows import gathered
+from audit.contamination.operators import operators_before
+from audit.contamination.quotations import quoted
+from audit.contamination.splits import compounds
+from audit.contamination.windows import covered, gathered
 
 GENERIC, TERSE, TEMPLATED, DISTINCT = range(4)
-"""Never matched; matched only verbatim; told from its siblings by a few slots; matched freely."""
+"""Matched only verbatim, and only with more evidence; only verbatim; told from its siblings by a
+few slots; matched freely."""
 
 SHORTEST = 8
 LONG = 13
@@ -21,6 +28,8 @@ RICH = 7.0
 """Content words that make a passage distinct at any length."""
 ENOUGH = 5.5
 """Content words that make a `LONG` passage distinct, or a verbatim match of a short one telling."""
+LEAST, LEAST_OWN = 1.25, 0.5
+"""Content words, in all and of its own, without which a question is not looked for by itself."""
 
 
 class Passages(NamedTuple):
@@ -29,6 +38,9 @@ class Passages(NamedTuple):
     weight: Weights
     seam: Flags
     """The token opens a field or a choice, so a label such as `B.` may come before it."""
+    quoted: Flags
+    operators: Positions
+    compounds: Hashes
     bounds: Positions
     """Passage `i` is `tokens[bounds[i]:bounds[i + 1]]`. The rest are by passage."""
     own_length: Positions
@@ -62,52 +74,77 @@ def lay_out(benchmarks: Sequence[ItemSet]) -> Passages:
 
 def _lay_out(benchmark: ItemSet, number: int) -> Passages:
     items = benchmark.items
-    pieces = [piece for item in items for piece in (*item.fields, *item.choices)]
-    tokens, piece_bounds = tokenise(Batch.of_text(pieces))
-    first_piece = np.cumsum([0, *(len(item.fields) + len(item.choices) for item in items)])
-    item_bounds = piece_bounds[first_piece]
-    own, weight = discount(tokens.values, item_bounds)
-    seam = np.zeros(len(own) + 1, bool)
-    seam[piece_bounds] = True
+    batch = Batch.of_text([piece for item in items for piece in (*item.fields, *item.choices)])
+    tokens, pieces = tokenise(batch)
+    first = np.cumsum([0, *(len(item.fields) + len(item.choices) for item in items)])
+    first_choice = first[:-1] + [len(item.fields) for item in items]
+    own, weight = discount(tokens.values, pieces[first])
+    seam, is_quoted = np.zeros(len(own) + 1, bool), np.zeros(len(own), bool)
+    seam[pieces] = True
+    spans = [
+        batch.bounds[first[i] + field] + span
+        for i, item in enumerate(items)
+        for field, *span in quoted(item)
+    ]
+    edges = np.searchsorted(tokens.starts, np.array(spans, np.int64).reshape(-1, 2))
+    is_quoted[covered(edges[:, 0], edges[:, 1], len(own))] = True
 
-    fields = [first_piece[i] + k for i, item in enumerate(items) for k in range(len(item.fields))]
-    field = np.array(fields, np.int64)
-    item = np.append(np.arange(len(items)), np.searchsorted(first_piece, field, "right") - 1)
-    starts = np.append(item_bounds[:-1], piece_bounds[field])
-    ends = np.append(item_bounds[1:], piece_bounds[field + 1])
-    first_choice = piece_bounds[first_piece[:-1] + [len(item.fields) for item in items]]
+    # A passage is one run of pieces, and then another that is empty unless it is a lone choice.
+    rows = [(i, first[i], first[i + 1], 0, 0) for i in range(len(items))]
+    for i, item in enumerate(items):
+        if first[i + 1] - first[i] > 1:
+            rows += [(i, field, field + 1, 0, 0) for field in range(first[i], first_choice[i])]
+        places = range(len(item.choices)) if (right := item.right_choice) is None else [right]
+        if item.fields and len(item.choices) > 1:
+            choices = (first_choice[i] + place for place in places)
+            rows += [(i, first[i], first_choice[i], choice, choice + 1) for choice in choices]
+    table = np.array(rows, np.int64)
+    of, starts, ends = table[:, 0], pieces[table[:, 1::2]], pieces[table[:, 2::2]]
 
     def total(values: Flags | Weights) -> Weights:
         running = np.append(0.0, np.cumsum(values))
-        totals: Weights = np.round(running[ends] - running[starts], 6)
+        totals: Weights = np.round((running[ends] - running[starts]).sum(axis=1), 6)
         return totals
 
-    length, own_length = ends - starts, total(own)
-    own_weight = np.array(list(map(evidence, total(weight * own), total(weight * ~own))))
+    length, own_length, own_weight = (ends - starts).sum(axis=1), total(own), total(weight * own)
+    telling = np.array(list(map(evidence, own_weight, total(weight * ~own))))
     grade = np.select(
         [
-            (own_weight >= RICH) | ((length >= LONG) & (own_weight >= ENOUGH)),
+            (telling >= RICH) | ((length >= LONG) & (telling >= ENOUGH)),
             (length >= LONG) & (total(weight) >= RICH),
-            (length >= SHORTEST) & (own_weight >= ENOUGH - 1),
+            (length >= SHORTEST) & (telling >= ENOUGH - 1),
         ],
         [DISTINCT, TEMPLATED, TERSE],
         GENERIC,
     )
-    share = own_length / np.maximum(own_length[item], 1)
-    whole = np.arange(len(item)) < len(items)
-    share[whole] = 1
-    kept = np.where(whole, grade != GENERIC, (grade == DISTINCT) & (share < 0.9))
-    source, bounds = gathered(starts[kept], ends[kept])
+    whole, answered = np.arange(len(of)) < len(items), table[:, 4] > 0
+    share = np.where(whole, 1, np.minimum(own_length / np.maximum(own_length[of], 1), 0.99))
+    grade[~whole & ((grade != DISTINCT) | answered)] = GENERIC
+    sought = (length >= 3) & (total(weight) >= LEAST) & (own_weight >= LEAST_OWN)
+    # Of several fields, the question is the last, ends in a question mark, or goes with a passage.
+    last_bytes, quoting = batch.text[batch.bounds[table[:, 2]] - 1], total(is_quoted) > 0
+    asks = (table[:, 2] == first_choice[of]) | (last_bytes == ord("?")) | quoting[of]
+    asks &= total(is_quoted) < length
+    field = ~whole & ~answered & ((grade == DISTINCT) | (sought & asks))
+    kept = np.select(
+        [whole, answered],
+        [(grade != GENERIC) | sought, sought & ~np.isin(of, of[field])],
+        field & ((grade == GENERIC) | (share < 0.9)),
+    )
+    source, bounds = gathered(starts[kept].ravel(), ends[kept].ravel())
     return Passages(
         tokens.values[source],
         own[source],
         weight[source],
         seam[source],
-        bounds,
+        is_quoted[source],
+        np.where(seam[:-1], 0, operators_before(batch, tokens))[source],
+        compounds(batch, tokens)[source],
+        bounds[::2],
         own_length[kept].astype(np.int64),
-        (np.minimum(ends, first_choice[item]) - starts)[kept],
+        (np.minimum(ends[:, 0], pieces[first_choice[of]]) - starts[:, 0])[kept],
         grade[kept],
-        item[kept],
+        of[kept],
         np.full(kept.sum(), number),
         share[kept],
     )

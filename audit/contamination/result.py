@@ -50,6 +50,8 @@ class Match(Value):
     """The cosine between the embeddings, for a paraphrase."""
     answer_beside: bool | None = None
     """Whether the item's answer stands near it. Null where no answer was given."""
+    passage_only: bool = False
+    """It holds only text that the item quotes, without the question. That shows no leak."""
     text: str
     """The stretch itself, cut short if it is very long."""
 
@@ -80,6 +82,8 @@ class ItemVerdict(Value):
     verdict: Verdict
     overlap: float
     """That of the best match, and 0 without one."""
+    passage_only: bool = False
+    """Its verdict is `partial`, and only a passage that it quotes was found."""
 
 
 class Problem(Value):
@@ -120,6 +124,8 @@ class CorpusScan(Coverage):
     stage: Literal["pretraining", "finetuning"]
     covers: Literal["sample", "all"]
     counts: Counts
+    passage_only: int = 0
+    """Of the `partial` items, those of which only a quoted passage was found."""
 
 
 class Subset(Value):
@@ -135,7 +141,7 @@ class Effect(Value):
 
     found: Subset
     not_found: Subset
-    """Without the undecidable items."""
+    """Without the undecidable items, or those of which only a passage was found."""
     without_found: Subset
     """Every item but the found ones: the score to quote."""
     gap: float
@@ -161,6 +167,8 @@ class Contamination(Value):
     """Each item's strongest verdict over all the corpora, trained on or not."""
     found: int | None
     """Items found in what the submission was trained on. Null if it names no corpus."""
+    passage_only: int = 0
+    """Items of which that text holds only a quoted passage. They do not count as `found`."""
     exposed: int | None
     """Items found in the benchmark's public corpora. Null if it names none."""
     provenance_known: bool
@@ -211,6 +219,8 @@ class ScannedBenchmark(Value):
     name: str
     n_items: int
     counts: Counts
+    passage_only: int = 0
+    """Of the `partial` items, those of which only a quoted passage was found."""
     rules: RuleCounts | None = None
 
 

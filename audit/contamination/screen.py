@@ -9,10 +9,11 @@ from audit.contamination.batch import Batch
 from audit.contamination.compiled import Bytes, Hashes, Positions, compiled, inlined
 from audit.contamination.kernel.intrinsics import prefetch
 from audit.contamination.kernel.tokeniser import Tokens, read_tokens
+from audit.contamination.operators import unpair_contradicted
 from audit.contamination.passages import Passages
-from audit.contamination.sketches import FEWEST, Sketches, agree, context, filter_bits, shingle
-from audit.contamination.verdicts import NOTHING, PARTIAL, STAMPS, judge, within_reach
-from audit.contamination.windows import ONE
+from audit.contamination.sketches import FEWEST, Sketches, filter_bits, look_up, shingle
+from audit.contamination.splits import pair_splits
+from audit.contamination.verdicts import IN_PROSE, NOTHING, PARTIAL, STAMPS, judge, within_reach
 
 STRETCH = np.dtype(
     [
@@ -22,10 +23,11 @@ STRETCH = np.dtype(
         ("overlap", "f8"),
         ("matched", "i8"),
         ("start", "i8"),
+        ("asked", "i8"),
         ("end", "i8"),
     ]
 )
-"""An aligned stretch of a batch, in bytes."""
+"""An aligned stretch of a batch, in bytes. Its question ends at `asked`, and its choices follow."""
 Stretches = NDArray[np.void]
 
 # Per passage. Positions count tokens through all the documents, so nothing is cleared between them.
@@ -51,6 +53,7 @@ class Screen:
         self._trails["needed"] = np.where(np.diff(sketches.bounds) > FEWEST, 2, 1)
         self._workspace = Workspace.room_for(np.diff(passages.bounds).max(initial=0))
         self._stamps = np.zeros(STAMPS, np.int64)
+        self._woken = np.empty(2 * len(sketches.entries) + 1, np.int64)
         self._tokens, self._hits = Tokens.room_for(0), np.empty(0, np.uint32)
 
     def search(self, batch: Batch) -> Stretches:
@@ -58,7 +61,7 @@ class Screen:
         if size > len(self._hits):
             self._tokens, self._hits = Tokens.room_for(2 * size), np.empty(2 * size, np.uint32)
         index = alphabet(), self._passages, self._sketches
-        buffers = self._tokens, self._hits, self._workspace, self._trails, self._stamps
+        buffers = self._tokens, self._hits, self._workspace, self._trails, self._stamps, self._woken
         while True:
             count = _search(batch.text, batch.bounds, *index, buffers, self._clock, self._found)
             self._clock += size + _GAP * len(batch)
@@ -77,30 +80,26 @@ def _search(
     alphabet: Alphabet,
     passages: Passages,
     sketches: Sketches,
-    buffers: tuple[Tokens, NDArray[np.uint32], Workspace, NDArray[np.void], Positions],
+    buffers: tuple[Tokens, NDArray[np.uint32], Workspace, NDArray[np.void], Positions, Positions],
     clock: int,
     found: Stretches,
 ) -> int:
     """Fill `found` and return the count, stopping early if it is full."""
-    read, hits, workspace, trails, stamps = buffers
+    read, hits, workspace, trails, stamps, woken = buffers
     count = 0
     for document in range(len(bounds) - 1):
         length = read_tokens(text, bounds[document], bounds[document + 1], alphabet, read, 0)
         tokens = read.values[:length]
         for position in hits[: _probe(tokens, sketches, hits)]:
             at = int(position)
-            hashed = shingle(tokens, at)
-            bucket, around = hashed >> sketches.shift, context(tokens, at, 0, length, ONE)
-            for filed in range(sketches.buckets[bucket], sketches.buckets[bucket + ONE]):
-                entry = sketches.entries[filed]
-                if not (entry.check == np.uint32(hashed)) & agree(entry.context, around):
-                    continue
-                number = sketches.owner[entry.position]
-                diagonal = at - (entry.position - passages.bounds[number])
+            for place in woken[: look_up(tokens, at, sketches, woken)]:
+                number = sketches.owner[place]
+                start, end = passages.bounds[number], passages.bounds[number + 1]
+                diagonal = at - (place - start)
                 trail = trails[number]
                 if clock + at < trail.until or clock + diagonal == trail.judged:
                     continue
-                passage = passages.tokens[passages.bounds[number] : passages.bounds[number + 1]]
+                passage = passages.tokens[start:end]
                 on_course = abs(clock + diagonal - trail.diagonal) <= slack(len(passage))
                 trail.diagonal, trail.hits = clock + diagonal, trail.hits * on_course + 1
                 if trail.hits < trail.needed:
@@ -109,13 +108,20 @@ def _search(
                 if not within_reach(passages, number, tokens, diagonal, stamps, clock + at):
                     continue
                 align(passage, tokens, diagonal, workspace)
-                verdict, overlap, matched, first, last = judge(passages, number, workspace.pairs)
+                pair_splits(passage, passages.compounds[start:end], tokens, diagonal, workspace)
+                pairs = workspace.pairs
+                unpair_contradicted(passages.operators[start:end], text, read, alphabet, pairs)
+                verdict, overlap, matched, first, last = judge(passages, number, workspace)
                 trail.until = clock + min(last, diagonal + len(passage))
                 if verdict != NOTHING:
                     row = found[count]
                     row.document, row.passage, row.verdict = document, number, verdict
                     row.overlap, row.matched = overlap, matched
                     row.start, row.end = read.starts[first], read.ends[last]
+                    asked = first
+                    for i in range(passages.asked_length[number]):
+                        asked = max(asked, workspace.lasts[i])
+                    row.asked = read.ends[asked]
                     count += 1
                     if count == len(found):
                         return count
@@ -145,15 +151,16 @@ def _drop_borrowed(found: Stretches, item: Positions, benchmark: Positions) -> N
     """A partial match inside a fuller match of a sibling is only text that the two share."""
     for i in range(len(found)):
         row = found[i]
-        if row.verdict != PARTIAL:
+        if row.verdict < PARTIAL:
             continue
+        margin = 1 if row.verdict == IN_PROSE else _OUTDONE_BY
         for j in range(max(0, i - _NEIGHBOURS), min(len(found), i + _NEIGHBOURS)):
             other = found[j]
             inside = min(row.end, other.end) - max(row.start, other.start)
             if (
                 benchmark[other.passage] == benchmark[row.passage]
                 and item[other.passage] != item[row.passage]
-                and other.matched >= row.matched + _OUTDONE_BY
+                and other.matched >= row.matched + margin
                 and inside >= 0.9 * (row.end - row.start)
             ):
                 row.verdict = NOTHING

@@ -1,10 +1,11 @@
 """Looks for the items of one or more benchmarks in a stream of documents."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
-from audit.contamination.answers import REACH, answer_beside
+from audit.contamination.answers import REACH, Beside, answers_beside
 from audit.contamination.batch import Batch
 from audit.contamination.compiled import Positions
 from audit.contamination.items import ItemSet
@@ -14,11 +15,12 @@ from audit.contamination.passages import TEMPLATED, lay_out
 from audit.contamination.result import Match, Verdict
 from audit.contamination.rules import Rules
 from audit.contamination.screen import Screen, Stretches
+from audit.contamination.short import weigh_short
 from audit.contamination.sketches import shingles, sketch
 from audit.contamination.tally import KEPT, LONGEST_QUOTE, PieceMatch, Tally
-from audit.contamination.verdicts import PARAPHRASE
+from audit.contamination.verdicts import IN_PROSE, PARAPHRASE, PARTIAL, SET_APART, VERBATIM
 
-METHOD = 1
+METHOD = 2
 """Raised whenever a scan of the same text could give another result."""
 MOST_TWINS = 5
 
@@ -35,6 +37,8 @@ class Search:
         self._sketches = sketch(self._passages)
         self.decidable = np.zeros(len(self.items), bool)
         self.decidable[self._passages.item[self._passages.grade >= TEMPLATED]] = True
+        sizes = [len(benchmark.items) for benchmark in benchmarks]
+        self.benchmark_of = np.repeat(np.arange(len(sizes)), sizes)
         self.rules = Rules(benchmarks) if rules else None
         self.paraphrases = Paraphrases(benchmarks, self._passages, embed) if embed else None
 
@@ -44,6 +48,7 @@ class Search:
         counted = np.full(len(self.items), -1)
         for batch in batches:
             found = screen.search(batch)
+            weigh_short(batch, found, self._passages, self.items)
             if self.paraphrases:
                 found = np.append(found, self.paraphrases.search(batch, found))
             if len(found):
@@ -62,14 +67,13 @@ class Search:
         batch = Batch.of_text([self.items[item].text for item in found])
         stretches = Screen(self._passages, self._sketches, borrowed=True).search(batch)
         stretches = stretches[np.argsort(-stretches["overlap"], kind="stable")]
-        benchmark = dict(zip(self._passages.item.tolist(), self._passages.benchmark, strict=True))
         twins: dict[int, list[int]] = {item: [] for item in found}
         items = self._passages.item[stretches["passage"]].tolist()
         for item, document in zip(items, stretches["document"].tolist(), strict=True):
             host, named = found[document], twins.get(item)
             if named is None or len(named) == MOST_TWINS or host in (item, *named):
                 continue
-            if benchmark[host] == benchmark[item]:
+            if self.benchmark_of[host] == self.benchmark_of[item]:
                 named.append(host)
         return twins
 
@@ -79,34 +83,66 @@ class Search:
         order = np.lexsort((found["document"], -found["overlap"], found["verdict"], items))
         _, first = np.unique((items * len(batch) + found["document"])[order], return_index=True)
         order = order[np.sort(first)]
-        distinct, starts, sizes = np.unique(items[order], return_index=True, return_counts=True)
-        for item, start, size in zip(distinct.tolist(), starts, sizes.tolist(), strict=True):
+        verdicts = found["verdict"][order]
+        for kind in (None, SET_APART, IN_PROSE):
+            rows = order[verdicts == kind if kind else verdicts < SET_APART]
+            if len(rows):
+                into = tally.pending.setdefault(kind, Tally()) if kind else tally
+                self._count(batch, found[rows], into, counted)
+
+    def _count(self, batch: Batch, found: Stretches, tally: Tally, counted: Positions) -> None:
+        items = self._passages.item[found["passage"]]
+        distinct, starts, sizes = np.unique(items, return_index=True, return_counts=True)
+        whole = self._passages.share[found["passage"]] == 1
+        short = found["verdict"] >= SET_APART
+        found["verdict"][short] = np.where(whole, VERBATIM, PARTIAL)[short]
+        rows: list[Any] = []
+        every = found.tolist()
+        for item, start, size in zip(
+            distinct.tolist(), starts.tolist(), sizes.tolist(), strict=True
+        ):
             # The parts of one very long document arrive as batches with the same record.
-            again = int(counted[item] == batch.records[0])
+            again = int(counted[item] == batch.records[0] and item in tally.documents)
             counted[item] = batch.records[-1]
             tally.documents[item] = tally.documents.get(item, 0) + size - again
-            for row in found[order[start : start + min(size, KEPT)]]:
-                if tally.would_keep(item, row["verdict"], row["overlap"]):
-                    tally.keep(item, [self._match(batch, item, row)])
+            best = every[start : start + min(size, KEPT)]
+            rows += [(item, *row) for row in best if tally.would_keep(item, *row[2:4])]
+        for row, match in zip(rows, self._matches(batch, rows), strict=True):
+            tally.keep(row[0], [match])
 
-    def _match(self, batch: Batch, number: int, row: np.void) -> PieceMatch:
-        document, passage, verdict, overlap, _, start, end = row.item()
-        item, text = self.items[number], batch.decode(start, end)
-        before = batch.offset + len(batch.decode(batch.bounds[document], start))
-        reach = min(end + REACH + 2 * len((item.answer or "").encode()), batch.bounds[document + 1])
-        sketched = self._sketches.members[slice(*self._sketches.bounds[passage : passage + 2])]
-        (tokens,) = tokens_of([text])
-        similarity = None
-        if verdict == PARAPHRASE:
-            similarity, overlap = overlap, overlap_in_order(self._passages, passage, tokens)
-        return PieceMatch(
-            verdict=verdict,
-            overlap=overlap,
-            record=batch.records[document],
-            start=before,
-            end=before + len(text),
-            minhash=len(set(sketched.tolist()) & set(shingles(tokens).tolist())) / len(sketched),
-            answer_beside=answer_beside(item, batch.decode(end, reach)),
-            text=text[:LONGEST_QUOTE],
-            similarity=similarity,
-        )
+    def _matches(self, batch: Batch, rows: Sequence[tuple[Any, ...]]) -> Iterator[PieceMatch]:
+        """Each row is an item's number, and then a `STRETCH`."""
+        texts, cases, bounds = [], [], batch.bounds.tolist()
+        for number, document, *_, start, asked, end in rows:
+            item = self.items[number]
+            reach = min(end + REACH + 2 * len((item.answer or "").encode()), bounds[document + 1])
+            texts.append(batch.decode(start, end))
+            cases.append(Beside(item, batch.decode(end, reach), batch.decode(asked, end)))
+        evidence = zip(rows, texts, tokens_of(texts), answers_beside(cases), strict=True)
+        for (
+            _,
+            document,
+            passage,
+            verdict,
+            overlap,
+            _,
+            start,
+            *_,
+        ), text, tokens, answer in evidence:
+            before = batch.offset + len(batch.decode(bounds[document], start))
+            sketched = self._sketches.members[slice(*self._sketches.bounds[passage : passage + 2])]
+            held = set(sketched.tolist()).intersection(shingles(tokens).tolist())
+            similarity = None
+            if verdict == PARAPHRASE:
+                similarity, overlap = overlap, overlap_in_order(self._passages, passage, tokens)
+            yield PieceMatch(
+                verdict=verdict,
+                overlap=overlap,
+                record=batch.records[document],
+                start=before,
+                end=before + len(text),
+                minhash=len(held) / len(sketched),
+                answer_beside=answer,
+                text=text[:LONGEST_QUOTE],
+                similarity=similarity,
+            )

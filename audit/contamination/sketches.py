@@ -7,15 +7,25 @@ from numpy.typing import NDArray
 
 from audit.contamination.alphabet import pack
 from audit.contamination.compiled import Flags, Hashes, Positions, compiled, inlined
+from audit.contamination.crowding import CROWDED, sharers, widen
 from audit.contamination.passages import TERSE, Passages
-from audit.contamination.windows import EIGHT, GOLDEN, ONE, ZERO, owners, repeats, window_starts
+from audit.contamination.windows import (
+    EIGHT,
+    GOLDEN,
+    ONE,
+    ZERO,
+    owners,
+    repeats,
+    window_hash,
+    window_hashes,
+    window_starts,
+)
 
 SHINGLE = 3
 """Four tokens hit less often, but two edits can break every such shingle of a short item."""
 SKETCH = 24
 FEWEST = 12
 """A sketch with fewer telling shingles is filled up with plain ones."""
-CROWDED = 16
 THINNED = (16, 36, 80)
 """The lengths from which one shingle in two, in three and in four may enter the sketch."""
 LAST_RESORT = 3
@@ -28,7 +38,11 @@ _AROUND = (-4, -3, -2, -1, 3, 4, 5, 6)
 _LOW_BITS = np.uint64(0x7F7F7F7F7F7F7F7F)
 
 ENTRY = np.dtype([("context", "u8"), ("check", "u4"), ("position", "u4")])
-"""A sketched shingle: the tokens around it, the low half of its hash, and its place."""
+"""A sketched shingle: the tokens around it, the low half of its hash, and its place.
+
+One that is `_WIDER` has no place. Its context says which window around the shingle to look up.
+"""
+_WIDER = np.uint32(0xFFFFFFFF)
 
 
 class Sketches(NamedTuple):
@@ -82,6 +96,33 @@ def agree(sketched: np.uint64, seen: np.uint64) -> bool:
     return bool(equal & equal - ONE) or not sketched
 
 
+@inlined
+def look_up(tokens: Hashes, at: int, sketches: Sketches, places: Positions) -> int:
+    """List the places in the passages that the shingle at `at` may be, and return their count."""
+    hashed, count = shingle(tokens, at), 0
+    bucket, around = hashed >> sketches.shift, context(tokens, at, 0, len(tokens), ONE)
+    for entry in sketches.entries[sketches.buckets[bucket] : sketches.buckets[bucket + ONE]]:
+        if entry.check != np.uint32(hashed):
+            continue
+        if entry.position != _WIDER:
+            places[count] = entry.position
+            count += agree(entry.context, around)
+            continue
+        before, after = divmod(int(np.int64(entry.context)), 1 << 32)
+        if before <= at <= len(tokens) - after:
+            wide = window_hash(tokens, at - before, at + after)
+            slot = wide >> sketches.shift
+            for inner in sketches.entries[sketches.buckets[slot] : sketches.buckets[slot + ONE]]:
+                if (
+                    inner.check == np.uint32(wide)
+                    and inner.position != _WIDER
+                    and count < len(places) // 2
+                ):
+                    places[count] = inner.position
+                    count += 1
+    return count
+
+
 def shingles(tokens: Hashes) -> Hashes:
     hashed: Hashes = tokens[:-2] * GOLDEN + tokens[1:-1] * _SECOND + tokens[2:] * _THIRD
     return hashed
@@ -91,15 +132,24 @@ def sketch(passages: Passages) -> Sketches:
     owner = owners(passages.bounds)
     starts = _bottom_k(passages, owner)
     members = shingles(passages.tokens)[starts]
+    before, after = widen(passages, starts, members)
+    wide = before + after > SHINGLE
     lettered, lettered_starts = _lettered(passages, owner)
-    hashes = np.append(members, lettered)
+    windows = np.unique(
+        np.column_stack([members, (before << 32 | after).astype(np.uint64)])[wide], axis=0
+    )
+    wide_hashes = window_hashes(passages.tokens, (starts - before)[wide], (starts + after)[wide])
+    probed = np.concatenate([members[~wide], lettered, windows[:, 0]])
+    hashes = np.append(probed, wide_hashes)
     bits = max(13, (len(hashes) // 6).bit_length())
     shift = np.uint64(64 - bits)
 
     entries = np.zeros(len(hashes), ENTRY)
-    entries["check"], entries["position"] = hashes, np.append(starts, lettered_starts)
+    places = starts[~wide], lettered_starts, np.full(len(windows), _WIDER, np.int64), starts[wide]
+    entries["check"], entries["position"] = hashes, np.concatenate(places)
+    entries["context"][len(probed) - len(windows) : len(probed)] = windows[:, 1]
     bloom = np.zeros(1 << bits, np.uint64)
-    _fill(entries[: len(starts)], passages.tokens, passages.bounds, owner, hashes, shift, bloom)
+    _fill(entries[: (~wide).sum()], passages.tokens, passages.bounds, owner, probed, shift, bloom)
     sizes = np.bincount((hashes >> shift).astype(np.int64), minlength=len(bloom))
     return Sketches(
         bloom,
@@ -126,7 +176,10 @@ def _fill(
         bloom[hashed >> shift] |= filter_bits(hashed)
     for i in range(len(entries)):
         at = int(entries[i].position)
-        entries[i].context = context(tokens, at, bounds[owner[at]], bounds[owner[at] + 1], ZERO)
+        start, end = bounds[owner[at]], bounds[owner[at] + 1]
+        # A shorter passage has no two neighbours that could agree.
+        if end - start >= SHINGLE + 2:
+            entries[i].context = context(tokens, at, start, end, ZERO)
 
 
 def _bottom_k(passages: Passages, owner: Positions) -> Positions:
@@ -135,22 +188,17 @@ def _bottom_k(passages: Passages, owner: Positions) -> Positions:
     def within(flags: Flags) -> Positions:
         return flags[starts].astype(np.int64) + flags[starts + 1] + flags[starts + 2]
 
-    def sharers(hashes: Hashes, at: Positions) -> Positions:
-        within_benchmark = hashes[at] * GOLDEN + passages.benchmark[owner[at]].astype(np.uint64)
-        _, kind, counts = np.unique(within_benchmark, return_inverse=True, return_counts=True)
-        return counts[kind]
-
     every = shingles(passages.tokens)
     starts = window_starts(passages.bounds, SHINGLE)
     starts = np.delete(starts, repeats(every[starts], owner[starts]))
     # Each hit on a crowded shingle, such as `what is the`, wakes many passages for nothing.
-    shared_by = sharers(every, starts)
+    shared_by = sharers(every[starts], passages.benchmark[owner[starts]])
     crowded = (shared_by > CROWDED) | (within(passages.own) == 0)
     telling = within(passages.own & (passages.weight > 0.25)) >= 2
     tier = np.where(crowded, 2 + np.log2(shared_by), ~telling).astype(np.uint64)
 
     # Of a few neighbours only the one with the rarest words stands, which keeps the cover even.
-    usage = sharers(passages.tokens, np.arange(len(owner))).astype(float)
+    usage = sharers(passages.tokens, passages.benchmark[owner]).astype(float)
     commonness = np.log2(usage[starts] * usage[starts + 1] * usage[starts + 2]) + 8.0 * crowded
     stride = np.searchsorted(THINNED, np.diff(passages.bounds), "right")[owner[starts]] + 1
     group = starts - (starts - passages.bounds[owner[starts]]) % stride
@@ -163,7 +211,7 @@ def _bottom_k(passages: Passages, owner: Positions) -> Positions:
     starts, tier = starts[order], tier[order]
     first = np.searchsorted(owner[starts], np.arange(len(passages.grade)))[owner[starts]]
     room = np.select([tier == 0, tier == 1], [SKETCH, FEWEST], LAST_RESORT)
-    room[passages.grade[owner[starts]] == TERSE] = LAST_RESORT
+    room[passages.grade[owner[starts]] <= TERSE] = LAST_RESORT
     return starts[np.arange(len(starts)) - first < room]
 
 
@@ -176,4 +224,6 @@ def _lettered(passages: Passages, owner: Positions) -> tuple[Hashes, Positions]:
     kept = short & (place >= 0) & (place < len(_LETTERS))
     at = seams[kept]
     triples = np.column_stack([tokens[at - 1], _LETTERS[place[kept]], tokens[at]])
-    return shingles(triples.ravel())[::SHINGLE], at - 1
+    hashes = shingles(triples.ravel())[::SHINGLE]
+    rare = sharers(hashes, passages.benchmark[owner[at]]) <= 4 * CROWDED
+    return hashes[rare], at[rare] - 1

@@ -18,6 +18,15 @@ class CorpusMatches:
     documents: dict[int, int]
     pieces_seen: set[int]
 
+    @property
+    def passage_only(self) -> set[int]:
+        return {item for item, matches in self.matches.items() if matches[0].passage_only}
+
+    @property
+    def leaked(self) -> set[int]:
+        """The items that it holds, which a passage without its question does not show."""
+        return self.matches.keys() - self.passage_only
+
 
 def summarise(search: Search, found: CorpusMatches, llama3_threshold: float) -> Scan:
     twins, rules = search.twins(list(found.matches)), search.rules
@@ -32,6 +41,7 @@ def summarise(search: Search, found: CorpusMatches, llama3_threshold: float) -> 
                 benchmark=benchmark.name,
                 verdict=search.verdict(number, matches := found.matches.get(number, ())),
                 overlap=matches[0].overlap if matches else 0,
+                passage_only=bool(matches) and matches[0].passage_only,
                 documents=found.documents.get(number, 0),
                 matches=matches,
                 twins=tuple(search.items[twin].id for twin in twins.get(number, ())),
@@ -39,10 +49,14 @@ def summarise(search: Search, found: CorpusMatches, llama3_threshold: float) -> 
             )
             for number, item in enumerate(benchmark.items, first)
         ]
-        flagged = rules and rules.counts(place, ruled[first : len(items)], llama3_threshold)
-        n_items, counts = len(benchmark.items), Counts.of(item.verdict for item in items[first:])
         benchmarks.append(
-            ScannedBenchmark(name=benchmark.name, n_items=n_items, counts=counts, rules=flagged)
+            ScannedBenchmark(
+                name=benchmark.name,
+                n_items=len(benchmark.items),
+                counts=Counts.of(item.verdict for item in items[first:]),
+                passage_only=sum(item.passage_only for item in items[first:]),
+                rules=rules and rules.counts(place, ruled[first : len(items)], llama3_threshold),
+            )
         )
     counts = Counts.of(item.verdict for item in items)
     return Scan(

@@ -1,9 +1,10 @@
 """What has been found so far. Its size depends on the items, never on the corpus."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 
 from audit.contamination.result import FOUND, Match
+from audit.contamination.verdicts import PASSAGE_ONLY
 
 KEPT = 3
 LONGEST_QUOTE = 2000
@@ -30,7 +31,8 @@ class PieceMatch:
         return self.verdict, -(self.similarity or self.overlap), self.piece, self.record, self.start
 
     def placed(self, shard: str, first_record: int) -> Match:
-        fields = asdict(self) | {"verdict": FOUND[self.verdict], "shard": shard}
+        fields = vars(self) | {"shard": shard, "passage_only": self.verdict == PASSAGE_ONLY}
+        fields["verdict"] = "partial" if fields["passage_only"] else FOUND[self.verdict]
         fields |= {"overlap": round(self.overlap, 4), "minhash": round(self.minhash, 4)}
         del fields["piece"]
         return Match(**fields | {"record": first_record + self.record})
@@ -44,6 +46,8 @@ class Tally:
     best: dict[int, list[PieceMatch]] = field(default_factory=dict)
     pieces_seen: set[int] = field(default_factory=set)
     """The pieces of items that the published rules saw."""
+    pending: dict[int, "Tally"] = field(default_factory=dict)
+    """Short questions, by how they stand in the text. Only the whole file can decide them."""
 
     def would_keep(self, item: int, verdict: int, strength: float) -> bool:
         """Whether a match that comes after all those so far is among the best."""
@@ -56,8 +60,13 @@ class Tally:
             by_document.setdefault((match.piece, match.record), match)
         self.best[item] = list(by_document.values())[:KEPT]
 
-    def absorb(self, other: "Tally", piece: int) -> None:
-        for item, matchs in other.best.items():
-            self.documents[item] = self.documents.get(item, 0) + other.documents[item]
-            self.keep(item, [replace(match, piece=piece) for match in matchs])
+    def take(self, item: int, other: "Tally", piece: int | None = None) -> None:
+        self.documents[item] = self.documents.get(item, 0) + other.documents[item]
+        self.keep(item, (m if piece is None else replace(m, piece=piece) for m in other.best[item]))
+
+    def absorb(self, other: "Tally", piece: int | None = None) -> None:
+        for item in other.best:
+            self.take(item, other, piece)
+        for kind, held in other.pending.items():
+            self.pending.setdefault(kind, Tally()).absorb(held, piece)
         self.pieces_seen |= other.pieces_seen

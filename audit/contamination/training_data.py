@@ -64,8 +64,9 @@ def assess_scan(
     effect = _effect(scanned, rule, test, own, others, notes)
     result = scanned.result.model_copy(update={"provenance_known": known, "effect": effect})
     _note_gaps(result, disclosed, notes)
+    trained = [corpus for corpus in result.corpora if corpus.trained_on]
     if result.found and result.found >= CONTAMINATED * result.n_items:
-        names = ", ".join(c.name for c in result.corpora if c.trained_on and c.counts.found)
+        names = ", ".join(c.name for c in trained if c.counts.found > c.passage_only)
         seen = (
             f"{result.found:,} of {result.n_items:,} test items "
             f"({result.found / result.n_items:.1%}) are in its training data: {names}."
@@ -73,9 +74,16 @@ def assess_scan(
         if scanned.in_part:
             seen += (
                 f" Only part of the item was found for {scanned.in_part:,} of them, "
-                "such as a passage without its question."
+                "such as a question without its choices."
             )
         notes.flag("contaminated", seen, severity="error" if effect and effect.shown else None)
+    if result.passage_only >= CONTAMINATED * result.n_items:
+        names = ", ".join(corpus.name for corpus in trained if corpus.passage_only)
+        notes.flag(
+            "passages-in-training",
+            f"For {result.passage_only:,} of {result.n_items:,} test items, the passage that they "
+            f"quote is in its training data without their question: {names}.",
+        )
     return notes.checked(result)
 
 
@@ -131,7 +139,9 @@ def _effect(
         return score_rows(rule, test.labels, runs, test.groups, rows)
 
     found, not_found = scanned.found, scanned.not_found
-    if not found and not not_found:
+    if not found and scanned.result.passage_only:
+        reason, supply = "Only passages were found, without their questions.", "Nothing is needed."
+    elif not found and not not_found:
         reason, supply = "No item is distinct enough to look for.", "Test it on longer items."
     elif not found:
         reason, supply = "No item was found in its training data.", "Nothing is needed."

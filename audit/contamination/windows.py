@@ -46,14 +46,22 @@ def covered(starts: Positions, ends: Positions, size: int) -> Positions:
 
 def repeats(hashes: Hashes, groups: Positions) -> Positions:
     """The positions whose hash has occurred earlier in the same group."""
-    _, first = np.unique(hashes + groups.astype(np.uint64), return_index=True)
-    return np.delete(np.arange(len(hashes)), first)
+    keys = hashes + groups.astype(np.uint64)
+    # A stable sort takes several times as long as this one and the search for each first.
+    order = np.argsort(keys)
+    opens = np.flatnonzero(np.diff(keys[order], prepend=~keys[order[:1]]))
+    return np.delete(np.arange(len(keys)), np.minimum.reduceat(order, opens))
+
+
+@compiled
+def window_hash(tokens: Hashes, start: int, end: int) -> np.uint64:
+    value = ZERO
+    for at in range(start, end):
+        value = scramble(value + tokens[at])
+    return scramble(value)
 
 
 @compiled
 def _hash_each(tokens: Hashes, starts: Positions, ends: Positions, hashes: Hashes) -> None:
     for i in range(len(starts)):
-        value = ZERO
-        for at in range(starts[i], ends[i]):
-            value = scramble(value + tokens[at])
-        hashes[i] = scramble(value)
+        hashes[i] = window_hash(tokens, starts[i], ends[i])

@@ -106,6 +106,8 @@ def scan(
 
 def _show(result: Scan) -> None:
     say(f"{result.counts.found:,} of {len(result.items):,} items found", bold=True)
+    if quoted := sum(benchmark.passage_only for benchmark in result.benchmarks):
+        say(f"For {quoted:,} of them it is only a passage that they quote, without the question.")
     extent = [
         f"{result.bytes / 1e6:,.1f} MB of text",
         f"documents: {result.documents:,}",
@@ -136,7 +138,9 @@ def _show(result: Scan) -> None:
 
 
 def _show_matches(result: Scan) -> None:
-    found = sorted((item for item in result.items if item.matches), key=lambda i: -i.overlap)
+    found = sorted(
+        (item for item in result.items if item.matches), key=lambda i: (i.passage_only, -i.overlap)
+    )
     if not found:
         return
     say()
@@ -145,7 +149,7 @@ def _show_matches(result: Scan) -> None:
         [
             [
                 item.id,
-                item.verdict,
+                "passage only" if item.passage_only else item.verdict,
                 f"{item.overlap:.0%}",
                 f"{item.documents:,}",
                 f"{Path(item.matches[0].shard).name} record {item.matches[0].record}",

@@ -55,20 +55,22 @@ def scan_test_set(case: Case, corpora: Sequence[NamedCorpus]) -> tuple[Scanned, 
         )
         for named in corpora
     ]
-    trained = {row for named, found in sweeps if named.trained_on for row in found.matches}
+    trained = {row for named, found in sweeps if named.trained_on for row in found.leaked}
+    quoted = {row for named, found in sweeps if named.trained_on for row in found.passage_only}
     whole = {
         row
         for named, found in sweeps
         for row, matches in found.matches.items()
         if named.trained_on and matches[0].verdict != "partial"
     }
-    exposed = {row for named, found in sweeps if named.public for row in found.matches}
+    exposed = {row for named, found in sweeps if named.public for row in found.leaked}
     best = _best(search, sweeps)
     verdicts = [
         ItemVerdict(
             id=item.id,
             verdict=search.verdict(row, [best[row].match] if row in best else []),
             overlap=best[row].match.overlap if row in best else 0,
+            passage_only=row in best and best[row].match.passage_only,
         )
         for row, item in enumerate(search.items)
     ]
@@ -80,6 +82,7 @@ def scan_test_set(case: Case, corpora: Sequence[NamedCorpus]) -> tuple[Scanned, 
         n_items=len(rows),
         counts=Counts.of(item.verdict for item in verdicts),
         found=len(trained) if any(named.trained_on for named in corpora) else None,
+        passage_only=len(quoted - trained),
         exposed=len(exposed) if any(named.public for named in corpora) else None,
         provenance_known=False,
         corpora=tuple(_corpus_scan(search, named, found) for named, found in sweeps),
@@ -89,10 +92,10 @@ def scan_test_set(case: Case, corpora: Sequence[NamedCorpus]) -> tuple[Scanned, 
     scanned = Scanned(
         result,
         found=sorted(trained),
-        not_found=[row for row in rows if search.decidable[row] and row not in trained],
+        not_found=sorted({row for row in rows if search.decidable[row]} - trained - quoted),
         in_part=len(trained - whole),
     )
-    return scanned, [named for named, found in sweeps if named.trained_on and found.matches]
+    return scanned, [named for named, found in sweeps if named.trained_on and found.leaked]
 
 
 def _test_items(case: Case) -> ItemSet:
@@ -109,6 +112,7 @@ def _corpus_scan(search: Search, named: NamedCorpus, found: CorpusMatches) -> Co
         stage=named.corpus.stage,
         covers=named.corpus.covers,
         counts=Counts.of(search.verdict(row, found.matches.get(row, ())) for row in rows),
+        passage_only=len(found.passage_only),
     )
 
 
@@ -121,7 +125,7 @@ def _best(
         holders = [(named, found) for named, found in sweeps if row in found.matches]
         name, match = min(
             ((named.name, found.matches[row][0]) for named, found in holders),
-            key=lambda held: (FOUND.index(held[1].verdict), -held[1].overlap),
+            key=lambda held: (held[1].passage_only, FOUND.index(held[1].verdict), -held[1].overlap),
         )
         documents = sum(found.documents[row] for _, found in holders)
         key = search.items[row].id

@@ -1,5 +1,6 @@
 """One pass over a corpus: cut it up, share out the pieces, and put their findings together."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -8,13 +9,14 @@ from pathlib import Path
 
 from audit.contamination.result import Coverage, Problem
 from audit.contamination.search import Search
+from audit.contamination.short import vouched_for
 from audit.contamination.summary import CorpusMatches
 from audit.contamination.tally import Tally
 from harness.corpora.account import MOST_PROBLEMS, Account
 from harness.corpora.cache import open_cache
 from harness.corpora.pieces import PIECE, Piece, cut
 from harness.corpora.reading import require_text
-from harness.corpora.shards import Listing
+from harness.corpora.shards import Listing, Shard
 from harness.corpora.tasks import Task
 from harness.corpora.workers import Bundle, processors, run_locally, run_on_cluster
 from harness.progress import Progress
@@ -42,6 +44,8 @@ def sweep(
     size = sum(piece.size for piece in pieces)
     progress.step(f"Scanning {name}", size or None)
     tally, accounts, fresh = Tally(), [Account()] * len(pieces), set()
+    left, text = Counter(piece.shard for piece in pieces), Counter[Shard]()
+    unfinished: dict[Shard, Tally] = {}
     with open_cache(resources.cache, search) as cache:
         sent: dict[int, Task] = {}
 
@@ -70,7 +74,14 @@ def sweep(
                         assert cache is not None
                         reading = cache.load(task, done.digest)
                     accounts[done.number] = reading.account
-                    tally.absorb(reading.tally, done.number)
+                    shard = task.piece.shard
+                    unfinished.setdefault(shard, Tally()).absorb(reading.tally, done.number)
+                    left[shard] -= 1
+                    text[shard] += reading.account.size
+                    # A short question is decided by its whole file, however that was cut.
+                    if not left[shard]:
+                        whole = unfinished.pop(shard)
+                        tally.absorb(vouched_for(whole, text[shard], search.benchmark_of))
                     progress.advance(task.piece.size)
 
     first_record = [0] * len(pieces)

@@ -33,6 +33,20 @@ def test_memorised_items_are_an_error(corpus, audit, codes):
     assert [segment["same"] for segment in scan["examples"][0]["segments"]] == [True]
 
 
+def test_passages_without_their_questions_are_shown_and_not_counted(
+    quiz, write, corpus, audit, codes
+):
+    items = quiz.sets["test"]
+    corpus("web/a.jsonl", range(100))
+    write("test.csv", items.assign(ask=[f"Where did keeper {n} go next?" for n in items.index]))
+    quiz.configure({"web": {"path": "web"}}, text=["question", "ask"], visibility="public")
+    report = audit("a", trained_on=["web"]).json
+    scan = report["contamination"]
+    assert (scan["found"], scan["passage_only"], scan["counts"]["partial"]) == (0, 100, 100)
+    assert "contaminated" not in codes(report) and codes(report)["passages-in-training"] == "info"
+    assert scan["examples"][0]["match"]["passage_only"] and scan["effect"] is None
+
+
 def test_found_items_without_an_effect_are_a_warning(corpus, audit, codes):
     corpus("web/a.jsonl", range(0, 400, 4))
     outcome = audit("a", trained_on=["web"])

@@ -25,7 +25,8 @@ def read_character(text: Bytes, at: int, end: int, alphabet: Alphabet) -> tuple[
     if byte >= 0x80:
         return _utf8(text, at, end)
     if byte == LESS:
-        return SPACE, _tag(text, at, min(end, at + LONGEST_TAG))
+        length = _tag(text, at, min(end, at + LONGEST_TAG))
+        return (SPACE if length > 1 else LESS), length
     if byte == BRACKET:
         return SPACE, _link(text, at, min(end, at + LONGEST_TAG))
     if byte == AMPERSAND and text[at + 1] == HASH:

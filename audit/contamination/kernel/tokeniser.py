@@ -13,6 +13,7 @@ from audit.contamination.alphabet import ALONE, LETTER, SEPARATOR, SILENT, Alpha
 from audit.contamination.batch import Batch
 from audit.contamination.compiled import Bytes, Hashes, Positions, compiled, inlined
 from audit.contamination.kernel.intrinsics import BLOCK, bytes_within, load_word, lowest_bit
+from audit.contamination.kernel.joins import COMMA, HYPHEN, carries_on
 from audit.contamination.kernel.markup import AMPERSAND, BACKSLASH, BRACKET, LESS, read_character
 from audit.contamination.windows import BYTE, EIGHT, ONE, ZERO, scramble
 
@@ -58,11 +59,13 @@ def read_tokens(text: Bytes, at: int, end: int, alphabet: Alphabet, out: Tokens,
     """
     while at < end:
         if text[at] < 0x80:
-            word = bytes_within(text, at, 48, 57) | bytes_within(text, at, 65, 90)
-            word |= bytes_within(text, at, 97, 122)
+            digit = bytes_within(text, at, 48, 57)
+            word = digit | bytes_within(text, at, 65, 90) | bytes_within(text, at, 97, 122)
             special = bytes_within(text, at, 128, 255) | bytes_within(text, at, BACKSLASH, BRACKET)
             special |= bytes_within(text, at, LESS, LESS)
             special |= bytes_within(text, at, AMPERSAND, AMPERSAND)
+            special |= digit << ONE & bytes_within(text, at, COMMA, COMMA) & digit >> ONE
+            special |= word << ONE & bytes_within(text, at, HYPHEN, HYPHEN) & ~word >> ONE
             plain = min(lowest_bit(special), end - at, BLOCK - 1)
             starts = word & ~(word << ONE)
             ends = ~word & word << ONE & (ONE << np.uint64(plain)) - ONE
@@ -101,6 +104,11 @@ def _read_token(
     while at < end:
         point, length = read_character(text, at, end, alphabet)
         kind = alphabet.kinds[point] if point < len(alphabet.kinds) else SEPARATOR
+        if filled and (kind == SEPARATOR or kind == SILENT):  # noqa: SIM109
+            resumed = carries_on(text, point, start, at, at + length, end)
+            if resumed:
+                at = resumed
+                continue
         if kind == LETTER:
             if not filled:
                 start = at

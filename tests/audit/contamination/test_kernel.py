@@ -20,6 +20,8 @@ ESCAPED = re.compile(
 )
 NAMED = re.compile(r"(&[A-Za-z0-9]{2,});|(\\[A-Za-z]{2,})")
 NEW_LINE = re.compile(r"\\n(?![a-z])")
+THOUSANDS = re.compile(r"(\d\d,)*\d{3}(?!\d)", re.ASCII)
+NEXT_LINE = re.compile(r"[ \t\v\f\r]*\n[ \t\v\f\r]*(?=[A-Za-z]|[^\0-\x7f])")
 
 
 def is_prose(attributes):
@@ -47,6 +49,14 @@ def character(text, at):
     return ord(text[at]), at + 1
 
 
+def carries_on(document, word, at, mark, rest):
+    """The white space after a mark that stands inside a word. None for any other mark."""
+    if document[at - 1 : at].isdigit():
+        return 0 if mark == ord(",") and THOUSANDS.match(rest) else None
+    broken = mark in map(ord, "-\u00ad\u2010") and at - word > 1 and NEXT_LINE.match(rest)
+    return broken.end() if broken else None
+
+
 def value(word):
     """A word of up to eight bytes is its own token. A longer one is hashed, eight at a time."""
     token = 0
@@ -64,6 +74,13 @@ def reference(document):
         point, following = character(text, at)
         end = start + len(text[at:following].encode(errors="surrogateescape"))
         kind = TABLES.kinds[point] if point < len(TABLES.kinds) else SEPARATOR
+        if (
+            in_word
+            and (skipped := carries_on(document, words[-1][1], start, point, text[following:]))
+            is not None
+        ):
+            at, start = following + skipped, end + skipped
+            continue
         if kind == ALONE or (kind == LETTER and not in_word):
             words.append([b"", start, end])
         if kind in (LETTER, ALONE):
@@ -81,6 +98,7 @@ MARKUP = r"""
 """.split()  # noqa: SIM905
 PIECES = st.one_of(
     st.sampled_from(MARKUP),
+    st.sampled_from([",234", ",23", "1", "ab-\n", "- \r\n ", "\u00ad\n", "\u2010"]),
     st.text(" \n", min_size=1, max_size=2),
     st.text("abXZ019", min_size=1, max_size=3),
     st.text("abXZ019", min_size=7, max_size=90),

@@ -4,12 +4,14 @@ import numpy as np
 import pytest
 
 from audit.contamination.alignment import Workspace, align
-from audit.contamination.answers import answer_beside
+from audit.contamination.answers import Beside, answers_beside
 from audit.contamination.batch import Batch
 from audit.contamination.differences import side_by_side
 from audit.contamination.items import Item, ItemSet
-from audit.contamination.result import FOUND
+from audit.contamination.kernel.tokeniser import tokens_of
+from audit.contamination.passages import lay_out
 from audit.contamination.search import Search
+from audit.contamination.sketches import look_up, sketch
 
 BAKER = (
     "A baker in Lisbon sells 48 custard tarts before noon and twice as many lemon buns after "
@@ -30,8 +32,8 @@ def verdicts(texts, documents):
     search = Search([ItemSet("quiz", as_items(texts))])
     best = search.scan([Batch.of_text(documents)]).best
     return [
-        FOUND[best[i][0].verdict] if i in best else "not_found" if decidable else "undecidable"
-        for i, decidable in enumerate(search.decidable)
+        search.verdict(i, [match.placed("", 0) for match in best.get(i, ())])
+        for i in range(len(texts))
     ]
 
 
@@ -52,6 +54,90 @@ def made_up(rng, count, letters="bcdfghjklmnpqrstvwz"):
 )
 def test_verdicts(document, verdict):
     assert verdicts([BAKER, FERRY], [document]) == [verdict, "not_found"]
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        ("1,234", "1234"),
+        ("1234567", "1 234 567"),
+        ("1,234", r"1{,}234"),
+        ("100, 200, 300", "100,200,300"),
+        ("100,200,300", "100, 200, 300"),
+        ("knowledge-based", "knowledge-\nbased"),
+        ("knowledge-based", "knowledge based"),
+        ("example", "exam- ple"),
+        ("7 * 8 <= x", r"7 \times 8 \le x"),
+        ("7 - 8 + x", "7 − 8 + - x"),
+        ("x + 3", "x 3"),
+        ("input/output", "input-output"),
+    ],
+)
+def test_another_way_to_write_it_is_verbatim_anywhere_in_the_item(ours, theirs):
+    for layout in ("{} " + BAKER, FERRY + " {} " + BAKER, BAKER + " {}"):
+        assert verdicts([layout.format(ours)], [f"So: {layout.format(theirs)}."]) == ["verbatim"]
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        ("1.5", "15"),
+        ("x + 3", "x - 3"),
+        ("a < b", "a <= b"),
+        ("2 ** n", "2 * n"),
+        ("p ∧ q", "p ∨ q"),
+    ],
+)
+def test_another_number_or_operator_is_an_edit(ours, theirs):
+    assert verdicts([f"{FERRY} {ours} {BAKER}"], [f"{FERRY} {theirs} {BAKER}"]) == ["edited"]
+
+
+def test_a_formula_that_differs_in_every_operator_is_another_formula():
+    formula = "Simplify $(x+3)(x-5) + (y+2)(y-7) - (z+4)(z-9)$"
+    other = "Simplify $(x-3)/(x+5) - (y-2)/(y+7) + (z-4)/(z+9)$"
+    assert verdicts([formula], [other]) == ["not_found"]
+    assert verdicts([formula], [formula]) == ["verbatim"]
+
+
+ARTICLE = f"{made_up(random.Random(1), 60)}. {made_up(random.Random(2), 60)}."
+KEEPER = "Who repaired the lighthouse lamp?"
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        (ARTICLE, KEEPER),
+        ("did the keeper repair the lamp", ARTICLE),
+        (f"{ARTICLE}\n{KEEPER}",),
+        (f"{KEEPER}\n{ARTICLE}",),
+        (f"Read the passage. {ARTICLE} {KEEPER}",),
+        (f"A keeper wrote “{ARTICLE}” {KEEPER}",),
+    ],
+)
+def test_a_quoted_passage_alone_is_marked(fields):
+    def only_passage(document):
+        search = Search([ItemSet("quiz", (Item("0", fields),))])
+        return search.scan([Batch.of_text([document])]).best[0][0].placed("", 0).passage_only
+
+    assert only_passage(f"From our archive. {ARTICLE} The end.")
+    assert not only_passage(" ".join(fields))
+    assert not only_passage(f" {FERRY} ".join(reversed(fields)))
+
+
+def test_one_hit_wakes_few_of_the_items_that_share_a_template():
+    rng = random.Random(0)
+    story = (
+        "A baker sells {} custard tarts before noon and {} lemon buns after lunch at {} euros each."
+    )
+    texts = [story.format(*rng.sample(range(10, 40), 3)) for _ in range(4000)]
+    sketches = sketch(lay_out([ItemSet("quiz", as_items(texts))]))
+    places = np.empty(2 * len(sketches.entries), np.int64)
+    for tokens in tokens_of(texts[:20]):
+        woken = sum(look_up(tokens, at, sketches, places) for at in range(len(tokens) - 2))
+        assert 0 < woken < 100
+    assert verdicts(texts, texts[:50]) == [
+        "verbatim" if t in texts[:50] else "not_found" for t in texts
+    ]
 
 
 def test_an_item_is_not_pieced_together_from_several_documents():
@@ -192,10 +278,17 @@ def test_alignment_matches_the_full_dynamic_programme():
         ("1", ARGON.choices, "\nAnswer: B", True),
         ("B", ARGON.choices, "\nCorrect: argon", True),
         ("B", ARGON.choices, " A. chlorine B. argon\nAnswer: C", False),
+        ("B", ARGON.choices, "\nargon\nWhich metal is liquid?", True),
+        ("B", ARGON.choices, "\nassistant: It is argon, a noble gas.", True),
+        ("B", ARGON.choices, "\nB\nWhich metal is liquid?", True),
+        ("B", ARGON.choices, "\noxygen", False),
+        ("A", ARGON.choices, "\nchlorine\nargon\noxygen", False),
+        ("A", ARGON.choices, "\nA. chlorine\nB. argon", False),
+        ("A", ARGON.choices, " A gas is inert if it does not react.", False),
     ],
 )
 def test_answer_beside(answer, choices, following, expected):
-    assert answer_beside(Item("0", (BAKER,), choices, answer), following) is expected
+    assert answers_beside([Beside(Item("0", (BAKER,), choices, answer), following)]) == [expected]
 
 
 def test_side_by_side_marks_only_real_differences():
