@@ -100,8 +100,8 @@ def _measures(found: Saturation) -> Iterator[tuple[str, str]]:
         yield "All run with", ", ".join(map(" ".join, shared.items()))
     if found.headroom is not None and found.ceiling is not None:
         yield "Headroom", f"{found.headroom:.1%} of the way to {show_score(found.ceiling, unit)}"
-    if found.headroom_bound is not None:
-        yield "Allowing for luck", f"at most {found.headroom_bound:.1%}"
+    if (bound := found.headroom_bound) is not None:
+        yield "Allowing for luck", f"at most {bound:.1%}" if bound < 1 else "perhaps all of it"
     if found.min_detectable_difference is not None:
         yield "Detectable difference", show_gap(found.min_detectable_difference, unit)
     if found.fragility is not None:
