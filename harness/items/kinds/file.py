@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness.config.benchmark import Benchmark
@@ -17,6 +17,8 @@ from harness.runners.staging import copy_plain
 @dataclass(frozen=True)
 class File(ItemKind):
     folder: Path
+    # An audit asks several times, and the files may run to many gigabytes.
+    _digests: dict[Path, str] = field(default_factory=dict, init=False, repr=False, compare=False)
     external = True
     blind_spot = (
         "Input files were compared byte for byte, so an edited copy would be missed.",
@@ -43,7 +45,11 @@ class File(ItemKind):
         return paths
 
     def identify(self, table: Table, column: str) -> list[str]:
-        return [file_digest(path) if path else "" for path in self.paths(table, column)]
+        paths = self.paths(table, column)
+        for path in filter(None, paths):
+            if path not in self._digests:
+                self._digests[path] = file_digest(path)
+        return [self._digests[path] if path else "" for path in paths]
 
     def stage(
         self, table: Table, column: str, folder: Path, rename: Callable[[str], str]
