@@ -9,6 +9,7 @@ from audit.report.run import RunnerName
 from harness.batch import Auditing
 from harness.config.corpus import finetuning_data
 from harness.formats.logs import LogChoice
+from harness.intake.model import sources_of
 from harness.intake.options import AuditOptions
 from harness.publish import files
 
@@ -16,7 +17,7 @@ AnyPath = str | PathLike[str]
 
 
 def audit(
-    source: AnyPath,
+    source: AnyPath | None = None,
     *,
     config: AnyPath | None = None,
     out: AnyPath | None = None,
@@ -28,12 +29,15 @@ def audit(
     metric: str | None = None,
     filter: str | None = None,
     model: str | None = None,
+    benchmark: str | None = None,
+    chat: bool = False,
+    hf_token: bool = False,
     auditor: str | None = None,
     final: bool = False,
     full: bool = False,
     lower_is_better: bool = False,
 ) -> Report:
-    """Audit a submission or evaluation logs, as `benchvet audit` does with the same options.
+    """Audit a submission, evaluation logs or a model, as `benchvet audit` does with these options.
 
     The report's files are written only if `out` is given. A submission that fails still gets a
     report. Bad input raises InputError, and work that could not be done raises HarnessError.
@@ -45,6 +49,7 @@ def audit(
         consultations=consultations,
         final=final,
         model=model,
+        hf_token=hf_token,
         choice=LogChoice(task, metric, filter, lower_is_better=lower_is_better),
     )
     auditing = Auditing(
@@ -54,7 +59,9 @@ def audit(
         auditor=auditor,
         full=full,
     )
-    return auditing.audit(str(source), Path(out) if out else None)
+    given = () if source is None else (str(source),)
+    with sources_of(given, auditing.config, model, benchmark, chat=chat) as (named,):
+        return auditing.audit(named, Path(out) if out else None)
 
 
 def read_report(path: AnyPath) -> Report:

@@ -28,6 +28,8 @@ class Case:
     progress: Progress = field(default_factory=Progress)
     choice: LogChoice = field(default_factory=LogChoice)
     """Which part of a log is meant, where the submission's `predictions` is one."""
+    hf_token: bool = False
+    """Whoever runs the audit lets their Hugging Face token fetch the `model`."""
     log: Checked[EvalLog] | None = None
     """The evaluation log that it was made from, with what reading it showed."""
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from harness.cli.terminal import AUDIT, AsJson, ConfigFile, progress_bar, say, show_json
+from harness.cli.terminal import AUDIT, AsJson, ConfigFile, HfToken, progress_bar, say, show_json
 from harness.errors import InputError
 
 if TYPE_CHECKING:
@@ -22,12 +22,12 @@ _SHARING = "Who reads the report"
 @commands.command(rich_help_panel=AUDIT)
 def audit(
     sources: Annotated[
-        list[str],
+        list[str] | None,
         typer.Argument(
             metavar="SUBMISSION",
             help="A folder, archive or git URL@commit; or evaluation logs, which need no config.",
         ),
-    ],
+    ] = None,
     config: ConfigFile = None,
     out: Annotated[
         Path | None,
@@ -71,8 +71,18 @@ def audit(
     ] = None,
     model: Annotated[
         str | None,
-        typer.Option(help="Which model's log.", show_default="the best", rich_help_panel=_LOGS),
+        typer.Option(
+            help="With --benchmark: owner/name[@revision] on the Hugging Face Hub, or a folder. "
+            "With logs: which model's."
+        ),
     ] = None,
+    benchmark: Annotated[
+        str | None, typer.Option(metavar="B", help="Audit --model on this, with no submission.")
+    ] = None,
+    chat: Annotated[
+        bool, typer.Option("--chat", help="Ask --model through its chat template.")
+    ] = False,
+    hf_token: HfToken = False,
     task: Annotated[str | None, typer.Option(help="Which task.", rich_help_panel=_LOGS)] = None,
     metric: Annotated[str | None, typer.Option(help="Which metric.", rich_help_panel=_LOGS)] = None,
     filter: Annotated[
@@ -108,17 +118,23 @@ def audit(
     from harness.cli.summary import show_report
     from harness.config.corpus import finetuning_data
     from harness.formats.logs import LogChoice
+    from harness.intake.model import sources_of
     from harness.intake.options import AuditOptions
     from harness.publish.keys import read_signing_key
 
-    folders = report_folders(sources, out)
-    with progress_bar() as progress:
+    with (
+        sources_of(sources or (), config, model, benchmark, chat=chat) as named,
+        progress_bar() as progress,
+    ):
+        sources = list(named)
+        folders = report_folders(sources, out)
         options = AuditOptions(
             team=team,
             trained_on=tuple(finetuning_data(path, corpus_field) for path in trained_on or ()),
             consultations=consultations,
             final=final,
             model=model,
+            hf_token=hf_token,
             choice=LogChoice(task, metric, filter, lower_is_better=lower_is_better),
             progress=progress,
         )

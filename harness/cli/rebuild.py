@@ -14,6 +14,7 @@ from harness.cli.terminal import (
     REVIEW,
     AsJson,
     ConfigFile,
+    HfToken,
     progress_bar,
     say,
     show_json,
@@ -45,14 +46,18 @@ _READINGS = {
 
 @commands.command(rich_help_panel=AUDIT)
 def check(
-    source: Source, config: ConfigFile = None, runner: Runner = "docker", as_json: AsJson = False
+    source: Source,
+    config: ConfigFile = None,
+    runner: Runner = "docker",
+    hf_token: HfToken = False,
+    as_json: AsJson = False,
 ) -> None:
     """Try a submission on training rows. No consultation is spent."""
     from harness.commands.rehearsal import rehearse
     from harness.config.project import Project
 
     with progress_bar() as progress:
-        result = rehearse(Project.open(config), source, runner, progress)
+        result = rehearse(Project.open(config), source, runner, progress, hf_token=hf_token)
     if as_json:
         show_json(result)
     else:
@@ -104,6 +109,7 @@ def export(
     final: Annotated[bool, typer.Option("--final", help="Include `final_only` data.")] = False,
     config: ConfigFile = None,
     runner: Runner = "docker",
+    hf_token: HfToken = False,
     as_json: AsJson = False,
 ) -> None:
     """Bundle all that `replay` needs to rerun a submission with no network."""
@@ -116,7 +122,9 @@ def export(
     project = Project.open(config)
     with (
         progress_bar() as progress,
-        submission_case(project, source, AuditOptions(final=final, progress=progress)) as case,
+        submission_case(
+            project, source, AuditOptions(final=final, hf_token=hf_token, progress=progress)
+        ) as case,
     ):
         result = export_bundle(case, runner, out)
     if as_json:

@@ -25,6 +25,12 @@ MAINTAIN = "Run a leaderboard"
 REVIEW = "Check a report"
 START = "Get started"
 
+HfToken = Annotated[
+    bool,
+    typer.Option(
+        "--hf-token", help="Fetch a gated or private `model` with your Hugging Face login."
+    ),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")]
 ConfigFile = Annotated[
     Path | None,

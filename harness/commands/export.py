@@ -19,7 +19,7 @@ from harness.execution.preparation import Preparation
 from harness.execution.session import open_session
 from harness.items.blinding import asked_sets
 from harness.runners.interface import Fault
-from harness.sources import code
+from harness.sources import code, prepare
 from harness.sources.interface import Response
 
 
@@ -35,7 +35,7 @@ class Exported(Value):
 def export_bundle(case: Case, runner: RunnerName, path: Path) -> Exported:
     """The expected predictions are those of the first audit. Without one, it is run now."""
     benchmark = case.benchmark
-    if case.submission.run is None:
+    if not case.submission.rerunnable:
         raise InputError(
             case.folder / FILE_NAME, "run: with no command there is nothing to bundle."
         )
@@ -43,7 +43,7 @@ def export_bundle(case: Case, runner: RunnerName, path: Path) -> Exported:
         raise InputError(path, "already exists. Remove it, or choose another --out.")
     notes = Notes()
     with open_session(case, runner, notes) as session:
-        prepared = Preparation(case, session.runner, session.workspace)
+        prepared = prepare(session)
         response = code.run(session, prepared, notes, reuse=True)
         notes.take(LabelLeakCheck(case).run(Record(files=response.files)))
         findings = under_policy(notes.findings, benchmark.severity, benchmark.waive)
@@ -71,11 +71,13 @@ def _write(prepared: Preparation, response: Response, path: Path) -> None:
     case, environment = prepared.case, prepared.workspace.folder()
     prepared.runner.save(prepared.environment, prepared.lock, environment)
     names = [name for name in asked_sets(case.data) if name in response.answers]
+    job = prepared.job("test", case.submission.seeds[0])
     bundle = Bundle(
         submission=case.submission.name,
         fingerprint=response.fingerprint,
         runner=prepared.runner.name,
-        command=str(case.submission.run),
+        command=job.command,
+        output=job.output,
         limits=case.benchmark.limits,
         gpus=case.benchmark.containers.gpus,
         data=tuple(_describe(prepared, response, name) for name in names),

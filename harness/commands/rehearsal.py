@@ -13,13 +13,12 @@ from harness.case import Case
 from harness.config.project import Project
 from harness.config.submission import FILE_NAME, read_submission
 from harness.errors import InputError
-from harness.execution.preparation import Preparation
 from harness.execution.session import open_session
 from harness.hashing import digest
 from harness.intake.locations import open_submission
 from harness.items.datasets import Dataset, Splits, load_dataset, load_splits
 from harness.progress import Progress
-from harness.sources import code
+from harness.sources import code, prepare
 from harness.sources.interface import Response
 from harness.sources.predictions import read_submitted
 
@@ -42,11 +41,13 @@ class Rehearsal(Value):
     not_checked: tuple[NotChecked, ...] = ()
 
 
-def rehearse(project: Project, source: str, runner: RunnerName, progress: Progress) -> Rehearsal:
+def rehearse(
+    project: Project, source: str, runner: RunnerName, progress: Progress, *, hf_token: bool = False
+) -> Rehearsal:
     with open_submission(source) as folder:
         submission = read_submission(folder)
         benchmark = project.benchmark(submission.benchmark, asked_by=folder / FILE_NAME)
-        if submission.run is None:
+        if not submission.rerunnable:
             data = load_splits(benchmark)
         elif benchmark.train is None:
             raise InputError(
@@ -57,15 +58,18 @@ def rehearse(project: Project, source: str, runner: RunnerName, progress: Progre
         else:
             data = _hold_back(load_dataset("train", benchmark.train, benchmark))
         first_seed = submission.model_copy(update={"seeds": submission.seeds[:1]})
-        case = Case(project, benchmark, data, first_seed, folder, "", progress=progress)
+        case = Case(
+            project, benchmark, data, first_seed, folder, "", progress=progress, hf_token=hf_token
+        )
         notes = Notes()
-        response = _run(case, runner, notes) if submission.run else None
+        response = _run(case, runner, notes) if submission.rerunnable else None
         given = response.answers.get("test") if response else _read(case, notes)
-    missing, score = _tried(case, given, notes, ran=response is not None) if given else (None, None)
+    missing, score = _tried(case, given, notes, response) if given else (None, None)
     findings = under_policy(notes.findings, benchmark.severity, benchmark.waive)
+    answered = missing != len(data.test) or bool(response and response.transcribed)
     return Rehearsal(
         submission=submission.name,
-        passed=missing not in (None, len(data.test)) and not any(f.fails for f in findings),
+        passed=missing is not None and answered and not any(f.fails for f in findings),
         n=len(data.test),
         missing=missing,
         score=score,
@@ -77,8 +81,7 @@ def rehearse(project: Project, source: str, runner: RunnerName, progress: Progre
 
 def _run(case: Case, runner: RunnerName, notes: Notes) -> Response:
     with open_session(case, runner, notes) as session:
-        prepared = Preparation(case, session.runner, session.workspace)
-        response = code.run(session, prepared, notes, reuse=False, rehearsal=True)
+        response = code.run(session, prepare(session), notes, reuse=False, rehearsal=True)
     if not response.answers:
         notes.skip("score", "The run gave no predictions.", "See the findings.")
     return response
@@ -91,17 +94,19 @@ def _read(case: Case, notes: Notes) -> Runs | None:
     return None if failure else submitted["test"]
 
 
-def _tried(case: Case, given: Runs, notes: Notes, *, ran: bool) -> tuple[int, float | None]:
+def _tried(
+    case: Case, given: Runs, notes: Notes, response: Response | None
+) -> tuple[int, float | None]:
     """The items with no usable answer, and the score if it was on training rows."""
+    ran = response is not None
     if case.benchmark.scorer and not ran:
         missing, score = (given[0].item_scores or given[0].values).count(None), None
     else:
         scored = case.data.test.score(case.rule, given)
         note_unextracted(case.rule, given[0], notes)
         missing, score = scored[0].missing, estimate(scored).value if ran else None
-    if (ran or not case.benchmark.scorer) and (
-        fault := all_unusable(case.rule, case.data.test, given[0])
-    ):
+    may_slip = not response.transcribed if response else not case.benchmark.scorer
+    if may_slip and (fault := all_unusable(case.rule, case.data.test, given[0])):
         note_failure(Failure(code="invalid-output", reason=fault[0]), fault[1], notes)
     if ran and score is None:
         notes.skip("score", "The rows held back lack a class.", "Add training rows.")

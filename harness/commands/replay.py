@@ -94,7 +94,9 @@ def _replay(
     inputs = folder / "inputs" / str(number)
     assets = folder / "assets" if bundle.manifest.assets else None
     for seed, expected in data.predictions.items():
-        job = Job(bundle.command, folder / "code", inputs, bundle.limits, seed, assets)
+        job = Job(
+            bundle.command, folder / "code", inputs, bundle.limits, seed, assets, bundle.output
+        )
         with outputs_of(runner, environment, job, workspace) as left:
             given = left.predictions(data.opaque_ids, Notes())
         kept = None

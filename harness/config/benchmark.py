@@ -19,9 +19,11 @@ from harness.config.fields import (
     Names,
     Number,
     Section,
+    shorthand,
     suggestion,
 )
 from harness.config.looks import BudgetEntry, ReserveEntry
+from harness.config.prompt import Prompt
 from harness.config.rebuild import Containers, Files, Limits, Scorer
 
 RESERVED_SPLITS = ("test", "train", "reserve")
@@ -99,6 +101,9 @@ class Benchmark(Section):
     """Inputs that would not be known at decision time."""
     keep_order: bool = False
     """Give a run the test rows in their own order, as a time series needs."""
+
+    prompt: Annotated[Prompt, shorthand("text", Prompt)] | None = None
+    """How to ask a submission that is only a model."""
 
     text: Names = ()
     """The fields to look for in corpora."""

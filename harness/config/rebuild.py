@@ -9,6 +9,7 @@ from harness.config.fields import FilePath, Names, Section
 
 MIB = 1024**2
 GIB = 1024**3
+HUB_NAME = r"^\w[\w.-]*(/\w[\w.-]*)?$"
 
 
 def _bytes(given: Any) -> Any:
@@ -60,6 +61,10 @@ class Containers(Section):
     """Let a submission's Dockerfile reach the network while it builds."""
     own_base_image: bool = False
     """Let a submission choose its `base_image`."""
+    pickled_weights: bool = False
+    """Load a `model` whose weights are pickled, which can run code in the container."""
+    trust_remote_code: bool = False
+    """Run the code that comes with a `model`, in the container."""
     runtime: str | None = None
     """An OCI runtime that the engine knows, such as `runsc`."""
     gpus: Annotated[str, Field(pattern=r"^(all|[1-9]\d*|device=[\w,-]+)$")] | None = None
@@ -77,7 +82,7 @@ class Asset(Section):
     """Weights or other files that are fetched before the run and mounted read-only."""
 
     path: FilePath | None = None
-    huggingface: Annotated[str, Field(pattern=r"^\w[\w.-]*(/\w[\w.-]*)?$")] | None = None
+    huggingface: Annotated[str, Field(pattern=HUB_NAME)] | None = None
     """A public model, as `owner/name`."""
     revision: str | None = None
     """A commit, or a branch or tag that is held to its commit at first use."""

@@ -20,11 +20,13 @@ from harness.config.corpus import Corpus
 from harness.config.document import read_document
 from harness.config.evidence import Offered
 from harness.config.fields import About, FilePath, Many, Name, Number, Section, shorthand
+from harness.config.model import Model
 from harness.config.rebuild import Asset
 from harness.errors import InputError
 
 FILE_NAME = "submission.yaml"
 MAX_SEEDS = 50
+_FOR_CODE = ("run", "requirements", "dockerfile", "base_image", "assets", "trains")
 
 
 def _by_split(given: Any) -> Any:
@@ -63,6 +65,8 @@ class Submission(Section):
     claim: Annotated[Claim, shorthand("score", Claim, float | str)] = Claim()
     run: str | None = None
     """The command that writes `$BENCHVET_OUTPUT/predictions.csv`."""
+    model: Annotated[Model, shorthand("name", Model)] | None = None
+    """In place of `run`: a language model, which is asked with the benchmark's `prompt`."""
     requirements: FilePath | None = None
     dockerfile: FilePath | None = None
     base_image: str | None = None
@@ -86,13 +90,21 @@ class Submission(Section):
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:
-        if self.run is None and "test" not in self.predictions:
-            raise ValueError("give `run`, the command to rerun, or `predictions` for the test set.")
+        if not self.rerunnable and "test" not in self.predictions:
+            raise ValueError(
+                "give `run`, the command to rerun, or a `model`, or `predictions` for the test set."
+            )
+        if self.model and (given := [key for key in _FOR_CODE if getattr(self, key)]):
+            raise ValueError(f"`{given[0]}` is for code. Remove it, or remove `model`.")
         if self.requirements and self.dockerfile:
             raise ValueError("give `requirements` or `dockerfile`, not both.")
         if len(set(self.seeds)) < len(self.seeds):
             raise ValueError("seeds: a seed is listed twice. List each once.")
         return self
+
+    @property
+    def rerunnable(self) -> bool:
+        return self.run is not None or self.model is not None
 
 
 def read_submission(folder: Path) -> Submission:

@@ -29,6 +29,7 @@ class Bundle(Value):
     fingerprint: str
     runner: RunnerName
     command: str
+    output: Literal["predictions.csv", "predictions.jsonl"] = "predictions.csv"
     limits: Limits
     gpus: str | None
     data: tuple[BundledData, ...]

@@ -34,7 +34,7 @@ def describe_case(case: Case, scorer_digest: str | None = None) -> Manifest:
     if benchmark.scorer and benchmark.scorer.version:
         declared["scorer_version"] = benchmark.scorer.version
     config: dict[str, JsonValue] = benchmark.model_dump(mode="json", include=_SCORING)
-    if submission.run:
+    if submission.rerunnable:
         config |= benchmark.limits.model_dump(include={"memory", "cpus", "timeout", "processes"})
         config |= {"run": submission.run, "keep_order": benchmark.keep_order}
     labels = digest({name: dataset.labels for name, dataset in sets.items()})

@@ -35,6 +35,9 @@ class Blinded:
 class Preparation:
     """Each step is taken once, when it is first needed. Any of them may raise a Fault."""
 
+    transcribes = False
+    """Whether it is benchvet's code that writes the answers down."""
+
     def __init__(self, case: Case, runner: Runner, workspace: Workspace) -> None:
         self.case, self.runner, self.workspace = case, runner, workspace
         self.build_seconds: float | None = None
@@ -44,7 +47,7 @@ class Preparation:
         for key, path in named.items():
             if path and not path.exists():
                 raise InputError(case.folder / FILE_NAME, f"{key}: there is no file {path.name}.")
-        self._exclusions = _exclusions(case)
+        self._exclusions = held_out_files(case)
         mounted = {a.path.resolve(): "an asset" for a in submission.assets.values() if a.path}
         exclusions = Exclusions({**self._exclusions.paths, **mounted}, self._exclusions.contents)
         case.progress.step("Copying the submission")
@@ -179,7 +182,7 @@ def _tests(benchmark: Benchmark) -> set[Path]:
     return {benchmark.test.path, *(further.data.path for further in benchmark.further.values())}
 
 
-def _exclusions(case: Case) -> Exclusions:
+def held_out_files(case: Case) -> Exclusions:
     benchmark = case.benchmark
     # Another benchmark's test set is held out too, unless it is this one's training set.
     held_out = {path for other in case.project.config.benchmarks.values() for path in _tests(other)}

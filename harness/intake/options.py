@@ -19,6 +19,7 @@ class AuditOptions:
     """Also use the further data that is kept for final audits."""
     model: str | None = None
     """Which of several models in a log folder or results table to audit."""
+    hf_token: bool = False
     choice: LogChoice = field(default_factory=LogChoice)
     progress: Progress = field(default_factory=Progress)
 

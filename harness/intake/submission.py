@@ -8,6 +8,7 @@ from harness.case import Case
 from harness.config.project import Project
 from harness.config.submission import FILE_NAME, read_submission
 from harness.intake.locations import open_submission
+from harness.intake.model import terms_of
 from harness.intake.options import AuditOptions
 from harness.items.datasets import load_splits
 from harness.ledger.reserve import set_aside
@@ -27,6 +28,8 @@ def submission_case(project: Project, source: str, options: AuditOptions) -> Ite
         added: dict[str, object] = {}
         if options.trained_on:
             added["trained_on"] = (*(submission.trained_on or ()), *options.trained_on)
+        if submission.model and benchmark.prompt:
+            added["about"] = submission.about | terms_of(submission.model, benchmark.prompt)
         if options.consultations is not None:
             added["consultations"] = options.consultations
         yield Case(
@@ -38,4 +41,5 @@ def submission_case(project: Project, source: str, options: AuditOptions) -> Ite
             team=options.team or submission.team or submission.name,
             progress=options.progress,
             choice=options.choice,
+            hf_token=options.hf_token,
         )

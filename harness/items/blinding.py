@@ -63,9 +63,12 @@ class Blinder:
     """Decides every opaque name and the shuffle."""
     as_json: bool
 
+    def opaque_ids(self, dataset: Dataset) -> list[str]:
+        return [self._opaque("i", dataset.name, item) for item in dataset.ids]
+
     def write_test(self, dataset: Dataset, folder: Path, *, own_ids: bool = False) -> list[str]:
         """Write the unlabelled rows, and return the ids they bear, in the data set's order."""
-        hidden = [self._opaque("i", dataset.name, item) for item in dataset.ids]
+        hidden = self.opaque_ids(dataset)
         ids = list(dataset.ids) if own_ids else hidden
         columns = self._columns(dataset, ids, folder)
         group = self.benchmark.group and dataset.table.find(self.benchmark.group)

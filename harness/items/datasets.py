@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from audit.cells import extract
+from audit.cells import canonical, extract
 from audit.data import Runs, Split
 from audit.metrics.catalogue import METRICS
 from audit.metrics.labels import known_classes
@@ -14,6 +14,7 @@ from harness.config.benchmark import Benchmark
 from harness.config.fields import DataFile
 from harness.errors import InputError
 from harness.formats.table import Table, read_table
+from harness.items.choices import read_choices
 from harness.items.kinds import ItemKind, kinds_of
 
 
@@ -73,7 +74,13 @@ def benchmark_rule(benchmark: Benchmark, data: Splits) -> Rule:
     if kinds.isdisjoint({"class", "probability"}):
         return rule
     labels = (dataset.labels for dataset in (*data.held_out.values(), data.train) if dataset)
-    return replace(rule, classes=known_classes(rule.label_pattern, *labels))
+    classes = set(known_classes(rule.label_pattern, *labels))
+    if benchmark.prompt and benchmark.prompt.choices:
+        # A choice that is never the right one is still an answer.
+        for dataset in data.held_out.values():
+            listed = read_choices(benchmark, dataset, dataset.table)
+            classes.update(canonical(name) for choices in listed for name in choices.names)
+    return replace(rule, classes=tuple(sorted(classes)))
 
 
 def load_splits(benchmark: Benchmark) -> Splits:

@@ -45,7 +45,7 @@ def submission_facts(case: Case) -> SubmissionFacts:
         team=case.team,
         claim=stated(case),
         trains=submission.trains,
-        seeds=submission.seeds if submission.run else (),
+        seeds=submission.seeds if submission.rerunnable else (),
         trained_on=corpora
         and tuple(c if isinstance(c, str) else Path(c.path).name for c in corpora),
         about=submission.about,

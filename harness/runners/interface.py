@@ -35,6 +35,8 @@ class Recipe:
     dockerfile: str | None = None
     base_image: str | None = None
     """One of its own, instead of the benchmark's."""
+    standalone: tuple[str, ...] = ()
+    """Those among the requirements that are installed without their dependencies."""
 
 
 @dataclass(frozen=True)

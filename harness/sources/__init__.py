@@ -3,11 +3,14 @@
 from audit.findings import Checked, Notes
 from audit.report.run import RunnerName
 from harness.case import Case
-from harness.sources import code, log, predictions
+from harness.execution.preparation import Preparation
+from harness.execution.session import Session
+from harness.models.preparation import ModelPreparation
+from harness.sources import code, log, model, predictions
 from harness.sources.interface import Response, Source
 from harness.sources.usable import without_unusable
 
-SOURCES: tuple[Source, ...] = (log, code, predictions)
+SOURCES: tuple[Source, ...] = (log, model, code, predictions)
 """The first that applies gives the answers."""
 
 
@@ -16,3 +19,9 @@ def answer(case: Case, runner: RunnerName, *, reuse: bool = False) -> Checked[Re
     notes = Notes()
     response = notes.take(source.answer(case, runner, reuse=reuse))
     return notes.checked(response if case.from_log else without_unusable(case, response, notes))
+
+
+def prepare(session: Session) -> Preparation:
+    """For commands that run a submission outside an audit."""
+    kind = ModelPreparation if model.applies(session.case) else Preparation
+    return kind(session.case, session.runner, session.workspace)

@@ -22,12 +22,14 @@ def applies(case: Case) -> bool:
     return case.submission.run is not None
 
 
-def answer(case: Case, runner: RunnerName, *, reuse: bool) -> Checked[Response]:
+def answer(
+    case: Case, runner: RunnerName, *, reuse: bool, prepare: type[Preparation] = Preparation
+) -> Checked[Response]:
     notes = Notes()
     sent, _ = read_submitted(case, notes)
     with open_session(case, runner, notes) as session:
         submitted = {n: tuple(session.scored(n, one) for one in runs) for n, runs in sent.items()}
-        prepared = Preparation(case, session.runner, session.workspace)
+        prepared = prepare(case, session.runner, session.workspace)
         response = replace(run(session, prepared, notes, reuse=reuse), submitted=submitted)
     if "test" in submitted and response.answers:
         pairs = product(submitted["test"], response.answers["test"])
@@ -49,7 +51,9 @@ def run(
         files = prepared.own_files | prepared.asset_files
         if reuse and (earlier := recall(session.workspace, manifest)):
             record = earlier.record.model_copy(update={"reused": True})
-            return Response(earlier.answers, record, earlier.manifest, files=files)
+            return Response(
+                earlier.answers, record, earlier.manifest, {}, files, prepared.transcribes
+            )
         note_unpinned(prepared.lock.unpinned, manifest, notes)
         environment = prepared.environment
     except Fault as fault:
@@ -68,7 +72,7 @@ def run(
         changed = sum(count_differences(*pair) for pair in pairs)
         note_earlier(changed, first.manifest, manifest, notes)
         record = record.model_copy(update={"matches_earlier": not changed})
-    return Response(answers, record, manifest, files=files)
+    return Response(answers, record, manifest, files=files, transcribed=prepared.transcribes)
 
 
 def _begin(prepared: Preparation) -> RunRecord:

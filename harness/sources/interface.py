@@ -24,6 +24,8 @@ class Response:
     """The authors' own predictions, where there was a rerun too."""
     files: Mapping[str, Path] = field(default_factory=dict)
     """The submission's own files that its run could read, by the names that it knew."""
+    transcribed: bool = False
+    """benchvet wrote the answers down, so an unusable one is wrong and no slip in the format."""
 
     @property
     def fingerprint(self) -> str:

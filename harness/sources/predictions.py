@@ -18,7 +18,7 @@ from harness.sources.interface import Response
 
 
 def applies(case: Case) -> bool:
-    return case.submission.run is None
+    return not case.submission.rerunnable
 
 
 def answer(case: Case, runner: RunnerName, *, reuse: bool) -> Checked[Response]:

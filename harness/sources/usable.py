@@ -12,6 +12,8 @@ from harness.sources.interface import Response
 
 def without_unusable(case: Case, response: Response, notes: Notes) -> Response:
     """Such predictions are a slip in the format, and their score of 0 would be a false result."""
+    if response.transcribed:
+        return response
     answers, record = dict(response.answers), response.record
     for name, data in {"test": case.data.test, **case.data.further}.items():
         faults = (all_unusable(case.rule, data, run) for run in answers.get(name, ()))

@@ -5,7 +5,6 @@ import re
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 from packaging.utils import parse_wheel_filename
@@ -58,8 +57,15 @@ class Wheelhouse:
             "python": target.markers["python_version"],
             "platform": target.platforms[0],
         }
-        download = partial(self._download, requested, target, recipe.limits)
-        held = self.workspace.pinned("wheels", key, lambda: list(map(dict, download())))
+        if alone := [one for one in requested if one.name in recipe.standalone]:
+            key["standalone"] = [one.name for one in alone]
+
+        def download() -> list[dict[str, str]]:
+            rest = [one for one in requested if one not in alone]
+            found = self._download(rest, target, recipe.limits)
+            return list(map(dict, found + self._download(alone, target, recipe.limits, alone=True)))
+
+        held = self.workspace.pinned("wheels", key, download)
         packages = tuple(map(Package.model_validate, held))
         self._restore(packages, target, recipe.limits)
         loose = {one.name for one in requested} - {one.name for one in requested if one.pinned}
@@ -97,6 +103,7 @@ class Wheelhouse:
         limits: Limits,
         *,
         pinned: bool = False,
+        alone: bool = False,
     ) -> list[Package]:
         if not requested:
             return []
@@ -107,7 +114,7 @@ class Wheelhouse:
             json.dumps(target.markers),
             *("download", "--requirement=requested.txt", "--dest=wheels", "--log=log", "--quiet"),
             *("--only-binary=:all:", "--no-input", "--disable-pip-version-check"),
-            *(["--no-deps"] if pinned else []),
+            *(["--no-deps"] if pinned or alone else []),
             f"--python-version={target.python}",
             *(f"--platform={platform}" for platform in target.platforms),
             *(f"--extra-index-url={index}" for index in self.indexes),
