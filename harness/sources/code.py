@@ -49,12 +49,13 @@ def run(
     try:
         manifest = prepared.describe_environment(manifest)
         files = prepared.own_files | prepared.asset_files
+        note_unpinned(prepared.lock.unpinned, manifest, notes)
         if reuse and (earlier := recall(session.workspace, manifest)):
             record = earlier.record.model_copy(update={"reused": True})
+            note_record(record, len(session.case.data.test), notes)
             return Response(
                 earlier.answers, record, earlier.manifest, {}, files, prepared.transcribes
             )
-        note_unpinned(prepared.lock.unpinned, manifest, notes)
         environment = prepared.environment
     except Fault as fault:
         answers, facts = {}, {"failure": runs.failed(fault), "log": runs.log}

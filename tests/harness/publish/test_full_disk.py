@@ -65,6 +65,7 @@ def test_the_audit_is_repeated_at_no_cost_even_if_its_code_is_random(
     [data] = cli("ledger", "show", "--team", "dice", "--json").json["data"]
     assert [(look["looks"], look["score"]) for look in data["latest"]] == [(1, report.score.value)]
     assert report.run.reused
+    assert "nondeterministic" in [finding.code for finding in report.findings]
     # Once it has had its report, it is run again, and other predictions are another look.
     assert benchvet.audit("dice", runner="local").score is None
 
