@@ -127,7 +127,11 @@ def under_policy(
             "waived": waive.get(finding.code),
         }
         judged.append(finding.model_copy(update=ruling))
-    return tuple(sorted(judged, key=_gravity))
+    return worst_first(judged)
+
+
+def worst_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    return tuple(sorted(findings, key=_gravity))
 
 
 def _gravity(finding: Finding) -> tuple[bool, int, int]:

@@ -39,6 +39,7 @@ def audit(
 ) -> Report:
     """Audit a submission, evaluation logs or a model, as `benchvet audit` does with these options.
 
+    For logs of several models it gives the best one's report.
     The report's files are written only if `out` is given. A submission that fails still gets a
     report. Bad input raises InputError, and work that could not be done raises HarnessError.
     """
@@ -61,7 +62,7 @@ def audit(
     )
     given = () if source is None else (str(source),)
     with sources_of(given, auditing.config, model, benchmark, chat=chat) as (named,):
-        return auditing.audit(named, Path(out) if out else None)
+        return auditing.audit(named, Path(out) if out else None).reports[0]
 
 
 def read_report(path: AnyPath) -> Report:

@@ -1,6 +1,5 @@
 """Audits submissions, several at a time, and writes their reports."""
 
-import re
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -10,21 +9,23 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from audit.report.model import Report
 from audit.report.run import RunnerName
-from harness import pipeline
 from harness.archive import store_report
+from harness.case import Case
 from harness.config.project import Project
 from harness.config.submission import FILE_NAME
 from harness.errors import HarnessError, InputError, ReportNotWrittenError
-from harness.intake.logs import log_case
 from harness.intake.options import AuditOptions
 from harness.intake.runs import holds_results
-from harness.intake.submission import submission_case
-from harness.ledger.consultation import awaits_report, mark_reported
-from harness.publish.files import write_report
+from harness.intake.suite import open_cases
+from harness.ledger.consultation import mark_reported
+from harness.log_audits import Audits, audit_logs
+from harness.pipeline import Audit
+from harness.publish.files import folder_names, write_report
 from harness.runners.docker.capacity import audits_at_once
 from harness.runners.supervision import interrupted
+from harness.suite import SuiteCase, audit_suite
 
-Outcome = Report | InputError | HarnessError
+Outcome = Audits | InputError | HarnessError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,29 +40,36 @@ class Auditing:
     """Give the maintainer's copy, which withholds nothing."""
     key: Ed25519PrivateKey | None = None
 
-    def audit(self, source: str, out: Path | None) -> Report:
-        from_log = holds_results(Path(source))
+    def audit(self, source: str, out: Path | None) -> Audits:
         if out:
             # A folder that cannot be made should not cost a consultation.
             out.mkdir(parents=True, exist_ok=True)
-        with (
-            log_case(Path(source), self.options)
-            if from_log
-            else submission_case(Project.open(self.config), source, self.options)
-        ) as case:
-            # Code that is random would answer differently, and pay for the same audit twice.
-            audited = pipeline.audit(case, self.runner, self.auditor, reuse=awaits_report(case))
-            report = audited.full if self.full else audited.shareable
-            try:
-                if not from_log:
-                    store_report(case.project, audited.shareable)
-                if out:
-                    self.options.progress.step("Writing the report")
-                    write_report(report, out, self.key)
-            except OSError as error:
-                raise ReportNotWrittenError(error.errno, error.strerror, error.filename) from error
+        if holds_results(Path(source)):
+            return audit_logs(Path(source), self.options, out, self._audit)
+        with open_cases(Project.open(self.config), source, self.options) as given:
+            return Audits([self._audit(given, out)])
+
+    def _audit(self, given: Case | SuiteCase, out: Path | None) -> Report:
+        if isinstance(given, SuiteCase):
+            cases, (audited, tasks) = given.cases, audit_suite(given, self.runner, self.auditor)
+        else:
+            cases, audited, tasks = [given], Audit(given).run(self.runner, self.auditor), {}
+        self.options.progress.step("Writing the report")
+        folders = [out / "tasks" / name for name in folder_names(tasks)] if out else []
+        try:
+            for case, one in zip(cases, tasks.values() or [audited], strict=True):
+                store_report(case, one.shareable)
+            if tasks and not cases[0].from_log:
+                store_report(cases[0], audited.shareable)
+            for folder, one in (
+                (*zip(folders, tasks.values(), strict=True), (out, audited)) if out else ()
+            ):
+                write_report(one.full if self.full else one.shareable, folder, self.key)
+        except OSError as error:
+            raise ReportNotWrittenError(error.errno, error.strerror, error.filename) from error
+        for case in cases:
             mark_reported(case)
-        return report
+        return audited.full if self.full else audited.shareable
 
     def audit_all(self, jobs: Sequence[tuple[str, Path]], at_once: int | None) -> Iterator[Outcome]:
         """Outcomes in the order of the jobs. One that cannot be done does not stop the others."""
@@ -98,13 +106,5 @@ def report_folders(sources: Sequence[str], out: Path | None) -> list[Path]:
     """One audit writes in `out` itself. Several each get a folder named for their source."""
     if out and len(sources) == 1:
         return [out]
-    names: list[str] = []
-    for source in sources:
-        last = Path(source.removesuffix(FILE_NAME) or ".").resolve().name
-        base = name = re.sub(r"[^\w.-]+", "-", last).strip(".-")[:60] or "submission"
-        copies = 1
-        while name.casefold() in map(str.casefold, names):
-            copies += 1
-            name = f"{base}-{copies}"
-        names.append(name)
-    return [(out or Path("reports")) / name for name in names]
+    last = (Path(source.removesuffix(FILE_NAME) or ".").resolve().name for source in sources)
+    return [(out or Path("reports")) / name for name in folder_names(last)]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from audit.data import Answers
 from audit.findings import Checked
@@ -14,6 +15,9 @@ from harness.config.submission import Submission
 from harness.formats.logs import LogChoice
 from harness.items.datasets import Splits, benchmark_rule
 from harness.progress import Progress
+
+if TYPE_CHECKING:
+    from harness.corpora.together import ScannedTogether
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,8 @@ class Case:
     """Which part of a log is meant, where the submission's `predictions` is one."""
     hf_token: bool = False
     """Whoever runs the audit lets their Hugging Face token fetch the `model`."""
+    together: "ScannedTogether | None" = None
+    """The scan that it shares with the other tasks of a suite."""
     log: Checked[EvalLog] | None = None
     """The evaluation log that it was made from, with what reading it showed."""
 

@@ -29,6 +29,10 @@ def validate_claims(case: Case) -> None:
             benchmark_overlap(case.benchmark, old, data)
     claim, path = stated(case), case.folder / FILE_NAME
     known, metric = list(case.benchmark.baselines), case.benchmark.metric
+    if not case.submission.rerunnable and "test" not in case.submission.predictions:
+        raise InputError(path, "predictions: give those for `test`, or give `run` or a `model`.")
+    if case.submission.claim.tasks:
+        raise InputError(path, "claim.tasks: this is one benchmark, and no suite. Give `score`.")
     if claim.beats is not None and claim.beats not in known:
         problem = f"the benchmark has no baseline named {claim.beats!r}."
         raise InputError(path, f"claim.beats: {problem} {suggestion(claim.beats, known)}")

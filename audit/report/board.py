@@ -10,6 +10,7 @@ from audit.report.model import Feedback, Report
 from audit.reuse.result import Adjustment
 from audit.saturation.result import VERDICT_CODES, Saturation, Standing, Trend
 from audit.saturation.terms import varying_terms
+from audit.suite.result import SuiteStandings
 from audit.values import Interval, NotChecked, Value
 
 
@@ -39,6 +40,8 @@ class Entry(Value):
     """Its settings that bear on the score."""
     coverage: tuple[int, int] | None = None
     """The items that it has a result for, and the task's items. Null if it has them all."""
+    task_scores: tuple[float | None, ...] = ()
+    """In the order of the board's `tasks`."""
     verdicts: dict[str, Status] = {}
     """Empty for an entry that was not audited."""
     flags: tuple[Flag, ...] = ()
@@ -69,6 +72,9 @@ class Board(Value):
     """The best score, adjusted for everyone's looks."""
     trend: Trend | None = None
     saturation: Saturation | None = None
+    tasks: tuple[str, ...] = ()
+    """Those of a suite, whose scores are averages."""
+    suite: SuiteStandings | None = None
     findings: tuple[Finding, ...] = ()
     not_checked: tuple[NotChecked, ...] = ()
 

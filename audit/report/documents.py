@@ -64,6 +64,9 @@ def _card_metadata(report: Report) -> dict[str, Any]:
             (benchmark.metric_name or score.metric, score.value),
             *((f.metric, f.value) for f in score.also),
         ]
+    splits |= {
+        task.name: [(task.score.metric, task.score.value)] for task in report.tasks if task.score
+    }
     for piece in report.claims.replication.evidence + report.claims.generalization.evidence:
         own = piece.origin == "measured" and piece.repeated in ("new_data", "setting")
         if own and piece.score is not None:

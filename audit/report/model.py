@@ -15,6 +15,7 @@ from audit.report.run import Manifest, RunRecord
 from audit.reuse.result import ChainHead, PlanOutcome, Reuse
 from audit.saturation.result import Saturation
 from audit.score.result import Score
+from audit.suite.result import Average, Task
 from audit.values import NotChecked, Value
 
 SCHEMA_VERSION = 1
@@ -133,6 +134,9 @@ class Report(Value):
     transfers: Annotated[tuple[Transfer, ...], FromCheck] = ()
     """Old against new scores over all submissions, for each further data set."""
     field: Annotated[tuple[FieldEvidence, ...], FromCheck] = ()
+    average: Average | None = None
+    tasks: tuple[Task, ...] = ()
+    """For a suite, whose `score` is their average. Each has a report with its own measurements."""
     closing: Closing | None = None
 
     @property
@@ -141,7 +145,8 @@ class Report(Value):
 
     @property
     def incomplete(self) -> bool:
-        return self.contamination is not None and not self.contamination.complete
+        scans = (self.contamination, *self.tasks)
+        return any(scan is not None and not scan.complete for scan in scans)
 
 
 CHECK_NAMES = (

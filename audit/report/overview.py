@@ -11,6 +11,7 @@ from audit.metrics.catalogue import METRICS
 from audit.report.charts.intervals import Row
 from audit.report.model import CHECK_NAMES, Report
 from audit.report.scale import Scale, byte_size, count
+from audit.suite.result import Task
 
 WORDS = tomllib.loads(files("audit.report").joinpath("wording.toml").read_text("utf-8"))
 
@@ -54,6 +55,10 @@ class Gap:
         return str(WORDS["checks"].get(self.key, self.key.rpartition(".")[2].replace("_", " ")))
 
 
+def sections(report: Report) -> tuple[str, ...]:
+    return ("tasks", "findings", "unchecked") if report.tasks else SECTIONS
+
+
 def topic(section: str) -> str:
     return str(WORDS["topics"].get(section, section.replace("_", " ").capitalize()))
 
@@ -66,7 +71,7 @@ def gaps(report: Report) -> list[Gap]:
     # A check that is simply absent must not pass for one that found nothing.
     return found + [
         Gap(key, "This audit did not get as far as this check.")
-        for key in _SHOWN
+        for key in (("score",) if report.tasks else _SHOWN)
         if getattr(report, key) is None and key not in explained
     ]
 
@@ -170,10 +175,25 @@ def improvement(report: Report) -> str:
 
 def text_scanned(report: Report) -> str:
     scan = report.contamination
+    if scanned := sum(task.found is not None for task in report.tasks):
+        return f"Training text was scanned for {scanned} of {count(len(report.tasks), 'task')}."
     if scan is None or not scan.corpora:
         return "No training text was scanned for the test items."
     unknown = f" For {count(scan.counts.undecidable, 'short or generic item')}, no scan can tell."
     return _coverage(scan) + unknown * bool(scan.counts.undecidable)
+
+
+def found_in(task: Task) -> str:
+    if task.found is None:
+        return "Not checked"
+    doubts = [f"{task.undecidable:,} too short to tell"] if task.undecidable else []
+    return ", ".join(
+        [count(task.found, "item"), *doubts, *["scan incomplete"] * (not task.complete)]
+    )
+
+
+def health_of(report: Report, task: Task) -> str:
+    return task.saturation or ("Withheld" if "saturation" in report.withheld else "Not checked")
 
 
 def _coverage(scan: Contamination) -> str:

@@ -115,7 +115,7 @@ def audit(
 ) -> None:
     """Rebuild, scan, count, measure and report."""
     from harness.batch import Auditing, report_folders
-    from harness.cli.summary import show_report
+    from harness.cli.summary import show_audits
     from harness.config.corpus import finetuning_data
     from harness.formats.logs import LogChoice
     from harness.intake.model import sources_of
@@ -149,15 +149,15 @@ def audit(
         if isinstance(outcome, Exception):
             say(f"error: {outcome}", colour="red", err=True)
         elif as_json:
-            reports.append(outcome)
+            reports += outcome.reports
         else:
-            show_report(outcome, folder)
+            show_audits(outcome, folder)
     if as_json and (reports or len(sources) > 1):
-        show_json(reports if len(sources) > 1 else reports[0])
+        show_json(reports if len(sources) > 1 or reports[1:] else reports[0])
     raise typer.Exit(max(map(exit_status, outcomes)))
 
 
 def exit_status(outcome: Outcome) -> int:
     if isinstance(outcome, Exception):
         return 2 if isinstance(outcome, InputError) else 3
-    return 3 if outcome.incomplete else int(outcome.fails)
+    return max(3 if report.incomplete else int(report.fails) for report in outcome.reports)

@@ -22,7 +22,7 @@ def board(
         str,
         typer.Argument(
             metavar="BENCHMARK|RESULTS",
-            help="A benchmark whose submissions were audited, or a table of results or logs.",
+            help="An audited benchmark or suite, or a table of results or logs.",
         ),
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where the site goes.")],
@@ -43,10 +43,13 @@ def board(
     """Write a leaderboard as a static site that shows which ranks are noise."""
     from audit.findings import Notes
     from audit.report.scale import count
+    from harness.formats.logs import LogChoice, is_log
     from harness.formats.results.arguments import stated_standards
     from harness.publish.keys import read_signing_key
+    from harness.publish.log_boards import audits_made, with_audits
     from harness.publish.site import INDEX, write_site
     from harness.publish.standings import benchmark_board, results_board
+    from harness.publish.suite_board import suite_board
 
     signer = read_signing_key(key) if key else None
     standards = (ceiling, chance, difference, disputed)
@@ -59,13 +62,16 @@ def board(
                     f"is a benchmark, so {project.path.name} sets how it is read and "
                     "judged. Leave out the options that are for RESULTS.",
                 )
-            made, reports = benchmark_board(project, source)
+            gather = suite_board if source in project.config.suites else benchmark_board
+            made, reports = gather(project, source)
         else:
             notes, path = Notes(), Path(source)
             results = reading.read(path, notes)
             name = path.resolve().name.partition(".")[0]
             made = results_board(name, results, stated_standards(results, *standards), notes)
-            reports = []
+            choice = LogChoice(reading.task, reading.metric, reading.filter)
+            audits = audits_made(path, choice) if is_log(path) else {}
+            made, reports = with_audits(made, audits), list(audits.values())
         made = made.model_copy(update={"title": title or made.title, "note": note})
         write_site(made, reports, out, signer, progress)
 
@@ -87,7 +93,8 @@ def _project_of(source: str, config: Path | None) -> "Project | None":
         return None
     if config or Path(FILE_NAME).is_file():
         project = Project.open(config)
-        return project if source in project.config.benchmarks or not path.exists() else None
+        known = {*project.config.benchmarks, *project.config.suites}
+        return project if source in known or not path.exists() else None
     if not path.exists():
         raise InputError(
             source,

@@ -61,12 +61,14 @@ def check(
     if as_json:
         show_json(result)
     else:
-        if result.run and result.run.log.strip():
-            say(result.run.log.rstrip() + "\n")
-        if result.missing is not None:
-            rows = "training rows held back" if result.run else "test items"
-            score = "" if result.score is None else f", and scored {result.score:.3f} on them"
-            say(f"It answered {result.n - result.missing:,} of {result.n:,} {rows}{score}.")
+        for task, tried in (result.tasks or {"": result}).items():
+            if tried.run and tried.run.log.strip():
+                say(tried.run.log.rstrip() + "\n")
+            if tried.missing is not None:
+                rows = "training rows held back" if tried.run else "test items"
+                score = "" if tried.score is None else f", and scored {tried.score:.3f} on them"
+                answered = f"It answered {tried.n - tried.missing:,} of {tried.n:,} {rows}{score}."
+                say(f"{task}: {answered}" if task else answered)
         show_notes(result.findings, ())
         for finding in result.findings:
             if finding.detail and not result.run and finding.code != "invalid-output":

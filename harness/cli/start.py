@@ -43,7 +43,10 @@ def demo(
             options=AuditOptions(progress=progress),
             auditor="benchvet demo",
         )
-        reports = [auditing.audit(str(path), out / entry.name) for path, entry in entries.items()]
+        reports = [
+            auditing.audit(str(path), out / entry.name).reports[0]
+            for path, entry in entries.items()
+        ]
     if as_json:
         show_json(reports)
         return

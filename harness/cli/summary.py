@@ -4,7 +4,32 @@ from pathlib import Path
 
 from audit.claims.wording import figure
 from audit.report.model import Report
+from audit.report.overview import findings_tally, found_in
+from audit.report.scale import Scale, count
+from audit.suite.result import Task
 from harness.cli.terminal import say, show_notes, show_table
+from harness.log_audits import Audits
+from harness.publish.site import INDEX
+
+
+def show_audits(audits: Audits, folder: Path) -> None:
+    index = audits.index
+    if not (index and index.tasks):
+        show_report(audits.reports[0], folder)
+    else:
+        scale = Scale()
+        rows = [
+            (
+                row.name,
+                *map(scale.score, (row.score, *row.task_scores)),
+                findings_tally(report) or "none",
+            )
+            for row, report in zip(index.entries, audits.reports, strict=True)
+        ]
+        show_table(("Model", "Average", *index.tasks, "Findings"), rows)
+        show_notes((), index.not_checked)
+    if index:
+        say(f"index of {count(len(index.entries), 'report')}: {folder / INDEX}")
 
 
 def show_report(report: Report, folder: Path) -> None:
@@ -14,10 +39,21 @@ def show_report(report: Report, folder: Path) -> None:
         for name, verdict in report.claims
     ]
     show_table(None, [*_figures(report), *rows])
+    if report.tasks:
+        show_table(
+            ("Task", "Score", "Reproduction", "In its training text", "Looks"),
+            list(map(_task, report.tasks)),
+        )
     show_notes(report.findings, ())
     if report.not_checked:
         say(f"not checked: {_unchecked(report)}")
     say(f"report: {folder / 'report.html'}\n")
+
+
+def _task(task: Task) -> tuple[str, ...]:
+    score = figure(task.counted) + " (no score)" * (task.score is None)
+    verdict = task.verdicts["reproduction"].replace("_", " ")
+    return task.name, score, verdict, found_in(task).lower(), count(task.consultations)
 
 
 def _figures(report: Report) -> list[tuple[str, str, str]]:
@@ -32,7 +68,13 @@ def _figures(report: Report) -> list[tuple[str, str, str]]:
             about += f", as `feedback: {report.benchmark.feedback}` shows it"
         rows.append(("Score", figure(score.value, 3 if digits is None else digits), about))
     if reuse and reuse.estimate is not None and reuse.consultations > 1:
-        rows.append(("Adjusted", figure(reuse.estimate), f"for {reuse.consultations:,} looks"))
+        rows.append(
+            (
+                "Adjusted",
+                figure(reuse.estimate),
+                f"for {reuse.consultations:,} looks, on new items from the same source",
+            )
+        )
     if scan and scan.found is not None:
         about = f"of {scan.n_items:,} items are in the training data that was scanned"
         if undecidable := scan.counts.undecidable:

@@ -1,6 +1,8 @@
 """Tries the whole contract on training rows, so that no consultation is spent."""
 
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
 from audit.data import Runs
 from audit.findings import Finding, Notes, under_policy
@@ -11,11 +13,12 @@ from audit.statistics.intervals import estimate
 from audit.values import NotChecked, Value
 from harness.case import Case
 from harness.config.project import Project
-from harness.config.submission import FILE_NAME, read_submission
+from harness.config.submission import FILE_NAME, Submission, read_submission
 from harness.errors import InputError
 from harness.execution.session import open_session
 from harness.hashing import digest
 from harness.intake.locations import open_submission
+from harness.intake.suite import for_task
 from harness.items.datasets import Dataset, Splits, load_dataset, load_splits
 from harness.progress import Progress
 from harness.sources import code, prepare
@@ -37,6 +40,8 @@ class Rehearsal(Value):
     score: float | None = None
     """On those training rows. It says little about the test set."""
     run: RunRecord | None = None
+    tasks: dict[str, "Rehearsal"] = {}
+    """For a suite, each task that it answers."""
     findings: tuple[Finding, ...] = ()
     not_checked: tuple[NotChecked, ...] = ()
 
@@ -46,24 +51,47 @@ def rehearse(
 ) -> Rehearsal:
     with open_submission(source) as folder:
         submission = read_submission(folder)
-        benchmark = project.benchmark(submission.benchmark, asked_by=folder / FILE_NAME)
-        if not submission.rerunnable:
-            data = load_splits(benchmark)
-        elif benchmark.train is None:
-            raise InputError(
-                project.path,
-                f"benchmarks.{submission.benchmark}.train: `check` runs on training rows, and "
-                "there are none. Add a few examples in the columns of the test set.",
-            )
-        else:
-            data = _hold_back(load_dataset("train", benchmark.train, benchmark))
-        first_seed = submission.model_copy(update={"seeds": submission.seeds[:1]})
-        case = Case(
-            project, benchmark, data, first_seed, folder, "", progress=progress, hf_token=hf_token
+        one = partial(_rehearse, project, folder, runner, progress, hf_token)
+        if (suite := project.config.suites.get(submission.benchmark)) is None:
+            return one(submission)
+        parts = (for_task(submission, task) for task in suite.benchmarks)
+        tasks = {p.benchmark: one(p) for p in parts if p.rerunnable or "test" in p.predictions}
+    findings = [
+        finding.model_copy(update={"seen": f"{task}: {finding.seen}"})
+        for task, tried in tasks.items()
+        for finding in tried.findings
+    ]
+    passed = len(tasks) == len(suite.benchmarks) and all(task.passed for task in tasks.values())
+    n = sum(task.n for task in tasks.values())
+    return Rehearsal(submission=submission.name, passed=passed, n=n, findings=findings, tasks=tasks)
+
+
+def _rehearse(
+    project: Project,
+    folder: Path,
+    runner: RunnerName,
+    progress: Progress,
+    hf_token: bool,
+    submission: Submission,
+) -> Rehearsal:
+    benchmark = project.benchmark(submission.benchmark, asked_by=folder / FILE_NAME)
+    if not submission.rerunnable:
+        data = load_splits(benchmark)
+    elif benchmark.train is None:
+        raise InputError(
+            project.path,
+            f"benchmarks.{submission.benchmark}.train: `check` runs on training rows, and "
+            "there are none. Add a few examples in the columns of the test set.",
         )
-        notes = Notes()
-        response = _run(case, runner, notes) if submission.rerunnable else None
-        given = response.answers.get("test") if response else _read(case, notes)
+    else:
+        data = _hold_back(load_dataset("train", benchmark.train, benchmark))
+    first_seed = submission.model_copy(update={"seeds": submission.seeds[:1]})
+    case = Case(
+        project, benchmark, data, first_seed, folder, "", progress=progress, hf_token=hf_token
+    )
+    notes = Notes()
+    response = _run(case, runner, notes) if submission.rerunnable else None
+    given = response.answers.get("test") if response else _read(case, notes)
     missing, score = _tried(case, given, notes, response) if given else (None, None)
     findings = under_policy(notes.findings, benchmark.severity, benchmark.waive)
     answered = missing != len(data.test) or bool(response and response.transcribed)

@@ -25,6 +25,7 @@ from harness.config.fields import (
 from harness.config.looks import BudgetEntry, ReserveEntry
 from harness.config.prompt import Prompt
 from harness.config.rebuild import Containers, Files, Limits, Scorer
+from harness.config.suite import Suite
 
 RESERVED_SPLITS = ("test", "train", "reserve")
 
@@ -174,7 +175,17 @@ class Benchmarks(Section):
 
     version: Annotated[Literal[1], BeforeValidator(lambda given: 1 if given == "1" else given)] = 1
     benchmarks: Annotated[dict[Name, Benchmark], Field(min_length=1)]
+    suites: dict[Name, Suite] = {}
     corpora: dict[Name, Corpus] = {}
+
+    @model_validator(mode="after")
+    def _suites_are_sound(self) -> Self:
+        for name, suite in self.suites.items():
+            if name in self.benchmarks:
+                raise ValueError(f"suites.{name}: a benchmark has this name. Choose another.")
+            if problem := suite.problem(self.benchmarks):
+                raise ValueError(f"suites.{name}.{problem}")
+        return self
 
     @model_validator(mode="after")
     def _corpora_exist(self) -> Self:

@@ -45,8 +45,13 @@ class Project:
 
     def benchmark(self, name: str, asked_by: Path | None = None) -> Benchmark:
         known = self.config.benchmarks
+        if suite := self.config.suites.get(name):
+            problem = f"{name!r} is a suite. Name one of its tasks: {', '.join(suite.benchmarks)}."
+            raise InputError(asked_by or self.path, f"benchmark: {problem}")
         if name not in known:
-            problem = f"no benchmark is named {name!r}. {suggestion(name, list(known))}"
+            problem = (
+                f"no benchmark is named {name!r}. {suggestion(name, [*known, *self.config.suites])}"
+            )
             raise InputError(asked_by or self.path, f"benchmark: {problem}")
         return known[name]
 

@@ -53,6 +53,8 @@ class Claim(Section):
     """One of the benchmark's baselines."""
     at_least: Number | None = None
     """A score that is met or bettered. Where lower is better, it is an upper limit."""
+    tasks: dict[Name, ScoreText] = {}
+    """For a suite: the score on each task."""
 
 
 class Submission(Section):
@@ -90,7 +92,7 @@ class Submission(Section):
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:
-        if not self.rerunnable and "test" not in self.predictions:
+        if not self.rerunnable and not self.predictions:
             raise ValueError(
                 "give `run`, the command to rerun, or a `model`, or `predictions` for the test set."
             )

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from itertools import chain, islice, zip_longest
 
 from audit.contamination.differences import side_by_side
-from audit.contamination.items import ItemSet
 from audit.contamination.result import (
     FOUND,
     Contamination,
@@ -19,11 +18,10 @@ from audit.contamination.training_data import Scanned
 from harness.case import Case
 from harness.corpora.account import Account
 from harness.corpora.fields import MissingFieldError
-from harness.corpora.items import table_items
 from harness.corpora.named import NamedCorpus
 from harness.corpora.pieces import Piece
 from harness.corpora.reading import no_such_field, read_piece
-from harness.corpora.sweep import Resources, sweep
+from harness.corpora.together import ScannedTogether, items_of
 
 MOST_EXAMPLES = 12
 MOST_ITEMS = 20_000
@@ -31,7 +29,7 @@ MOST_ITEMS = 20_000
 
 def check_fields(case: Case, corpora: Sequence[NamedCorpus]) -> None:
     """Read the items, and the beginning of each corpus."""
-    _test_items(case)
+    items_of(case)
     for named in corpora:
         fields = named.corpus.text
         structured = (s for s in named.listing.shards if s.format != "text" and not s.incidental)
@@ -46,15 +44,9 @@ def check_fields(case: Case, corpora: Sequence[NamedCorpus]) -> None:
 
 def scan_test_set(case: Case, corpora: Sequence[NamedCorpus]) -> tuple[Scanned, list[NamedCorpus]]:
     """With the result come the training corpora that hold any of the items."""
-    search = Search([_test_items(case)])
-    resources, rows = Resources(case.project.cache), range(len(search.items))
-    sweeps = [
-        (
-            named,
-            sweep(search, named.name, named.listing, named.corpus.text, resources, case.progress),
-        )
-        for named in corpora
-    ]
+    together = case.together or ScannedTogether([case])
+    search, rows = together.alone(case), range(len(case.data.test))
+    sweeps = [(named, together.matches(case, named)) for named in corpora]
     trained = {row for named, found in sweeps if named.trained_on for row in found.leaked}
     quoted = {row for named, found in sweeps if named.trained_on for row in found.passage_only}
     whole = {
@@ -96,11 +88,6 @@ def scan_test_set(case: Case, corpora: Sequence[NamedCorpus]) -> tuple[Scanned, 
         in_part=len(trained - whole),
     )
     return scanned, [named for named, found in sweeps if named.trained_on and found.leaked]
-
-
-def _test_items(case: Case) -> ItemSet:
-    test = case.data.test
-    return ItemSet(test.name, table_items(test.table, case.benchmark.text, test.ids, test.labels))
 
 
 def _corpus_scan(search: Search, named: NamedCorpus, found: CorpusMatches) -> CorpusScan:

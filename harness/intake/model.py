@@ -39,7 +39,8 @@ def sources_of(
         problem = "give a submission, evaluation logs, or --model NAME with --benchmark B."
         raise InputError("audit", problem)
     project = Project.open(config)
-    project.benchmark(benchmark)
+    if benchmark not in project.config.suites:
+        project.benchmark(benchmark)
     with open_workspace(project.state, project.cache) as workspace:
         folder = _write(workspace.folder(), model, benchmark, chat)
         try:

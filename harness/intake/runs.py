@@ -30,26 +30,22 @@ def holds_results(path: Path) -> bool:
     return is_log(path) or (path.is_file() and extension(path) in _TABLES)
 
 
-def read_runs(path: Path, options: AuditOptions, notes: Notes) -> tuple[Run, list[Run]]:
-    """The run to audit, and the others on the same items.
+def all_runs(path: Path, options: AuditOptions, notes: Notes) -> list[Run]:
+    """Logs in one folder are one team's. A table's rows are separate teams, unless it says not."""
+    if not is_log(path):
+        return _table_runs(path, options.choice, notes)
+    return [Run(log, options.team or AUTHORS) for log in read_logs(path, options.choice, Notes())]
 
-    Logs in one folder are taken to be one team's. A table's rows are separate teams, unless it
-    has a column that says otherwise.
-    """
-    if is_log(path):
-        runs = [
-            Run(log, options.team or AUTHORS) for log in read_logs(path, options.choice, Notes())
-        ]
-    else:
-        runs = _table_runs(path, options.choice, notes)
-    audited = _chosen(path, runs, options.model)
+
+def with_others(audited: Run, runs: Sequence[Run], notes: Notes) -> list[Run]:
+    """Checks the run's log, and gives the other runs on the same items."""
     check_log(audited.log, notes)
     items = set(audited.log.ids)
     others = [run for run in runs if run is not audited and set(run.log.ids) == items]
     if apart := len(runs) - 1 - len(others):
         reason = f"{apart:,} other runs cover different items, and are not counted as looks."
         notes.skip("reuse.other_runs", reason, "Include them in --consultations.")
-    return audited, others
+    return others
 
 
 def _table_runs(path: Path, choice: LogChoice, notes: Notes) -> list[Run]:
@@ -80,7 +76,7 @@ def _table_runs(path: Path, choice: LogChoice, notes: Notes) -> list[Run]:
     ]
 
 
-def _chosen(path: Path, runs: Sequence[Run], model: str | None) -> Run:
+def chosen_run(path: Path, runs: Sequence[Run], model: str | None) -> Run:
     """The named model's latest run. With none named, the best of the fullest runs."""
     if model is None:
         sign = 1 if runs[0].log.higher_is_better else -1

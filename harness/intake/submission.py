@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 from harness.case import Case
 from harness.config.project import Project
-from harness.config.submission import FILE_NAME, read_submission
+from harness.config.submission import FILE_NAME, Submission, read_submission
 from harness.intake.locations import open_submission
 from harness.intake.model import terms_of
 from harness.intake.options import AuditOptions
@@ -17,29 +18,32 @@ from harness.ledger.reserve import set_aside
 @contextmanager
 def submission_case(project: Project, source: str, options: AuditOptions) -> Iterator[Case]:
     with open_submission(source) as folder:
-        submission = read_submission(folder)
-        benchmark = project.benchmark(submission.benchmark, asked_by=folder / FILE_NAME)
-        data = set_aside(project, submission.benchmark, load_splits(benchmark))
-        further = {
-            name: dataset
-            for name, dataset in data.further.items()
-            if options.final or not benchmark.further[name].final_only
-        }
-        added: dict[str, object] = {}
-        if options.trained_on:
-            added["trained_on"] = (*(submission.trained_on or ()), *options.trained_on)
-        if submission.model and benchmark.prompt:
-            added["about"] = submission.about | terms_of(submission.model, benchmark.prompt)
-        if options.consultations is not None:
-            added["consultations"] = options.consultations
-        yield Case(
-            project=project,
-            benchmark=benchmark,
-            data=replace(data, further=further),
-            submission=submission.model_copy(update=added),
-            folder=folder,
-            team=options.team or submission.team or submission.name,
-            progress=options.progress,
-            choice=options.choice,
-            hf_token=options.hf_token,
-        )
+        yield case_of(project, folder, read_submission(folder), options)
+
+
+def case_of(project: Project, folder: Path, submission: Submission, options: AuditOptions) -> Case:
+    benchmark = project.benchmark(submission.benchmark, asked_by=folder / FILE_NAME)
+    data = set_aside(project, submission.benchmark, load_splits(benchmark))
+    further = {
+        name: dataset
+        for name, dataset in data.further.items()
+        if options.final or not benchmark.further[name].final_only
+    }
+    added: dict[str, object] = {}
+    if options.trained_on:
+        added["trained_on"] = (*(submission.trained_on or ()), *options.trained_on)
+    if submission.model and benchmark.prompt:
+        added["about"] = submission.about | terms_of(submission.model, benchmark.prompt)
+    if options.consultations is not None:
+        added["consultations"] = options.consultations
+    return Case(
+        project=project,
+        benchmark=benchmark,
+        data=replace(data, further=further),
+        submission=submission.model_copy(update=added),
+        folder=folder,
+        team=options.team or submission.team or submission.name,
+        progress=options.progress,
+        choice=options.choice,
+        hf_token=options.hf_token,
+    )

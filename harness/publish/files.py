@@ -1,7 +1,8 @@
 """Writes a report's files, and reads a report back."""
 
 import json
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
@@ -100,3 +101,16 @@ def parse_report(content: bytes, path: Path) -> Report:
 
 def _predicate(report: Report) -> dict[str, object]:
     return report.model_dump(mode="json", include=_ATTESTED_FACTS)
+
+
+def folder_names(wanted: Iterable[str]) -> list[str]:
+    """Safe on any file system, and all different."""
+    names: list[str] = []
+    for text in wanted:
+        base = name = re.sub(r"[^\w.-]+", "-", text).strip(".-")[:60] or "submission"
+        copies = 1
+        while name.casefold() in map(str.casefold, names):
+            copies += 1
+            name = f"{base}-{copies}"
+        names.append(name)
+    return names

@@ -1,13 +1,12 @@
 """Gathers a board's rows from a table of results, or from a benchmark's audits."""
 
-import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from audit.findings import CATALOGUE, Notes, under_policy
+from audit.findings import Notes, under_policy
 from audit.metrics.catalogue import METRICS
-from audit.report.board import Board, Entry, Flag, page_address
+from audit.report.board import Board, Entry, page_address
 from audit.report.closing import closing
 from audit.report.model import Report
 from audit.report.withhold import shareable, without_items
@@ -15,11 +14,9 @@ from audit.reuse.result import Adjustment
 from audit.reuse.standalone import from_results
 from audit.saturation import results as table
 from audit.saturation.assess import assess
-from audit.saturation.items import coverage
 from audit.saturation.ranks import plain_ranks
 from audit.saturation.result import Standing
 from audit.saturation.results import Standards
-from audit.saturation.terms import declared_terms
 from audit.saturation.trend import measure_trend
 from harness.archive import stored_reports
 from harness.checks.saturation import board_saturation
@@ -29,6 +26,7 @@ from harness.errors import InputError
 from harness.items.datasets import load_splits
 from harness.ledger.consultation import entrants
 from harness.ledger.reserve import set_aside
+from harness.publish.entries import audited_entry, plain_entry, same_score, stale
 
 
 def results_board(title: str, results: table.Results, standards: Standards, notes: Notes) -> Board:
@@ -116,16 +114,16 @@ def _measured(board: Board, project: Project, name: str, reports: Sequence[Repor
     if benchmark.visibility == "private":
         saturation = without_items(saturation)
     top = reports[-1].reuse.board_top if reports and reports[-1].reuse else None
-    if top is None or not _same(top.reported, saturation.top_score):
+    if top is None or not same_score(top.reported, saturation.top_score):
         top = None
         notes.skip("top", "No current audit adjusts the top score.", "Audit any submission again.")
     entries = []
     for standing in saturation.standings:
         report = _report_of(standing, reports)
-        entry = _audited(Entry.standing(standing), report, reports)
+        entry = audited_entry(Entry.standing(standing), report, reports)
         unanswered = entered[standing.position].answers["test"][0].values.count(None)
         outgrown = report and report.score and unanswered > report.score.missing
-        entries.append(_stale(entry) if outgrown and benchmark.score_by == "row" else entry)
+        entries.append(stale(entry) if outgrown and benchmark.score_by == "row" else entry)
     findings = under_policy(notes.findings, benchmark.severity, benchmark.waive)
     return board.model_copy(
         update={
@@ -156,8 +154,10 @@ def _as_shown(board: Board, reports: Sequence[Report]) -> Board:
     ranks = plain_ranks(shown.merits)
     entries = []
     for at in shown.order:
-        entry = _audited(_entry(reports[at], int(ranks[at]), scores[at].value), reports[at], ())
-        entries.append(entry if _labels(reports[at]) == _labels(reports[-1]) else _stale(entry))
+        entry = audited_entry(
+            plain_entry(reports[at], int(ranks[at]), scores[at].value), reports[at], ()
+        )
+        entries.append(entry if _labels(reports[at]) == _labels(reports[-1]) else stale(entry))
     changes = {"entries": tuple(entries), "trend": measure_trend(shown), "n_items": scores[-1].n}
     return board.model_copy(update=changes)
 
@@ -177,66 +177,18 @@ def _who(report: Report) -> tuple[str | None, str]:
     return report.submission.team, report.submission.name
 
 
-def _stale(entry: Entry) -> Entry:
-    flag = Flag(code="stale-score", title=CATALOGUE["stale-score"].title, severity="warning")
-    return entry.model_copy(update={"flags": (*entry.flags, flag)})
-
-
 def _unranked(ranked: Sequence[Entry], reports: Sequence[Report]) -> Iterator[Entry]:
     """The latest attempt of each submission that has no score in today's metric."""
     placed = {(entry.team, entry.name) for entry in ranked}
     for key, report in {_who(report): report for report in reports}.items():
         if key not in placed:
-            entry = _audited(_entry(report, None, None), report, ())
-            yield _stale(entry) if report.score else entry
-
-
-def _entry(report: Report, rank: int | None, score: float | None) -> Entry:
-    who, scored = report.submission, report.score
-    return Entry(
-        name=who.name,
-        team=who.team,
-        date=report.created,
-        rank=rank,
-        score=score,
-        terms=declared_terms(who.about),
-        coverage=coverage(scored.n, scored.missing) if scored else None,
-    )
+            entry = audited_entry(plain_entry(report, None, None), report, ())
+            yield stale(entry) if report.score else entry
 
 
 def _report_of(standing: Standing, reports: Sequence[Report]) -> Report | None:
     """The latest with its score or, once labels have been corrected, the first since it entered."""
     own = [report for report in reports if _who(report) == (standing.team, standing.name)]
-    current = [r for r in own if r.score and _same(r.score.value, standing.score)]
+    current = [r for r in own if r.score and same_score(r.score.value, standing.score)]
     since = [report for report in own if report.created[:19] >= (standing.date or "")[:19]]
     return current[-1] if current else since[0] if since else None
-
-
-def _audited(entry: Entry, report: Report | None, reports: Sequence[Report]) -> Entry:
-    if report is None:
-        return entry
-    adjustment: Adjustment | None = report.reuse
-    # A team's best was chosen from its later looks too, which its own report cannot know of.
-    for later in reports:
-        best = later.reuse and later.submission.team == entry.team and later.reuse.team_best
-        if best and best.candidate == entry.name and _same(best.reported, entry.score):
-            adjustment = best
-    flags = {
-        finding.code: Flag(code=finding.code, title=finding.title, severity=finding.severity)
-        for finding in reversed(report.findings)
-        if finding.severity != "info" and finding.waived is None
-    }
-    current = adjustment and _same(adjustment.reported, entry.score)
-    return entry.model_copy(
-        update={
-            "adjusted": adjustment.estimate if adjustment and current else None,
-            "consultations": adjustment and adjustment.consultations,
-            "verdicts": {claim: verdict.status for claim, verdict in report.claims},
-            "flags": tuple(sorted(flags.values(), key=lambda flag: flag.severity)),
-            "report": page_address(report),
-        }
-    )
-
-
-def _same(a: float | None, b: float | None) -> bool:
-    return a is not None and b is not None and math.isclose(a, b, abs_tol=1e-12)

@@ -68,7 +68,7 @@ def test_the_order_of_the_checks_changes_no_report(troubled, monkeypatch):
     for seed in range(5):
         shuffled = random.Random(seed).sample(sorted(CHECKS), len(CHECKS))
         monkeypatch.setattr(pipeline, "CHECKS", {name: CHECKS[name] for name in shuffled})
-        reports.append(pipeline.audit(troubled).full.model_dump(exclude={"created"}))
+        reports.append(pipeline.Audit(troubled).run().full.model_dump(exclude={"created"}))
     assert all(report == reports[0] for report in reports)
     codes = {finding["code"] for finding in reports[0]["findings"]}
     assert codes >= {"label-leak", "split-leakage", "plan-deviation", "score-mismatch"}

@@ -32,13 +32,9 @@ def is_log(path: Path) -> bool:
 
 def read_logs(path: Path, choice: LogChoice, notes: Notes) -> list[EvalLog]:
     """Every run of the chosen task, oldest first. An id means the same item in all of them."""
-    files, tasks = _log_files(path), {}
-    for file, tool in files.items():
-        with _well_formed(file, tool):
-            tasks[file] = tool.task_of(file)
+    files = _log_files(path)
+    tasks, groups = _tasks_and_groups(path, files)
     held = sorted(set(tasks.values()))
-    with _well_formed(path, lm_eval):
-        groups = lm_eval_totals.groups(files)
     whole = [name for name, members in groups.items() if members.issuperset(held)]
     if choice.task is None and len(held) > 1 and len(whole) == 1:
         choice = replace(choice, task=whole[0])
@@ -60,6 +56,28 @@ def read_logs(path: Path, choice: LogChoice, notes: Notes) -> list[EvalLog]:
             check_headline(log, notes)
             check_extent(log, notes)
     return logs
+
+
+def log_tasks(path: Path) -> list[str]:
+    """Those that the tool reports at the top: a group stands for its members."""
+    tasks, groups = _tasks_and_groups(path, _log_files(path))
+    held = set(tasks.values())
+    top: dict[str, set[str]] = {}
+    for name in sorted(groups, key=lambda name: -len(groups[name])):
+        if (members := groups[name] & held) and all(map(members.isdisjoint, top.values())):
+            top[name] = members
+    return sorted([*top, *held.difference(*top.values())])
+
+
+def _tasks_and_groups(
+    path: Path, files: dict[Path, LogFormat]
+) -> tuple[dict[Path, str], dict[str, set[str]]]:
+    tasks = {}
+    for file, tool in files.items():
+        with _well_formed(file, tool):
+            tasks[file] = tool.task_of(file)
+    with _well_formed(path, lm_eval):
+        return tasks, lm_eval_totals.groups(files)
 
 
 def _candidates(folder: Path) -> list[Path]:

@@ -39,6 +39,14 @@ class LogFormat(Protocol):
     def read(self, path: Path, choice: LogChoice) -> EvalLog: ...
 
 
+class SeveralHeldError(InputError):
+    """The flag has to name one of `names`."""
+
+    def __init__(self, path: Path, problem: str, flag: str, names: Sequence[str]) -> None:
+        super().__init__(path, problem)
+        self.flag, self.names = flag, names
+
+
 def choose(path: Path, flag: str, held: Iterable[str], wanted: str | None, needed: bool) -> str:
     """The one task, metric or filter that is meant. Where any will do, the first."""
     names = list(dict.fromkeys(held))
@@ -49,11 +57,11 @@ def choose(path: Path, flag: str, held: Iterable[str], wanted: str | None, neede
     if wanted in names:
         return wanted
     if wanted is not None:
-        raise InputError(path, f"--{flag}: it holds no {wanted!r}, only {listed(names, 60)}.")
+        problem = f"--{flag}: it holds no {wanted!r}, only {listed(names, 60)}."
+        raise SeveralHeldError(path, problem, flag, names)
     if len(names) > 1 and needed:
-        raise InputError(
-            path, f"holds several {flag}s: {listed(names, 60)}. Choose one with --{flag}."
-        )
+        problem = f"holds several {flag}s: {listed(names, 60)}. Choose one with --{flag}."
+        raise SeveralHeldError(path, problem, flag, names)
     return names[0]
 
 

@@ -71,7 +71,7 @@ class Board:
         """The whole pipeline, short of rendering."""
         folder = self.submit(answers, **keys)
         with submission_case(self.project, str(folder), AuditOptions(final=final)) as case:
-            return pipeline.audit(case)
+            return pipeline.Audit(case).run()
 
     def case(self, name="model", team="lab"):
         project = self.project

@@ -1,0 +1,1 @@
+"""Several benchmarks as one: their average, and what it hides."""

@@ -1,0 +1,97 @@
+"""A suite's three verdicts, and the findings on what was claimed for it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from audit.cells import listed
+from audit.claims.claimed import Claimed
+from audit.claims.reproduction import Attempt, Standard, judge_reproduction
+from audit.claims.result import Stated, Status, Verdict
+from audit.claims.wording import figure, reason
+from audit.findings import Notes
+from audit.score.result import Score
+from audit.suite.average import Stratum, Weighting
+from audit.suite.result import Average, Task
+
+_SAID: dict[Status, str] = {
+    "not_supported": "Not supported",
+    "inconclusive": "Inconclusive",
+    "not_assessed": "Not assessed",
+    "withheld": "Withheld",
+    "supported": "Supported",
+}
+
+
+def over_tasks(claim: str, tasks: Sequence[Task]) -> Verdict:
+    """It holds for the suite only if it holds for every task."""
+    by_status = {s: [task.name for task in tasks if task.verdicts[claim] == s] for s in _SAID}
+    present = [status for status, names in by_status.items() if names]
+    status: Status = present[0] if len(present) == 1 else "inconclusive"
+    if decisive := [s for s in present if s in ("not_supported", "withheld")]:
+        status = decisive[0]
+    if len(present) == 1:
+        return Verdict(status=status, reason=f"{_SAID[status]} for every task.")
+    sentences = (f"{_SAID[s]} for {listed(by_status[s], 5)}." for s in present)
+    return Verdict(status=status, reason=" ".join(sentences))
+
+
+def reproduction(
+    attempt: Attempt, standard: Standard, tasks: Sequence[Task], notes: Notes
+) -> Verdict:
+    """The claimed average decides, unless a task failed or its own claim does not hold."""
+    each = over_tasks("reproduction", tasks)
+    if attempt.claimed is None or each.status == "withheld":
+        return each
+    whole = judge_reproduction(attempt, standard)
+    if whole.status == "not_supported":
+        notes.flag("score-mismatch", whole.reason)
+    if each.status == "not_supported":
+        both = {"status": each.status, "reason": f"{each.reason} For the average: {whole.reason}"}
+        return whole.model_copy(update=both)
+    return whole
+
+
+def note_unmet(claim: Stated, score: Score, notes: Notes) -> None:
+    sign = 1 if score.higher_is_better else -1
+    if claim.at_least is not None and sign * (score.value - claim.at_least) < -1e-12:
+        notes.flag("claim-unmet", reason("unmet_at_least", score=score.value, line=claim.at_least))
+    for rival in score.comparisons:
+        if rival.baseline == claim.beats and sign * rival.difference <= 1e-12:
+            facts = {"score": score.value, "theirs": rival.baseline_value}
+            notes.flag("claim-unmet", reason("unmet_beats", comparator=claim.beats, **facts))
+
+
+def note_selection(
+    claimed: Claimed | None,
+    average: Average,
+    strata: Sequence[Stratum],
+    tasks: Sequence[Task],
+    notes: Notes,
+) -> None:
+    """Either only some tasks are claimed, or the claimed average is that of only the best."""
+    scores = np.array([task.counted for task in tasks])
+
+    def mean(chosen: Sequence[int]) -> float:
+        return float(Weighting.of(average, [strata[at] for at in chosen]).total(scores[chosen]))
+
+    every = list(range(len(tasks)))
+    sign = 1 if Weighting.of(average, strata).higher_is_better else -1
+    ranked = sorted(every, key=lambda at: -sign * mean([at]))
+    if claimed is None:
+        chosen = [at for at in every if tasks[at].claimed]
+        said = "A score is claimed only for"
+    elif claimed.matches(mean(every)):
+        return
+    else:
+        # With many tasks and few digits some prefix matches by luck, so this only names a cause.
+        best = (ranked[:size] for size in range(len(tasks) - 1, 0, -1))
+        chosen = next((some for some in best if claimed.matches(mean(some))), [])
+        said = "The claimed score equals the average of only"
+    if chosen and sign * (mean(chosen) - mean(every)) > 1e-12:
+        left_out = listed([tasks[at].name for at in reversed(ranked) if at not in chosen], 5)
+        notes.flag(
+            "selective-tasks",
+            f"{said} {len(chosen)} of the {len(tasks)} tasks. They average {figure(mean(chosen))}, "
+            f"and the whole suite {figure(mean(every))}. Left out: {left_out}.",
+        )

@@ -1,0 +1,180 @@
+import json
+import random
+
+import pandas as pd
+import pytest
+
+import benchvet
+from harness.corpora import together
+
+SIZES = {"easy": 40, "hard": 160, "odd": 100}
+
+
+class Suite:
+    def __init__(self, write):
+        self.write, rng = write, random.Random(0)
+        self.items = {}
+        for task, size in SIZES.items():
+            words = ("".join(rng.choices("bcdfghjklmnp", k=6)) for _ in range(10**6))
+            questions = [" ".join(next(words) for _ in range(15)) for _ in range(size)]
+            self.items[task] = pd.DataFrame({"question": questions, "y": [0, 1] * (size // 2)})
+            write(f"{task}.csv", self.items[task])
+        self.configure()
+
+    def configure(self, suite=None, **keys):
+        keys = {"metric": "accuracy", "label": "y", **keys}
+        benchmarks = {task: {"test": f"{task}.csv", **keys} for task in SIZES}
+        suites = {"all": {"benchmarks": list(SIZES), **(suite or {})}}
+        self.write("benchmarks.yaml", {"benchmarks": benchmarks, "suites": suites})
+
+    def submit(self, name, shares, **keys):
+        for task, share in shares.items():
+            y = self.items[task].y
+            given = y.where(y.index < share * len(y), 1 - y)
+            self.write(f"{name}/{task}.csv", pd.DataFrame({"id": y.index, "prediction": given}))
+        files = {task: f"{task}.csv" for task in shares}
+        entry = {"name": name, "benchmark": "all", "predictions": files, **keys}
+        self.write(f"{name}/submission.yaml", entry)
+        return name
+
+
+@pytest.fixture
+def suite(write):
+    return Suite(write)
+
+
+SHARES = {"easy": 0.9, "hard": 0.5, "odd": 0.7}
+
+
+def test_one_report_has_each_task_and_their_average(suite, cli, tmp_path):
+    done = cli(
+        "audit", suite.submit("s", SHARES, claim="0.70", consultations=20), "--out", "out", "--json"
+    )
+    report = done.json
+    assert done.status == 0 and report["score"]["value"] == pytest.approx(0.7)
+    assert {task["name"]: task["score"]["value"] for task in report["tasks"]} == SHARES
+    assert [task["consultations"] for task in report["tasks"]] == [21] * 3
+    low, high = report["score"]["interval"]
+    assert low < report["reuse"]["estimate"] < 0.7 < high < 0.76
+    assert benchvet.read_report(tmp_path / "out/report.html").model_dump(mode="json") == report
+    assert benchvet.read_report(tmp_path / "out/tasks/hard").score.value == 0.5
+    assert "| hard |" in (tmp_path / "out/report.md").read_text()
+
+
+def test_a_task_that_fails_or_is_left_out_stays_in_the_denominator(suite, cli, write, codes):
+    suite.submit("s", {"easy": 0.9, "hard": 0.5}, claim="0.90")
+    write("s/hard.csv", "not,predictions\n1,2\n")
+    report = cli("audit", "s", "--json").json
+    assert (report["score"]["value"], report["score"]["missing"]) == (pytest.approx(0.3), 260)
+    assert codes(report).keys() >= {
+        "invalid-output",
+        "missing-predictions",
+        "score-mismatch",
+        "selective-tasks",
+    }
+    assert report["claims"]["reproduction"]["status"] == "not_supported"
+
+
+@pytest.mark.parametrize(
+    ("claim", "flagged"),
+    [
+        ({"tasks": {"easy": "0.90"}}, True),
+        ({"tasks": {"hard": "0.50"}}, False),
+        ({"score": "0.70", "tasks": {"easy": "0.90"}}, False),
+    ],
+)
+def test_a_claim_of_only_the_best_tasks_is_flagged(suite, cli, codes, claim, flagged):
+    report = cli("audit", suite.submit("s", SHARES, claim=claim), "--json").json
+    assert ("selective-tasks" in codes(report)) == flagged and "score-mismatch" not in codes(report)
+
+
+def test_code_is_told_its_task_and_each_corpus_is_read_once(suite, cli, write, monkeypatch):
+    suite.configure(text="question")
+    leaked = [*suite.items["hard"].question[:12], *suite.items["odd"].question[:3]]
+    write("s/sft.jsonl", "".join(json.dumps({"text": text}) + "\n" for text in leaked))
+    run = 'test "$BENCHVET_TASK" != odd && sed "1s/question/prediction/; 2,\\$s/,.*/,1/"'
+    run += ' "$BENCHVET_INPUT/test.csv" > "$BENCHVET_OUTPUT/predictions.csv"'
+    suite.submit("s", {}, run=run, trained_on=[{"path": "sft.jsonl", "text": "text"}])
+    passes, sweep = [], together.sweep
+    monkeypatch.setattr(together, "sweep", lambda *given: passes.append(1) or sweep(*given))
+    report = cli("audit", "s", "--runner", "local", "--json").json
+    assert [(task["counted"], task["found"]) for task in report["tasks"]] == [
+        (0.5, 0),
+        (0.5, 12),
+        (0, 3),
+    ]
+    assert len(passes) == 1 and report["claims"]["reproduction"]["status"] == "not_supported"
+
+
+def test_bad_data_in_the_last_task_costs_no_look_at_the_first(suite, cli, write):
+    suite.configure(metric="mae")
+    write("odd.csv", suite.items["odd"].assign(y="none"))
+    assert cli("audit", suite.submit("s", SHARES)).status == 2
+    assert '"look"' not in cli("ledger", "export").stdout
+
+
+def test_limited_feedback_shows_no_more_of_a_suite_than_of_its_tasks(suite, cli, tmp_path):
+    suite.configure(feedback="rounded", digits=1)
+    shares = {"easy": 0.925, "hard": 0.5375, "odd": 0.73}
+    report = cli("audit", suite.submit("s", shares, claim="0.73"), "--out", "out", "--json").json
+    assert report["score"]["value"] == pytest.approx(0.7) and report["score"]["interval"] is None
+    assert report["claims"]["reproduction"]["status"] == "withheld"
+    assert cli("board", "all", "--out", "site", "--json").json["entries"][0]["task_scores"] == [
+        0.9,
+        0.5,
+        0.7,
+    ]
+    written = "".join(
+        p.read_text() for folder in ("out", "site") for p in (tmp_path / folder).rglob("*.json")
+    )
+    assert not any(exact in written for exact in ("0.925", "0.5375", "0.7308"))
+
+
+def test_the_board_ranks_by_the_average_on_todays_labels(suite, cli, write, tmp_path):
+    entries = {
+        "broad": {"easy": 0.7, "hard": 0.7, "odd": 0.7},
+        "narrow": {"easy": 1, "hard": 0.6, "odd": 0.6},
+        "<weak>": {"easy": 0.5},
+    }
+    for name, shares in entries.items():
+        cli("audit", suite.submit(name, shares))
+    board = cli("board", "all", "--out", "site", "--json").json
+    rows = [(row["name"], row["rank_range"], row["task_scores"]) for row in board["entries"]]
+    assert rows == [
+        ("narrow", [1, 2], [1, 0.6, 0.6]),
+        ("broad", [1, 2], [0.7] * 3),
+        ("<weak>", [3, 3], [0.5, 0, 0]),
+    ]
+    assert {one["name"] for one in board["suite"]["variants"] if not one["holds"]} == {
+        "easy",
+        "micro",
+    }
+    page = (tmp_path / "site/index.html").read_text()
+    assert "loses first place without easy" in page and "<weak>" not in page
+    assert all((tmp_path / "site" / row["report"]).exists() for row in board["entries"])
+
+    write("easy.csv", suite.items["easy"].assign(y=[0, 1] * 17 + [1, 0] * 3))
+    first = cli("board", "all", "--out", "site", "--json").json["entries"][0]
+    assert (first["name"], first["task_scores"][0]) == ("broad", 0.85)
+    assert "stale-score" in [flag["code"] for flag in first["flags"]]
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"benchmarks": ["easy", "hrad"]}, "'hard'"),
+        ({"weights": {"other": 2}}, "'other'"),
+        ({"benchmarks": ["easy", "easy"]}, "twice"),
+    ],
+)
+def test_a_bad_suite_is_refused_by_name(suite, cli, keys, message):
+    suite.configure(keys)
+    done = cli("audit", suite.submit("s", SHARES))
+    assert done.status == 2 and "suites.all" in done.stderr and message in done.stderr
+
+
+def test_check_tries_each_task_and_spends_no_look(suite, cli):
+    assert cli("check", suite.submit("whole", SHARES), "--json").json["passed"]
+    part = cli("check", suite.submit("part", {"easy": 1}), "--json").json
+    assert (part["passed"], list(part["tasks"])) == (False, ["easy"])
+    assert '"look"' not in cli("ledger", "export").stdout
