@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from statistics import fmean
 
 from audit.claims.claimed import Claimed
@@ -120,9 +119,5 @@ def _sealed_error(tested: Tested, notes: Notes) -> float:
 def _claimed(tested: Tested) -> Claimed | None:
     if tested.stated.score_text is None:
         return None
-    claimed, unit_range = (
-        Claimed.parse(tested.stated.score_text),
-        all(r.unit_range or r.definition.bounded for r in tested.runs),
-    )
-    # Read to no decimals, a claimed 1 would be matched by any score over a half.
-    return replace(claimed, decimals=2) if unit_range and claimed.decimals < 1 else claimed
+    claimed = Claimed.parse(tested.stated.score_text)
+    return claimed.as_share() if all(run.unit_range for run in tested.runs) else claimed

@@ -1,6 +1,6 @@
 """A score as it was written, with the precision that its digits claim."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from audit.cells import figure
 
@@ -17,6 +17,10 @@ class Claimed:
     def parse(cls, text: str) -> "Claimed":
         number = figure(text)
         return cls(text.strip(), float(number), -int(number.as_tuple().exponent))
+
+    def as_share(self) -> "Claimed":
+        """Read to no decimals, a claimed 1 would be matched by any score over a half."""
+        return replace(self, decimals=2) if self.decimals < 1 and 0 <= self.value <= 1 else self
 
     @property
     def half_unit(self) -> float:

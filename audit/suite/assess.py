@@ -9,11 +9,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from audit.cells import listed
 from audit.claims.assess import default_margin
 from audit.claims.claimed import Claimed
 from audit.claims.reproduction import Attempt, Standard
-from audit.claims.result import Claims, Stated
+from audit.claims.result import Claims, Stated, Verdict
 from audit.findings import Finding, Notes, worst_first
 from audit.metrics.scores import MEAN_ERROR, MEAN_SCORE
 from audit.report.closing import closing
@@ -61,19 +60,31 @@ def suite_report(suite: Suite, claim: Stated, reports: Mapping[str, Report]) -> 
         for one, share in zip(suite.strata, weighting.shares.tolist(), strict=True)
     )
     if absent := [one.name for one in suite.strata if one.name not in reports]:
-        seen = f"{len(absent)} of the {len(tasks)} tasks have no answers: {listed(absent)}."
+        seen = f"{len(absent)} of the {len(tasks)} tasks have no answers: {claims.named(absent)}."
         notes.flag("missing-predictions", f"{seen} Each stays in the average, at its worst score.")
     withheld = tuple(dict.fromkeys(key for report in every for key in report.withheld))
     limited = "score.interval" in withheld
     scored = any(task.score for task in tasks)
     score = suite_score(suite.metric, weighting, suite.strata, tasks, notes) if scored else None
     run = _run(every)
-    claimed = Claimed.parse(claim.score_text) if claim.score_text else None
-    if score and not limited and not suite.from_logs:
+    # A refused look or an unreadable file lowers the average, and shows no claim to be false.
+    untested = [
+        name
+        for name, report in reports.items()
+        if report.score is None and report.claims.reproduction.status == "not_assessed"
+    ]
+    claimed = Claimed.parse(claim.score_text).as_share() if claim.score_text else None
+    if score and not (limited or untested or suite.from_logs):
         claims.note_unmet(claim, score, notes)
         claims.note_selection(claimed, suite.average, suite.strata, tasks, notes)
     verdicts = {name: claims.over_tasks(name, tasks) for name in _CLAIMS}
-    if score:
+    if claimed and untested and not limited:
+        why = f"The claimed average cannot be tested with no score for {claims.named(untested)}."
+        refuted = verdicts["reproduction"].status == "not_supported"
+        verdicts["reproduction"] = (
+            verdicts["reproduction"] if refuted else Verdict(status="not_assessed", reason=why)
+        )
+    elif score:
         standard = Standard(default_margin(suite.metric), suite.tolerance)
         attempt = _attempt(claimed, score, run, every[0].submission.trains)
         verdicts["reproduction"] = claims.reproduction(attempt, standard, tasks, notes)
@@ -81,7 +92,7 @@ def suite_report(suite: Suite, claim: Stated, reports: Mapping[str, Report]) -> 
     about = {key: v for key, v in said if all(r.submission.about.get(key) == v for r in every)}
     prints = json.dumps([(task.name, task.weight, task.chance, task.fingerprint) for task in tasks])
     skipped = [*suite.not_checked, *(() if limited else notes.not_checked)]
-    for gap, names in _merged(reports, lambda report: report.not_checked):
+    for gap, names in _merged(reports, _gaps):
         skipped.append(gap.model_copy(update={"reason": f"{names}: {gap.reason}"}))
     report = Report(
         **every[-1].model_dump(include={"benchvet_version", "created", "audience", "ledger"}),
@@ -130,6 +141,12 @@ def _task(suite: Suite, stratum: Stratum, share: float, report: Report | None) -
             "fingerprint": report.fingerprint,
         }
     )
+
+
+def _gaps(report: Report) -> list[NotChecked]:
+    """A task's row shows that it has no score, and so nothing that needs one."""
+    follows = () if report.score else ("score", "reuse", "saturation")
+    return [gap for gap in report.not_checked if gap.check not in follows]
 
 
 def _run(reports: Sequence[Report]) -> RunRecord | None:
@@ -190,4 +207,4 @@ def _merged(
         for part in parts(report):
             holders.setdefault(part, []).append(name)
     for part, names in holders.items():
-        yield part, "Every task" if 1 < len(names) == len(reports) else listed(names, 5)
+        yield part, "Every task" if 1 < len(names) == len(reports) else claims.named(names)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from audit.cells import listed
 from audit.claims.claimed import Claimed
 from audit.claims.reproduction import Attempt, Standard, judge_reproduction
 from audit.claims.result import Stated, Status, Verdict
@@ -23,6 +22,10 @@ _SAID: dict[Status, str] = {
 }
 
 
+def named(tasks: Sequence[str]) -> str:
+    return ", ".join(tasks[:5]) + (f" and {len(tasks) - 5} more" if tasks[5:] else "")
+
+
 def over_tasks(claim: str, tasks: Sequence[Task]) -> Verdict:
     """It holds for the suite only if it holds for every task."""
     by_status = {s: [task.name for task in tasks if task.verdicts[claim] == s] for s in _SAID}
@@ -31,8 +34,9 @@ def over_tasks(claim: str, tasks: Sequence[Task]) -> Verdict:
     if decisive := [s for s in present if s in ("not_supported", "withheld")]:
         status = decisive[0]
     if len(present) == 1:
-        return Verdict(status=status, reason=f"{_SAID[status]} for every task.")
-    sentences = (f"{_SAID[s]} for {listed(by_status[s], 5)}." for s in present)
+        every = "any" if status == "not_assessed" else "every"
+        return Verdict(status=status, reason=f"{_SAID[status]} for {every} task.")
+    sentences = (f"{_SAID[s]} for {named(by_status[s])}." for s in present)
     return Verdict(status=status, reason=" ".join(sentences))
 
 
@@ -89,7 +93,7 @@ def note_selection(
         chosen = next((some for some in best if claimed.matches(mean(some))), [])
         said = "The claimed score equals the average of only"
     if chosen and sign * (mean(chosen) - mean(every)) > 1e-12:
-        left_out = listed([tasks[at].name for at in reversed(ranked) if at not in chosen], 5)
+        left_out = named([tasks[at].name for at in reversed(ranked) if at not in chosen])
         notes.flag(
             "selective-tasks",
             f"{said} {len(chosen)} of the {len(tasks)} tasks. They average {figure(mean(chosen))}, "

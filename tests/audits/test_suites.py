@@ -61,18 +61,20 @@ def test_one_report_has_each_task_and_their_average(suite, cli, tmp_path):
     assert "| hard |" in (tmp_path / "out/report.md").read_text()
 
 
-def test_a_task_that_fails_or_is_left_out_stays_in_the_denominator(suite, cli, write, codes):
-    suite.submit("s", {"easy": 0.9, "hard": 0.5}, claim="0.90")
+def test_a_task_that_is_left_out_stays_in_the_denominator(suite, cli, codes):
+    report = cli("audit", suite.submit("s", {"easy": 0.9, "odd": 0.6}, claim="0.75"), "--json").json
+    assert (report["score"]["value"], report["score"]["missing"]) == (pytest.approx(0.5), 160)
+    assert codes(report).keys() >= {"missing-predictions", "score-mismatch", "selective-tasks"}
+    assert report["claims"]["reproduction"]["status"] == "not_supported"
+
+
+def test_an_unreadable_task_lowers_the_average_and_refutes_no_claim(suite, cli, write, codes):
+    suite.submit("s", SHARES, claim="0.70")
     write("s/hard.csv", "not,predictions\n1,2\n")
     report = cli("audit", "s", "--json").json
-    assert (report["score"]["value"], report["score"]["missing"]) == (pytest.approx(0.3), 260)
-    assert codes(report).keys() >= {
-        "invalid-output",
-        "missing-predictions",
-        "score-mismatch",
-        "selective-tasks",
-    }
-    assert report["claims"]["reproduction"]["status"] == "not_supported"
+    assert report["score"]["value"] == pytest.approx(1.6 / 3)
+    assert codes(report).keys() == {"invalid-output", "unknown-provenance"}
+    assert report["claims"]["reproduction"]["status"] == "not_assessed"
 
 
 @pytest.mark.parametrize(
