@@ -1,15 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
-QUICK := tests/audit
 
 .PHONY: demo quick test lint lock generated
 
 demo: .venv/plain
 	containers/with-engine $(BIN)/benchvet demo --out reports/demo
 
-# For every few minutes: the measures, the readers and the ledger, with no engine, browser or network.
+# Metrics, verdicts, readers, seams and the released names: no engine, browser or long simulation.
 quick: lint
-	$(BIN)/pytest -n 2 --dist loadfile $(QUICK)
+	$(BIN)/pytest -n 2 --dist loadfile tests/audit/claims tests/audit/metrics \
+		tests/harness/config tests/harness/formats tests/harness/checks \
+		tests/audits/test_seams.py tests/released/test_interface.py \
+		--ignore tests/harness/formats/test_everywhere.py
 
 test: lint
 	containers/with-engine $(BIN)/pytest -n 2 --dist loadfile
