@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from audit.contamination.alphabet import pack
 from audit.contamination.compiled import Flags, Hashes, Positions, compiled, inlined
 from audit.contamination.crowding import CROWDED, sharers, widen
-from audit.contamination.passages import TERSE, Passages
+from audit.contamination.passages import GENERIC, TERSE, Passages
 from audit.contamination.windows import (
     EIGHT,
     GOLDEN,
@@ -206,12 +206,19 @@ def _bottom_k(passages: Passages, owner: Positions) -> Positions:
     kept = order[np.diff(group[order], prepend=-1) > 0]
     starts, tier = starts[kept], tier[kept]
 
-    key = owner[starts].astype(np.uint64) << 38 | tier << 32 | every[starts] >> 32
+    # A short question is made of everyday phrases, so each shingle costs many hits. Its rarest is
+    # enough, unless a label may come between two of its fields.
+    fields = np.bincount(owner[passages.seam], minlength=len(passages.grade))
+    lone = (passages.grade == GENERIC) & (fields == 1)
+    rarity = (1000 * commonness[kept]).astype(np.uint64)
+    rank = np.where(lone[owner[starts]], rarity, every[starts] >> 32)
+    key = owner[starts].astype(np.uint64) << 38 | tier << 32 | rank
     order = np.argsort(key, kind="stable")
     starts, tier = starts[order], tier[order]
     first = np.searchsorted(owner[starts], np.arange(len(passages.grade)))[owner[starts]]
     room = np.select([tier == 0, tier == 1], [SKETCH, FEWEST], LAST_RESORT)
     room[passages.grade[owner[starts]] <= TERSE] = LAST_RESORT
+    room[lone[owner[starts]]] = 1
     return starts[np.arange(len(starts)) - first < room]
 
 
