@@ -120,4 +120,5 @@ def _claimed(tested: Tested) -> Claimed | None:
     if tested.stated.score_text is None:
         return None
     claimed = Claimed.parse(tested.stated.score_text)
-    return claimed.as_share() if all(run.unit_range for run in tested.runs) else claimed
+    bounded = all(run.unit_range or run.definition.bounded for run in tested.runs)
+    return claimed.as_share() if bounded else claimed

@@ -20,7 +20,7 @@ class Claimed:
 
     def as_share(self) -> "Claimed":
         """Read to no decimals, a claimed 1 would be matched by any score over a half."""
-        return replace(self, decimals=2) if self.decimals < 1 and 0 <= self.value <= 1 else self
+        return replace(self, decimals=2) if self.decimals < 1 and abs(self.value) <= 1 else self
 
     @property
     def half_unit(self) -> float:
