@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+pytest_plugins = ["tests.language_models"]
+
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 

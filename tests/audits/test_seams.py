@@ -107,11 +107,16 @@ def test_a_kind_knows_items_by_content_and_stages_no_name(kind, write, tmp_path)
 
 
 @pytest.mark.parametrize("source", SOURCES, ids=lambda source: source.__name__)
-def test_a_source_answers_in_the_items_order_with_one_fingerprint(source, write, tmp_path):
+def test_a_source_answers_in_the_items_order_with_one_fingerprint(source, write, tmp_path, request):
     scores = [float(n % 3 == 0) for n in range(12)]
     write("test.csv", pd.DataFrame({"x": scores, "label": scores}))
     keys = {"metric": "accuracy", "test": "test.csv", "label": "label"}
+    keys["prompt"] = {"text": "{{ ([x[0]] * 12) | join(' ') }}", "choices": ["0", "1"]}
     project = Project.open(write("benchmarks.yaml", {"benchmarks": {"b": keys}}))
+    write("m/submission.yaml", {"name": "m", "benchmark": "b", "model": "distilbert/distilgpt2"})
+    runner = "docker" if source.__name__.endswith(".model") else "local"
+    if runner == "docker":
+        request.getfixturevalue("lm_eval").lend(project.state, project.cache)
     write("p/p.csv", pd.DataFrame({"id": range(12), "prediction": scores})[::-1])
     write("p/submission.yaml", {"name": "p", "benchmark": "b", "predictions": "p.csv"})
     copy = 'sed 1s/x/prediction/ "$BENCHVET_INPUT/test.csv" > "$BENCHVET_OUTPUT/predictions.csv"'
@@ -121,11 +126,12 @@ def test_a_source_answers_in_the_items_order_with_one_fingerprint(source, write,
     log = write("samples_b_2026-01-01T00-00-00.0.jsonl", "\n".join(lines))
     opened = {
         "log": lambda: log_case(log, AuditOptions()),
+        "model": lambda: submission_case(project, str(tmp_path / "m"), AuditOptions()),
         "code": lambda: submission_case(project, str(tmp_path / "c"), AuditOptions()),
         "predictions": lambda: submission_case(project, str(tmp_path / "p"), AuditOptions()),
     }
     with opened[source.__name__.rpartition(".")[2]]() as case:
         assert source.applies(case)
-        first, second = (answer(case, "local").result for _ in range(2))
+        first, second = (answer(case, runner).result for _ in range(2))
     assert list(map(float, first.answers["test"][0].values)) == scores
     assert first.fingerprint == second.fingerprint and first.record.failure is None
