@@ -178,7 +178,10 @@ def test_classes_are_not_scored_in_place_of_misnamed_probabilities(cli, quiz, co
 def test_check_and_audit_tell_of_answers_in_the_wrong_form(cli, quiz):
     quiz.configure(extract={"prediction": "A: (.*)"})
     for command in ("check", "audit"):
-        assert "400 of 400 answers do not match" in cli(command, quiz.submit("s", 0.9)).stdout
+        done = cli(command, quiz.submit("s", 0.9))
+        assert done.status == 1 and "text that matches 'A: (.*)'" in done.stdout
+        quiz.write("s/test.csv", quiz.answers(1).assign(prediction=["A: zqlabel-a", *"x" * 399]))
+        assert "399 of 400 answers do not match" in cli(command, "s").stdout
     quiz.configure(metric="auroc", positive="zqlabel-a")
     quiz.write("s/test.csv", quiz.answers(0.7).assign(prediction="[0.2]"))
     done = cli("check", "s")

@@ -36,12 +36,14 @@ def test_a_short_question_is_found_with_its_options(audit_log):
     assert (counts["verbatim"], counts["not_found"]) == (10, 30)
 
 
-@pytest.mark.parametrize("leaked", ["passage", "question"])
-def test_one_field_is_found_alone_and_called_a_part(audit_log, leaked):
+@pytest.mark.parametrize(
+    ("leaked", "said"),
+    [("passage", "passages-in-training"), ("question", "Only part of the item was found for 10")],
+)
+def test_one_field_is_found_alone_and_called_what_it_is(audit_log, leaked, said):
     docs = [{"passage": made_up(90, n), "question": made_up(12, -n - 1)} for n in range(40)]
     done = audit_log(docs, [doc[leaked] for doc in docs[:10]])
-    assert "10 of 40 test items" in done.stdout
-    assert "Only part of the item was found for 10" in done.stdout
+    assert said in done.stdout and ("contaminated" in done.stdout) == (leaked == "question")
 
 
 def test_items_that_cannot_be_decided_are_not_shown_as_absent(audit_log, tmp_path):
@@ -63,8 +65,8 @@ def test_a_log_of_part_of_a_run_is_not_called_a_false_claim(cli, codes, data):
     assert done.json["claims"]["reproduction"]["status"] == "inconclusive"
 
 
-def test_logs_with_several_tasks_list_them(cli, data):
-    done = cli("audit", data / "logs/lm_eval")
+def test_a_task_that_the_logs_lack_is_answered_with_those_they_hold(cli, data):
+    done = cli("audit", data / "logs/lm_eval", "--task", "other")
     assert done.status == 2
     assert all(word in done.stderr for word in ("toy_gen", "toy_mc", "--task"))
 
