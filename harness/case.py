@@ -51,7 +51,7 @@ class Case:
 
 @dataclass(frozen=True)
 class Entrant:
-    """A submission whose answers are on record, lined up with today's data."""
+    """A submission with its answers, lined up with today's data."""
 
     name: str
     team: str

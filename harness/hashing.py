@@ -2,8 +2,13 @@
 
 import hashlib
 import json
+from contextlib import suppress
+from functools import cache
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
+
+import audit
 
 
 def digest(content: Any) -> str:
@@ -14,3 +19,16 @@ def digest(content: Any) -> str:
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@cache
+def code_digest(libraries: tuple[str, ...]) -> str:
+    """Of `audit` and these libraries, so that corrected code inherits nothing from a cache."""
+    files = sorted(Path(audit.__file__).parent.rglob("*.*"))
+    parts = [
+        file_digest(path) for path in files if path.is_file() and path.parent.name != "__pycache__"
+    ]
+    for name in libraries:
+        with suppress(PackageNotFoundError):
+            parts.append(version(name))
+    return digest(parts)

@@ -1,15 +1,16 @@
 """How a whole board fares on further data: numbers can all fall while comparisons hold."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
-from statistics import fmean
 
 from audit.claims.result import Retest, Transfer
-from audit.data import Answers, Split
+from audit.data import Split
 from audit.metrics.rule import Rule
 from audit.metrics.scored import Scored
 from audit.statistics.intervals import difference
+from audit.stored import Cache, Scoresheet, Stored
 
 # Pairs grow with the square of the board, so only its leaders are compared.
 MAX_COMPARED = 60
@@ -19,51 +20,50 @@ Runs = Sequence[Scored]
 
 
 def transfers(
-    rule: Rule, test: Split, further: Iterable[Split], latest: Mapping[tuple[str, str], Answers]
+    rule: Rule,
+    test: Split,
+    further: Iterable[Split],
+    latest: Mapping[tuple[str, str], Mapping[str, Stored]],
+    cache: Cache,
 ) -> Iterator[Transfer]:
     """One for each data set that two or more answered. `latest` is by team and name."""
-    names = [name for _, name in latest]
+    uses = Counter(name for _, name in latest)
     for data in further:
         board = {
-            name if names.count(name) == 1 else f"{name} ({team})": (
-                test.score(rule, answers["test"]),
-                data.score(rule, answers[data.name]),
-            )
+            name if uses[name] == 1 else f"{name} ({team})": answers
             for (team, name), answers in latest.items()
-            if answers.get("test") and answers.get(data.name)
+            if data.name in answers
         }
-        if len(board) > 1 and all(new[0].defined for _, new in board.values()):
-            yield transfer(data.name, board)
+        old, new = (
+            Scoresheet(rule, each, [answers[each.name] for answers in board.values()], cache)
+            for each in (test, data)
+        )
+        if len(board) > 1 and not any(math.isnan(one.value) for one in new.summaries):
+            yield transfer(list(board), old, new)
 
 
-def transfer(name: str, board: Mapping[str, tuple[Runs, Runs]]) -> Transfer:
-    """`board` holds each submission's runs on the test set, then on the further data."""
-    sign = 1 if next(iter(board.values()))[0][0].higher_is_better else -1
-    scores = sorted(
-        (
-            Retest(submission=who, old=_mean(old), new=_mean(new))
-            for who, (old, new) in board.items()
-        ),
-        key=lambda retest: -sign * retest.old,
-    )
-    leaders = [board[retest.submission] for retest in scores[:MAX_COMPARED]]
+def transfer(names: Sequence[str], old: Scoresheet, new: Scoresheet) -> Transfer:
+    """From the same submissions on the test set, and on the further data."""
+    sign = 1 if old.scored(0)[0].higher_is_better else -1
+    order = sorted(range(len(names)), key=lambda at: -sign * old.summaries[at].value)
+    scores = [
+        Retest(submission=names[at], old=old.summaries[at].value, new=new.summaries[at].value)
+        for at in order
+    ]
+    leaders = [(old.scored(at), new.scored(at)) for at in order[:MAX_COMPARED]]
     outcomes = [
         before * _direction(a_new, b_new)
         for (a_old, a_new), (b_old, b_new) in combinations(leaders, 2)
         if (before := _direction(a_old, b_old))
     ]
     return Transfer(
-        name=name,
+        name=new.data.name,
         scores=tuple(scores),
         fell=sum(sign * retest.new < sign * retest.old for retest in scores),
         significant_pairs=len(outcomes),
         replicated_pairs=outcomes.count(1),
         reversed_pairs=outcomes.count(-1),
     )
-
-
-def _mean(runs: Runs) -> float:
-    return fmean(run.value for run in runs)
 
 
 def _direction(a: Runs, b: Runs) -> int:

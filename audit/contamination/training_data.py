@@ -10,12 +10,13 @@ from audit.findings import Checked, Notes
 from audit.metrics.rule import Rule
 from audit.metrics.scored import Scored
 from audit.score.subgroups import score_rows
+from audit.stored import Cache, Stored, likenesses
 
 CONTAMINATED = 0.01
 """The share of items from which contamination is a finding."""
 MOST_CONTROLS = 20
 
-Others = Sequence[tuple[Runs, bool | None]]
+Others = Sequence[tuple[Stored, bool | None]]
 """Each submission on record, with whether it names a corpus that holds items. None if silent."""
 
 
@@ -57,11 +58,17 @@ def unscanned(disclosed: Disclosed, *, has_text: bool) -> Checked[None]:
 
 
 def assess_scan(
-    scanned: Scanned, disclosed: Disclosed, rule: Rule, test: Split, own: Runs, others: Others
+    scanned: Scanned,
+    disclosed: Disclosed,
+    rule: Rule,
+    test: Split,
+    own: Runs,
+    others: Others,
+    cache: Cache,
 ) -> Checked[Contamination]:
     notes = Notes()
     known = _note_provenance(disclosed, scanned.result.corpora, notes)
-    effect = _effect(scanned, rule, test, own, others, notes)
+    effect = _effect(scanned, rule, test, own, others, cache, notes)
     result = scanned.result.model_copy(update={"provenance_known": known, "effect": effect})
     _note_gaps(result, disclosed, notes)
     trained = [corpus for corpus in result.corpora if corpus.trained_on]
@@ -133,7 +140,7 @@ def _note_gaps(result: Contamination, disclosed: Disclosed, notes: Notes) -> Non
 
 
 def _effect(
-    scanned: Scanned, rule: Rule, test: Split, own: Runs, others: Others, notes: Notes
+    scanned: Scanned, rule: Rule, test: Split, own: Runs, others: Others, cache: Cache, notes: Notes
 ) -> Effect | None:
     def scored(runs: Runs, rows: Sequence[int]) -> list[Scored]:
         return score_rows(rule, test.labels, runs, test.groups, rows)
@@ -151,7 +158,9 @@ def _effect(
         reason, supply = "Every item that can be decided was found.", "Test it on new items."
     else:
         rest = sorted(set(range(len(test))) - set(found))
-        controls = [(scored(one, found), scored(one, not_found)) for one in _controls(own, others)]
+        controls = [
+            (scored(one, found), scored(one, not_found)) for one in _controls(own, others, cache)
+        ]
         inside, outside, remaining = (scored(own, rows) for rows in (found, not_found, rest))
         if effect := measure_effect(inside, outside, remaining, controls):
             if not effect.controls:
@@ -167,15 +176,19 @@ def _effect(
     return None
 
 
-def _controls(own: Runs, others: Others) -> list[Runs]:
+def _controls(own: Runs, others: Others, cache: Cache) -> list[Runs]:
     """The latest submissions that name other corpora, or failing those, any that name none.
 
     One that keeps silent may have seen the items too. That can hide an effect, but not make one.
     """
     own_answers = {run.digest for run in own}
-    distinct = [(runs, exposed) for runs, exposed in others if runs[0].digest not in own_answers]
+    alike = likenesses(cache, [stored for stored, _ in others])
     declared, silent = (
-        {runs[0].digest: runs for runs, exposed in distinct if exposed is wanted}
+        {
+            one.first: stored
+            for one, (stored, exposed) in zip(alike, others, strict=True)
+            if exposed is wanted and one.first not in own_answers
+        }
         for wanted in (False, None)
     )
-    return list((declared or silent).values())[-MOST_CONTROLS:]
+    return [stored.runs for stored in list((declared or silent).values())[-MOST_CONTROLS:]]

@@ -11,6 +11,9 @@ from audit.reuse.result import Adjustment, Moment
 from audit.reuse.selection import Looks, adjust
 from audit.reuse.timeline import thinned
 
+_SPACED = 100
+_LATEST = 50
+
 
 @dataclass(frozen=True)
 class History:
@@ -59,4 +62,6 @@ class History:
         )
 
     def timeline(self) -> tuple[Moment, ...]:
-        return self.describe(thinned(self.merits, self.current))
+        """A board holds a report for each submission, so none may grow with the board."""
+        latest = [*self.everyone[-_LATEST:].tolist(), *self.team[-_LATEST:].tolist()]
+        return self.describe(sorted({*thinned(self.merits, self.current, _SPACED), *latest}))

@@ -12,6 +12,7 @@ from audit.arrays import Codes, Floats
 from audit.metrics.definition import ANY, NOT_NEGATIVE, UNIT
 from audit.metrics.scored import Scored
 from audit.reuse.bounds import Measurement
+from audit.statistics.summary import Summary, item_table, summarise, table
 from audit.values import Interval
 
 Rows = NDArray[np.intp]
@@ -59,23 +60,27 @@ class Pool:
     @classmethod
     def of_runs(cls, candidates: Sequence[Sequence[Scored]]) -> "Pool":
         """From each candidate's runs, for any metric. A candidate is the mean of its runs."""
-        first = candidates[-1][0]
-        unit_range = all(run.unit_range for runs in candidates for run in runs)
-        limits = UNIT if unit_range else first.definition.range
-        table = [[run.item_scores for run in runs] for runs in candidates]
-        if all(row is not None for rows in table for row in rows):
-            means = np.array([np.mean(np.array(rows), axis=0) for rows in table])
+        return cls.of_summaries(list(map(summarise, candidates)), candidates.__getitem__)
+
+    @classmethod
+    def of_summaries(
+        cls, summaries: Sequence[Summary], scored: Callable[[int], Sequence[Scored]]
+    ) -> "Pool":
+        """`scored` gives a candidate's runs, which only contenders need."""
+        first = scored(len(summaries) - 1)[0]
+        limits = UNIT if all(one.unit_range for one in summaries) else first.definition.range
+        if (means := item_table(summaries)) is not None:
             groups = first.groups if first.n_groups < first.n else None
             pool = cls.of_items(means, groups, first.higher_is_better)
             return replace(pool, limits=limits)
 
         def weighted(rows: Rows, weights: Floats) -> Floats:
             return np.column_stack(
-                [np.mean([run.weighted(weights) for run in candidates[r]], axis=0) for r in rows]
+                [np.mean([run.weighted(weights) for run in scored(r)], axis=0) for r in rows]
             )
 
-        left_out = [np.mean([run.jackknife() for run in runs], axis=0) for runs in candidates]
-        scores = np.array([np.mean([run.value for run in runs]) for runs in candidates])
+        left_out = table([one.left_out for one in summaries])
+        scores = np.array([one.value for one in summaries])
         return cls(
             scores=scores,
             deviations=_deviations(np.where(np.isnan(left_out), scores[:, None], left_out)),

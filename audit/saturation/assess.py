@@ -1,5 +1,7 @@
 """From a board's results to its standings and health."""
 
+from collections.abc import Sequence
+
 from audit.findings import Notes
 from audit.saturation import wording
 from audit.saturation.measures import Measurer
@@ -10,9 +12,17 @@ from audit.saturation.terms import unequal_terms
 from audit.saturation.verdict import Judgement
 
 
-def assess(results: Results, notes: Notes, standards: Standards = Standards()) -> Saturation:  # noqa: B008
-    """Every measure that the results allow. `notes` gets the findings and the reason for nulls."""
-    measurer = Measurer(results, standards, notes)
+def assess(
+    results: Results,
+    notes: Notes,
+    standards: Standards = Standards(),  # noqa: B008
+    audited: Sequence[int] | None = None,
+) -> Saturation:
+    """Every measure that the results allow. `notes` gets the findings and the reason for nulls.
+
+    Given the `audited` entries, a large board's standings are abridged. Its verdict is the same.
+    """
+    measurer = Measurer(results, standards, notes, audited)
     found = measurer.measure()
     front = [standing for standing in found.standings if standing.position in measurer.front]
     judged = Judgement(found, front, len(standards.disputed.union(found.suspect_ids)))

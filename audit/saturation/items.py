@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from audit.arrays import Floats, Mask
 from audit.cells import Texts, canonical, each_distinct, listed
 from audit.findings import Notes
-from audit.saturation.results import Results
+from audit.saturation.results import Results, WrongAnswers
 
 
 def coverage(items: int, missing: int) -> tuple[int, int] | None:
@@ -57,7 +57,7 @@ def code_wrong_answers(answers: Sequence[Texts], credit: Floats) -> NDArray[np.i
     return np.where(credit == 0, codes, -1)
 
 
-def suspect(wrong_answers: NDArray[np.int32], leaders: Sequence[int]) -> Mask:
+def suspect(wrong_answers: WrongAnswers, leaders: Sequence[int]) -> Mask:
     """Items on which every leader gives the same wrong answer."""
     theirs = wrong_answers[list(leaders)]
     agreed: Mask = (theirs == theirs[0]).all(axis=0) & (theirs[0] >= 0)

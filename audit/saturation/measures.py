@@ -1,19 +1,19 @@
 """Takes each measure of a board, or notes why it cannot."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from audit.arrays import Codes
+from audit.arrays import Codes, Mask
 from audit.findings import Notes
 from audit.saturation import pairs, resolution, wording
 from audit.saturation.headroom import best_score_bound
 from audit.saturation.items import item_credit, suspect
 from audit.saturation.pairs import MAX_SUBMISSIONS, Spread, compare, measure_spread
-from audit.saturation.ranks import plain_ranks, rank_ranges
+from audit.saturation.ranks import could_be_best, plain_ranks, rank_ranges, some_rank_ranges
 from audit.saturation.result import Challenge, Measures, Standing
 from audit.saturation.results import Results, Standards
 from audit.saturation.terms import unequal_terms, varying_terms
@@ -24,6 +24,9 @@ from audit.statistics.intervals import binomial_interval, estimate
 from audit.values import Interval
 
 DEFAULT_DIFFERENCE = 0.01
+LARGE_BOARD = 100
+"""Past this, an audit's report lists only the best few submissions and the audited one."""
+_BEST_LISTED = 20
 _MOST_LISTED = 200
 _LEAST_RANGE = 1e-100
 """A share of a narrower range from chance to the ceiling would overflow."""
@@ -38,6 +41,8 @@ class Measurer:
     results: Results
     standards: Standards
     notes: Notes
+    audited: Sequence[int] | None = None
+    """The entries that a report is about. None for the whole board."""
 
     def skip(self, reason: Reason, *keys: str) -> Fields:
         for key in keys:
@@ -77,20 +82,41 @@ class Measurer:
         return wording.ALONE if len(self.results.entries) < 2 else wording.FEW_GROUPS
 
     @cached_property
-    def copies(self) -> NDArray[np.bool_] | None:
-        return pairs.near_identical(self.results, self.spread) if self.spread else None
+    def abridged(self) -> bool:
+        large = self.audited is not None and len(self.results.entries) > LARGE_BOARD
+        # Among copies of a few, the test over all pairs can itself decide who could be best.
+        return large and len(self.front) == FRONT
 
     @cached_property
-    def ranges(self) -> Codes | None:
-        return rank_ranges(self.results.merits, self.spread) if self.spread else None
+    def listed(self) -> Codes:
+        """The entries that get a standing, best first."""
+        order = self.results.order
+        if not self.abridged:
+            return order
+        return order[np.isin(order, [*order[:_BEST_LISTED], *self.front, *(self.audited or ())])]
+
+    @cached_property
+    def ranking(self) -> tuple[Mask, Codes] | None:
+        """Whether each entry could be best, and the rank ranges of the listed ones."""
+        merits, spread = self.results.merits, self.spread
+        if spread is None:
+            return None
+        if self.abridged:
+            contenders = could_be_best(merits, spread)
+            return contenders, some_rank_ranges(merits, spread, contenders, self.listed)
+        ranges = rank_ranges(merits, spread)
+        return ranges[:, 0] == 1, ranges[self.listed]
 
     @cached_property
     def front(self) -> list[int]:
         """The best few. Copies of one submission count once, or they would look like a crowd."""
         chosen: list[int] = []
+        copied = np.zeros(len(self.results.entries), dtype=bool)
         for at in self.results.order.tolist():
-            if len(chosen) < FRONT and (self.copies is None or not self.copies[at, chosen].any()):
+            if len(chosen) < FRONT and not copied[at]:
                 chosen.append(at)
+                if self.spread:
+                    copied |= pairs.near_identical(self.results, self.spread, np.array([at]))[0]
         return chosen
 
     @property
@@ -122,18 +148,23 @@ class Measurer:
         found: Fields = {"wanted_difference": wanted}
         if wanted is None:
             self.skip(wording.NO_WANTED, "wanted_difference", "items_needed")
-        if spread is None or self.ranges is None or self.copies is None:
+        if spread is None or self.ranking is None:
             paired = ("could_be_best", "comparisons", "near_identical", "n_groups")
             return found | self.skip(self.unpaired, *sized, *paired)
         names, (first, *others) = results.names, results.order.tolist()
+        # The audited one's copies must not be crowded out by those of the leaders.
+        parts = (
+            [self.listed, np.array(self.audited, dtype=np.intp)] if self.abridged else [self.listed]
+        )
         found |= {
             "n_groups": spread.groups,
-            "could_be_best": [names[at] for at in results.order if self.ranges[at, 0] == 1],
+            "could_be_best": [names[at] for at in results.order if self.ranking[0][at]],
             "comparisons": [compare(results, first, at) for at in others[: LEADERS - 1]],
-            "near_identical": pairs.best_placed(results, self.copies, _MOST_LISTED),
+            "near_identical": pairs.best_placed(results, spread, parts, _MOST_LISTED),
         }
         rivals = self.leaders if len(self.leaders) > 1 else [first, others[0]]
-        detectable = resolution.min_detectable_difference(spread.of_differences, rivals)
+        among = spread.among(np.array(rivals)).of_differences
+        detectable = resolution.min_detectable_difference(among, range(len(rivals)))
         if detectable is None:
             return found | self.skip(wording.NO_DISAGREEMENT, *sized)
         needed = wanted and resolution.items_needed(results.n_items or 0, detectable, wanted)
@@ -201,8 +232,10 @@ class Measurer:
 
     def standings(self) -> tuple[Standing, ...]:
         results, ranks = self.results, plain_ranks(self.results.merits)
-        if self.ranges is None:
+        if self.ranking is None:
             self.skip(self.unpaired, "standings.rank_range")
+        if self.abridged:
+            self.skip(wording.ABRIDGED, "standings")
         return tuple(
             Standing(
                 **vars(results.entries[at]),
@@ -210,9 +243,9 @@ class Measurer:
                 score=results.scores[at],
                 interval=self._interval(at),
                 rank=int(ranks[at]),
-                rank_range=None if self.ranges is None else self.ranges[at].tolist(),
+                rank_range=self.ranking and self.ranking[1][row].tolist(),
             )
-            for at in results.order.tolist()
+            for row, at in enumerate(self.listed.tolist())
         )
 
     def _interval(self, at: int) -> Interval | None:

@@ -1,16 +1,17 @@
 """How the scores of submissions vary together, and paired comparisons between them."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
-from audit.arrays import Floats
+from audit.arrays import Codes, Floats, Mask
 from audit.saturation.result import Comparison, Twins
 from audit.saturation.results import Results
 from audit.statistics.intervals import difference
-from audit.statistics.variance import counted_groups, readers, variance
+from audit.statistics.summary import Summary, table
+from audit.statistics.variance import readers
 
 MAX_SUBMISSIONS = 3000
 """The work and memory grow with the square of their number."""
@@ -30,30 +31,43 @@ class Spread:
     @cached_property
     def of_differences(self) -> Floats:
         """The variance of each pair's difference."""
+        every = np.arange(len(self.covariance))
+        return self.between(every, every)
+
+    def between(self, rows: Codes, columns: Codes) -> Floats:
+        """The same, for these pairs only."""
         own = self.covariance.diagonal()
-        apart = own[:, None] + own
-        paired = apart - 2 * self.covariance
+        apart = own[rows, None] + own[columns]
+        paired = apart - 2 * self.covariance[np.ix_(rows, columns)]
         return np.where(paired > 1e-10 * apart, paired, 0)
+
+    def among(self, chosen: Codes) -> "Spread":
+        return replace(self, covariance=self.covariance[np.ix_(chosen, chosen)])
 
 
 def measure_spread(results: Results) -> Spread | None:
+    spread = spread_of(results.summaries())
+    if spread and results.binary and spread.groups == len(results.items):
+        return replace(spread, step=1 / spread.groups)
+    return spread
+
+
+def spread_of(summaries: Iterable[Summary]) -> Spread | None:
     """By a leave-one-group-out jackknife. None with too few groups for one."""
     rows, totals = [], []
-    for position in range(len(results.entries)):
-        runs = readers(results.scored(position))
-        if (own := variance(runs)) is None:
+    for one in summaries:
+        if one.variance is None:
             return None
-        left_out = np.mean([run.jackknife() for run in runs], axis=0)
-        rows.append(left_out - left_out.mean())
-        totals.append(own.total)
-    groups = counted_groups(runs[0])
-    deviations = np.array(rows)
+        rows.append(one.left_out)
+        totals.append(one.variance)
+    groups, deviations = one.groups, table(rows)
+    deviations -= deviations.mean(axis=1, keepdims=True)
     deviations[np.array(totals) == 0] = 0
-    covariance = deviations @ deviations.T * ((groups - 1) / groups)
+    covariance = deviations @ deviations.T
+    covariance *= (groups - 1) / groups
     # Seeds add variance that no other submission shares.
     np.fill_diagonal(covariance, np.maximum(covariance.diagonal(), totals))
-    counted = results.binary and groups == len(results.items)
-    return Spread(covariance, groups, 1 / groups if counted else 0)
+    return Spread(covariance, groups, 0)
 
 
 def compare(results: Results, a: int, b: int) -> Comparison:
@@ -84,22 +98,32 @@ def compare(results: Results, a: int, b: int) -> Comparison:
     return plain.model_copy(update=tested)
 
 
-def near_identical(results: Results, spread: Spread) -> NDArray[np.bool_]:
-    """Pairs that disagree a twentieth as much as unrelated submissions with their scores would."""
-    own = spread.covariance.diagonal()
-    offset = (results.scores[:, None] - results.scores) ** 2 / (spread.groups - 1)
-    unrelated = own[:, None] + own + offset
+def near_identical(results: Results, spread: Spread, rows: Codes) -> Mask:
+    """For each of these, the others that match it.
+
+    Such a pair disagrees a twentieth as much as unrelated submissions with their scores would.
+    """
+    own, every = spread.covariance.diagonal(), np.arange(len(results.scores))
+    offset = (results.scores[rows, None] - results.scores) ** 2 / (spread.groups - 1)
+    unrelated = own[rows, None] + own + offset
     # Two submissions that solve almost everything, or almost nothing, agree without being related.
     telling = unrelated > _TWIN_EVIDENCE * spread.step**2
-    twins = (spread.of_differences + offset <= _TWIN_SHARE * unrelated) & telling
-    np.fill_diagonal(twins, False)
-    return twins & (spread.groups >= _TWIN_EVIDENCE)
+    twins = (spread.between(rows, every) + offset <= _TWIN_SHARE * unrelated) & telling
+    others: Mask = twins & (rows[:, None] != every)
+    return others & (spread.groups >= _TWIN_EVIDENCE)
 
 
-def best_placed(results: Results, twins: NDArray[np.bool_], limit: int) -> tuple[Twins, ...]:
-    """The near-identical pairs that stand highest on the board."""
+def best_placed(
+    results: Results, spread: Spread, parts: Iterable[Codes], limit: int
+) -> tuple[Twins, ...]:
+    """The near-identical pairs that stand highest, up to `limit` with a member in each part."""
     order, cells, names = results.order, results.item_scores, results.names
-    pairs = order[np.argwhere(np.triu(twins[np.ix_(order, order)]))[:limit]]
+    place, kept = np.argsort(order), set()
+    for rows in parts:
+        ours, theirs = np.nonzero(near_identical(results, spread, rows))
+        higher, lower = np.sort([place[rows[ours]], place[theirs]], axis=0)
+        kept.update(np.unique(higher * len(order) + lower)[:limit].tolist())
+    pairs = (order[list(divmod(pair, len(order)))] for pair in sorted(kept))
     return tuple(
         Twins(
             a=names[a],

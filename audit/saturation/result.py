@@ -173,7 +173,7 @@ class Measures(Value):
     varying_terms: dict[str, tuple[str, ...]] = {}
     """Each setting on which any two submissions differ, with its values from the top down."""
     standings: tuple[Standing, ...]
-    """Best first."""
+    """Best first. In an audit of a large board, only the leaders and the audited submission."""
 
     @property
     def to_ceiling(self) -> float | None:

@@ -1,9 +1,9 @@
 """What a leaderboard knows of its submissions: the input of every saturation measure."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Literal, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from audit.arrays import Codes, Floats
 from audit.metrics.scored import Scored
 from audit.statistics.ratios import Ratios
+from audit.statistics.summary import Summary, summarise
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,20 @@ class Entry:
     """Its settings that bear on the score, such as extra data, tools, tries and shots."""
     coverage: tuple[int, int] | None = None
     """The items that it has a result for, and the task's items. None if it has them all."""
+
+
+class WrongAnswers(Protocol):
+    """Entries by items. Equal wrong answers to an item share a code; -1 is right or unanswered."""
+
+    def __getitem__(self, entries: list[int], /) -> NDArray[np.int32]: ...
+
+
+@dataclass(frozen=True)
+class OnRecord:
+    """Entries that were measured before, and can be scored again one at a time."""
+
+    summaries: Sequence[Summary]
+    scored: Callable[[int], tuple[Scored, ...]]
 
 
 @dataclass(frozen=True)
@@ -43,8 +58,9 @@ class Results:
     """For each item, the unit of resampling."""
     runs: tuple[tuple[Scored, ...], ...] | None = None
     """Each entry's seeds, scored. Needed where the score is no mean of item scores."""
-    wrong_answers: NDArray[np.int32] | None = None
-    """Entries by items. Equal wrong answers to an item share a code; -1 is right or unanswered."""
+    on_record: OnRecord | None = None
+    """In place of `runs`."""
+    wrong_answers: WrongAnswers | None = None
     metric: str = "score"
     higher_is_better: bool = True
     unit_range: bool = True
@@ -78,12 +94,12 @@ class Results:
         """The best possible score, where there is one."""
         if self.unit_range:
             return float(self.higher_is_better)
-        metric = self.runs[0][0].definition if self.runs else None
+        metric = self.scored(0)[0].definition if self.runs or self.on_record else None
         return metric.range[self.higher_is_better] if metric and metric.bounded else None
 
     @property
     def per_item(self) -> bool:
-        return self.item_scores is not None or self.runs is not None
+        return any(part is not None for part in (self.item_scores, self.runs, self.on_record))
 
     @cached_property
     def group_codes(self) -> Codes:
@@ -92,8 +108,15 @@ class Results:
             return np.arange(len(self.items))
         return np.unique(self.groups, return_inverse=True)[1]
 
+    def summaries(self) -> Iterator[Summary]:
+        if self.on_record:
+            return iter(self.on_record.summaries)
+        return (summarise(self.scored(at)) for at in range(len(self.entries)))
+
     def scored(self, position: int) -> tuple[Scored, ...]:
         """One entry's runs. They are made afresh, since a large board's would fill the memory."""
+        if self.on_record:
+            return self.on_record.scored(position)
         if self.runs is not None:
             return self.runs[position]
         assert self.item_scores is not None

@@ -1,29 +1,28 @@
 """Measures saturation from the submissions on record."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
-from statistics import fmean
 
 import numpy as np
+from numpy.typing import NDArray
 
 from audit.arrays import Floats
 from audit.cells import extract
 from audit.data import Runs, Split
 from audit.findings import Checked, Notes, unscored
 from audit.metrics.catalogue import METRICS
-from audit.metrics.rule import Rule
+from audit.metrics.rule import Rule, convention_rule
 from audit.metrics.scored import constant_score
 from audit.saturation.assess import assess
 from audit.saturation.items import code_wrong_answers, coverage, item_credit
 from audit.saturation.result import VERDICT_CODES, Saturation
-from audit.saturation.results import Entry, Rescoring, Results, Standards
+from audit.saturation.results import Entry, OnRecord, Rescoring, Results, Standards
 from audit.saturation.terms import unequal_terms
 from audit.saturation.wording import flag_terms, flag_twins
-from audit.score.subgroups import score_rows
-
-_Seeds = Sequence[Runs]
+from audit.statistics.summary import item_table
+from audit.stored import Cache, Scoresheet, Stored, likenesses
 
 
 def bearing_on(
@@ -44,11 +43,13 @@ def assess_submissions(
     rule: Rule,
     conventions: Mapping[str, Rule],
     held_out: Mapping[str, Split],
-    submissions: Sequence[tuple[Entry, Runs]],
+    submissions: Sequence[tuple[Entry, Stored]],
     standards: Standards,
+    cache: Cache,
+    audited: Sequence[int] | None = None,
 ) -> Checked[Saturation | None]:
-    """Each standing's `position` indexes `submissions`."""
-    notes, test, positions = Notes(), held_out["test"], _standing(submissions)
+    """`audited`, and each standing's `position`, index `submissions`."""
+    notes, test, positions = Notes(), held_out["test"], _standing(submissions, cache)
     if not positions:
         return unscored("saturation", "No submission has been scored.", "Audit some.")
     entries, answers = zip(*(submissions[at] for at in positions), strict=True)
@@ -56,10 +57,12 @@ def assess_submissions(
         reason = f"{len(unknown):,} of the disputed ids name no item."
         notes.skip("saturation.challenges.disputed", reason, "Correct `disputed`.")
     disputed = standards.disputed.intersection(test.ids)
-    rescorings = _without_disputed(rule, disputed, test, answers, notes)
-    rescorings += _by_convention(rule, conventions, test, answers, notes)
+    sheet = Scoresheet(rule, test, answers, cache)
+    rescorings = _without_disputed(sheet, disputed, notes)
+    rescorings += _by_convention(sheet, conventions, notes)
     standards = replace(standards, disputed=disputed, rescorings=rescorings)
-    saturation = assess(_results(rule, test, entries, answers), notes, standards)
+    own = None if audited is None else np.flatnonzero(np.isin(positions, audited)).tolist()
+    saturation = assess(_results(sheet, entries), notes, standards, own)
     standings = tuple(
         standing.model_copy(update={"position": positions[standing.position]})
         for standing in saturation.standings
@@ -67,14 +70,22 @@ def assess_submissions(
     return notes.checked(saturation.model_copy(update={"standings": standings}))
 
 
-def _standing(submissions: Sequence[tuple[Entry, Runs]]) -> list[int]:
-    """Those with answers. One audited again after the test set changed stands once."""
-    later: defaultdict[tuple[str | None, str], list[Runs]] = defaultdict(list)
+def _standing(submissions: Sequence[tuple[Entry, Stored]], cache: Cache) -> list[int]:
+    """One that was audited again after the test set changed stands once."""
+    uses = Counter((entry.team, entry.name) for entry, _ in submissions)
+    shared = [stored for entry, stored in submissions if uses[entry.team, entry.name] > 1]
+    alike = dict(zip(shared, likenesses(cache, shared), strict=True))
+
+    def repeats(newer: Stored, older: Stored) -> bool:
+        possible = alike[older].unanswered or alike[older].values == alike[newer].values
+        return bool(possible) and _repeats(newer.runs, older.runs)
+
+    later: defaultdict[tuple[str | None, str], list[Stored]] = defaultdict(list)
     kept = []
-    for at, (entry, runs) in reversed(list(enumerate(submissions))):
+    for at, (entry, stored) in reversed(list(enumerate(submissions))):
         namesakes = later[entry.team, entry.name]
-        if runs and not any(_repeats(newer, runs) for newer in namesakes):
-            namesakes.append(runs)
+        if not any(repeats(newer, stored) for newer in namesakes):
+            namesakes.append(stored)
             kept.append(at)
     return kept[::-1]
 
@@ -88,73 +99,70 @@ def _repeats(newer: Runs, older: Runs) -> bool:
     return all(old in (None, new) for new, old in zip_longest(cells(newer), cells(older)))
 
 
-def _results(rule: Rule, test: Split, entries: tuple[Entry, ...], answers: _Seeds) -> Results:
-    runs = tuple(test.score(rule, seeds) for seeds in answers)
-    first, every = runs[0][0], [run for seeds in runs for run in seeds]
-    cells = None
-    if all(run.item_scores is not None for run in every):
-        cells = np.array([np.mean(np.array([r.item_scores for r in seeds]), 0) for seeds in runs])
-    guess = constant_score(replace(rule, metric=first.metric), test.labels, test.groups)
-    unit_range = all(run.unit_range for run in every)
+@dataclass(frozen=True)
+class _WrongAnswers:
+    """Coded when asked for, since only the leaders' are."""
+
+    sheet: Scoresheet
+    credit: Floats
+
+    def __getitem__(self, entries: list[int]) -> NDArray[np.int32]:
+        pattern, stored = self.sheet.rule.prediction_pattern, self.sheet.stored
+        given = [extract(pattern, stored[at].runs[0].values) for at in entries]
+        return code_wrong_answers(given, self.credit[entries])
+
+
+def _results(sheet: Scoresheet, entries: tuple[Entry, ...]) -> Results:
+    test, summaries, first = sheet.data, sheet.summaries, sheet.scored(0)[0]
+    guess = constant_score(replace(sheet.rule, metric=first.metric), test.labels, test.groups)
     results = Results(
         entries=tuple(
-            replace(entry, coverage=coverage(first.n, max(run.missing for run in seeds)))
-            for entry, seeds in zip(entries, runs, strict=True)
+            replace(entry, coverage=coverage(first.n, one.missing)) if one.missing else entry
+            for entry, one in zip(entries, summaries, strict=True)
         ),
-        scores=np.array([fmean(run.value for run in seeds) for seeds in runs]),
+        scores=np.array([one.value for one in summaries]),
         n_items=first.n,
         items=test.ids,
-        item_scores=cells,
+        item_scores=item_table(summaries),
         groups=test.groups,
-        runs=runs,
+        on_record=OnRecord(summaries, sheet.scored),
         metric=first.metric,
         higher_is_better=first.higher_is_better,
-        unit_range=unit_range,
+        unit_range=all(one.unit_range for one in summaries),
         # On sensitivity alone a constant is perfect, which leaves no floor to measure from.
         chance=guess.value if guess and not first.definition.one_sided else None,
     )
     credit = item_credit(results)
     if credit is None or first.definition.reads not in ("class", "text"):
         return results
-    given = [extract(rule.prediction_pattern, seeds[0].values) for seeds in answers]
-    return replace(results, wrong_answers=code_wrong_answers(given, credit))
+    return replace(results, wrong_answers=_WrongAnswers(sheet, credit))
 
 
-def _without_disputed(
-    rule: Rule, disputed: frozenset[str], test: Split, answers: _Seeds, notes: Notes
-) -> list[Rescoring]:
+def _without_disputed(sheet: Scoresheet, disputed: frozenset[str], notes: Notes) -> list[Rescoring]:
+    test = sheet.data
     rows = [row for row, key in enumerate(test.ids) if key not in disputed]
     if len(rows) == len(test):
         return []
-    scores = _rescore(rule, test, answers, rows) if rows else np.array([np.nan])
+    scores = sheet.scores(rows) if rows else np.array([np.nan])
     if np.isnan(scores).any():
         reason = "The metric has no value without the disputed items."
         notes.skip("saturation.challenges.disputed", reason, "List fewer.")
         return []
-    higher = METRICS[rule.metric].higher_is_better
+    higher = METRICS[sheet.rule.metric].higher_is_better
     return [Rescoring("disputed", f"{len(test) - len(rows):,} disputed items", scores, higher)]
 
 
 def _by_convention(
-    own: Rule, conventions: Mapping[str, Rule], test: Split, answers: _Seeds, notes: Notes
+    sheet: Scoresheet, conventions: Mapping[str, Rule], notes: Notes
 ) -> list[Rescoring]:
     found = []
-    plain = [[replace(run, item_scores=None) for run in seeds] for seeds in answers]
     for name, rule in conventions.items():
-        if rule.label_pattern == own.label_pattern:
-            rule = replace(rule, classes=own.classes)
-        scores, higher = (
-            _rescore(rule, test, plain, range(len(test))),
-            METRICS[rule.metric].higher_is_better,
-        )
+        other = replace(sheet, rule=convention_rule(sheet.rule, rule))
+        scores = other.scores(range(len(sheet.data)), own_scores=False)
+        higher = METRICS[rule.metric].higher_is_better
         if np.isnan(scores).any():
             reason = f"{rule.metric} has no value on this test set."
             notes.skip(f"saturation.challenges.{name}", reason, "Add cases of each class.")
         else:
             found.append(Rescoring("convention", name, scores, higher))
     return found
-
-
-def _rescore(rule: Rule, data: Split, answers: _Seeds, rows: Sequence[int]) -> Floats:
-    scored = (score_rows(rule, data.labels, seeds, data.groups, rows) for seeds in answers)
-    return np.array([fmean(run.value for run in runs) for runs in scored])

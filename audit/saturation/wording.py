@@ -16,6 +16,12 @@ ONLY_SCORES = "It needs per-item results.", "Give a result for each submission a
 ALONE = "There is only one submission.", "Add others."
 FEW_LEADERS = f"It needs {MIN_SUBMISSIONS} distinct submissions.", "Add others."
 FEW_GROUPS = "There are too few independent items.", "Add items from more subjects."
+ABRIDGED = (
+    "The board is large, so this report gives standings and near-identical pairs only for the "
+    "leaders and this submission, and their rank ranges may be a little wider than the board's. "
+    "Every other measure counts all submissions.",
+    "Run `benchvet board` for the rest.",
+)
 TOO_MANY = f"It is limited to {MAX_SUBMISSIONS:,} submissions.", "Give only the best ones."
 NO_DISAGREEMENT = "The leaders do not differ on any item.", "Add harder items."
 NO_SIZE = "The number of items is unknown.", "Give it with --n."

@@ -1,18 +1,18 @@
 """Ranks a suite's submissions, and tries first place against other ways to define the suite."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import get_args
 
 import numpy as np
 
 from audit.arrays import Codes, Floats
 from audit.metrics.catalogue import METRICS
-from audit.metrics.scored import Scored
-from audit.saturation.pairs import MAX_SUBMISSIONS, Spread, measure_spread
+from audit.saturation.pairs import MAX_SUBMISSIONS, Spread, spread_of
 from audit.saturation.ranks import plain_ranks, rank_ranges
-from audit.saturation.results import Entry, Results, tie_safe
+from audit.saturation.results import tie_safe
 from audit.statistics.intervals import Z
+from audit.statistics.summary import Summary
 from audit.suite.assess import Suite
 from audit.suite.average import Stratum, Weighting, comparable
 from audit.suite.result import Average, SuiteStandings, TaskStanding, Variant
@@ -31,15 +31,12 @@ class Ranking:
     summary: SuiteStandings
 
 
-def rank_suite(
-    suite: Suite, names: Sequence[str], tasks: Iterable[Sequence[Sequence[Scored]]]
-) -> Ranking:
-    """Each task comes as every submission's runs on it. Among equals the earlier one leads."""
-    entries, columns, spreads = tuple(map(Entry, names)), [], []
-    for runs in tasks:
-        columns.append(np.array([np.mean([run.value for run in seeds]) for seeds in runs]))
-        results = Results(entries, columns[-1], runs=tuple(map(tuple, runs)))
-        spreads.append(measure_spread(results) if len(names) <= MAX_SUBMISSIONS else None)
+def rank_suite(suite: Suite, names: Sequence[str], tasks: Iterable[Sequence[Summary]]) -> Ranking:
+    """Each task comes as every submission's summary on it. Among equals the earlier one leads."""
+    columns, spreads = [], []
+    for summaries in tasks:
+        columns.append(np.array([one.value for one in summaries]))
+        spreads.append(spread_of(summaries) if len(names) <= MAX_SUBMISSIONS else None)
     scores, weighting = np.column_stack(columns), suite.weighting
     merits = _merits(weighting, scores)
     order, ranges = np.argsort(-merits, kind="stable"), None
@@ -83,7 +80,7 @@ def _task(
     )
     if spread is None or len(leaders) < 2:
         return standing
-    among = replace(spread, covariance=spread.covariance[np.ix_(leaders, leaders)])
+    among = spread.among(leaders)
     lead = float(merits[leaders[0]] - merits[leaders[1]])
     half = Z * float(np.sqrt(among.of_differences[0, 1]))
     worst_ranks = rank_ranges(merits[leaders], among)[:, 1]

@@ -5,6 +5,7 @@ from audit.contamination.training_data import Disclosed, assess_scan, unscanned
 from audit.findings import Checked
 from harness.checks.interface import Check, Record
 from harness.corpora.named import named_corpora
+from harness.ledger.cache import ScoreCache
 
 
 class ContaminationCheck(Check[Contamination | None]):
@@ -27,13 +28,15 @@ class ContaminationCheck(Check[Contamination | None]):
 
         scanned, tainted = scan_test_set(case, corpora)
         others = [
-            (runs, None if theirs is None else any(one.is_among(theirs) for one in tainted))
+            (
+                entrant.stored["test"],
+                None if theirs is None else any(one.is_among(theirs) for one in tainted),
+            )
             for entrant in record.board
-            for runs, theirs in [(entrant.answers.get("test"), entrant.submission.trained_on)]
-            if runs
+            for theirs in [entrant.trained_on]
         ]
-        own = record.answers.get("test", ())
-        return assess_scan(scanned, disclosed, case.rule, case.data.test, own, others)
+        own, cache = record.answers.get("test", ()), ScoreCache(case.project)
+        return assess_scan(scanned, disclosed, case.rule, case.data.test, own, others, cache)
 
 
 CHECK = ContaminationCheck

@@ -10,6 +10,7 @@ from audit.data import Answers
 from audit.findings import Checked
 from harness.case import Case, Entrant
 from harness.ledger.consultation import Receipt
+from harness.ledger.entrants import Filed
 
 T_co = TypeVar("T_co", covariant=True)
 
@@ -20,7 +21,7 @@ class Record:
 
     receipt: Receipt | None = None
     """None if the submission failed, or the look was refused."""
-    board: Sequence[Entrant] = ()
+    board: Sequence[Filed] = ()
     """Every submission on record, this one included, oldest first."""
     baselines: Mapping[str, Entrant] = field(default_factory=dict)
     files: Mapping[str, Path] = field(default_factory=dict)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from audit.data import Runs
 from audit.findings import Checked, unscored
 from audit.logs.log import EvalLog
 from audit.metrics.rule import LabelError
@@ -10,13 +11,16 @@ from audit.saturation.result import Saturation
 from audit.saturation.results import Entry, Standards
 from audit.saturation.submissions import assess_submissions, bearing_on
 from audit.saturation.terms import declared_terms
-from harness.case import Entrant
+from audit.stored import likeness, likenesses
+from harness.case import Case
 from harness.checks.interface import Check, Record
 from harness.config.benchmark import Benchmark
 from harness.config.project import Project
 from harness.config.submission import FILE_NAME, read_submission
 from harness.errors import InputError
 from harness.items.datasets import Splits, benchmark_rule
+from harness.ledger.cache import ScoreCache
+from harness.ledger.entrants import Filed
 
 
 class SaturationCheck(Check[Saturation | None]):
@@ -28,27 +32,38 @@ class SaturationCheck(Check[Saturation | None]):
         if rival and ((folder := case.benchmark.baselines[rival]) / FILE_NAME).is_file():
             beaten = Entry(rival, terms=declared_terms(read_submission(folder).about))
         log = case.log.result if case.log else None
-        board = board_saturation(case.project, case.benchmark, case.data, record.board, log)
+        audited = _places(case, record.board, record.receipt.answers["test"])
+        board = board_saturation(
+            case.project, case.benchmark, case.data, record.board, log, audited
+        )
         if log and board.result:
             named = board.result.model_copy(update={"metric": log.metric_name})
             board = replace(board, result=named)
         return bearing_on(own, beaten, board)
 
 
+def _places(case: Case, board: Sequence[Filed], runs: Runs) -> list[int]:
+    """Where these answers stand. A team may have sent many others under the same name."""
+    who = case.team, case.submission.name
+    named = [at for at, one in enumerate(board) if (one.team, one.name) == who]
+    if len(named) == 1:
+        return named
+    given = likeness(runs).given
+    alike = likenesses(ScoreCache(case.project), [board[at].stored["test"] for at in named])
+    return [at for at, one in zip(named, alike, strict=True) if one.given == given]
+
+
 def board_saturation(
     project: Project,
     benchmark: Benchmark,
     splits: Splits,
-    entrants: Sequence[Entrant],
+    entrants: Sequence[Filed],
     log: EvalLog | None = None,
+    audited: Sequence[int] | None = None,
 ) -> Checked[Saturation | None]:
-    """The whole board's standings and findings. Each `position` indexes `entrants`."""
+    """The whole board's standings and findings. `audited` and each `position` index `entrants`."""
     submissions = [
-        (
-            Entry(e.name, e.team, e.time, declared_terms(e.submission.about)),
-            e.answers.get("test", ()),
-        )
-        for e in entrants
+        (Entry(e.name, e.team, e.time, declared_terms(e.about)), e.stored["test"]) for e in entrants
     ]
     standards = Standards(
         ceiling=benchmark.ceiling,
@@ -59,7 +74,9 @@ def board_saturation(
     conventions = {name: benchmark.rule(other) for name, other in benchmark.conventions.items()}
     rule, held_out = benchmark_rule(benchmark, splits), splits.held_out
     try:
-        return assess_submissions(rule, conventions, held_out, submissions, standards)
+        return assess_submissions(
+            rule, conventions, held_out, submissions, standards, ScoreCache(project), audited
+        )
     except LabelError as error:
         raise InputError(project.path, f"`label` and `conventions`: {error}") from None
 

@@ -73,7 +73,7 @@ def board(
             audits = audits_made(path, choice) if is_log(path) else {}
             made, reports = with_audits(made, audits), list(audits.values())
         made = made.model_copy(update={"title": title or made.title, "note": note})
-        write_site(made, reports, out, signer, progress)
+        write_site(made, reports, out, signer, progress, project.cache if project else None)
 
     if as_json:
         show_json(made)

@@ -5,8 +5,9 @@ from audit.reuse.result import Unsealing
 from harness.config.project import Project
 from harness.errors import InputError
 from harness.items.datasets import benchmark_rule
-from harness.ledger.answers import read_entrants
+from harness.ledger.cache import ScoreCache
 from harness.ledger.counts import tally
+from harness.ledger.entrants import read_entrants
 from harness.ledger.entry import Entry, timestamp
 from harness.ledger.lineage import trace_splits
 from harness.ledger.reserve import opening, sealed_splits
@@ -33,7 +34,8 @@ def unseal(project: Project, name: str, *, reprint: bool = False) -> Unsealing:
             )
         if reprint:
             raise InputError(project.path, f"{where}: it is still sealed, so nothing was shown.")
-        answered = [(e.name, e.team, e.answers) for e in read_entrants(ledger, lineages)]
+        filed = read_entrants(ledger, lineages, ScoreCache(project))
+        answered = [(e.name, e.team, e.answers) for e in filed]
         opened = compare_sealed(
             benchmark_rule(benchmark, splits), splits.test, splits.reserve, answered
         )

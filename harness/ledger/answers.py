@@ -4,14 +4,14 @@ import hashlib
 import json
 import zlib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
 import msgspec
 
 from audit.metrics.predictions import Predictions
-from audit.reuse.declared import MAX_COUNT
-from harness.case import Entrant
+from audit.stored import Stored
 from harness.config.submission import Submission
 from harness.ledger.lineage import Lineage
 from harness.ledger.store import Ledger
@@ -70,57 +70,36 @@ def file_entrant(
     )
 
 
-def read_entrants(ledger: Ledger, lineages: Mapping[str, Lineage]) -> list[Entrant]:
-    """Every submission to the test set, oldest first, with its answers to these data sets."""
-    readers = {name: reader(ledger, lineage) for name, lineage in lineages.items()}
-    found: dict[object, Entrant] = {}
-    for team, candidate, time, submission, answered in ledger.query(
-        "SELECT team, candidate, time, submission, answered FROM entrants"
-        f" WHERE {lineages['test'].entrants_clause} ORDER BY rowid"
-    ):
-        addresses = msgspec.json.decode(answered, type=dict[str, Address])
-        answers = {}
-        for name, read in readers.items():
-            # Further data is found by its items if it has been renamed.
-            tried = [addresses[name]] if name in addresses else addresses.values()
-            if runs := next(filter(None, map(read, tried)), None):
-                answers[name] = runs
-        if "test" in answers:
-            # A repeat under a later version of the data is the same submission.
-            given = frozenset((run.values, run.probabilities) for run in answers["test"])
-            entrant = Entrant(candidate, team, time, answers, _submission(submission))
-            first = found.get((team, candidate, given), entrant)
-            merged = {**first.answers, **answers}
-            found[team, candidate, given] = replace(entrant, time=first.time, answers=merged)
-    return list(found.values())
-
-
-def _submission(stored: str) -> Submission:
-    keys = json.loads(stored)
-    # Release 1.0 stored any count.
-    if keys.get("consultations"):
-        keys["consultations"] = min(keys["consultations"], MAX_COUNT)
-    return Submission.model_validate_json(json.dumps(keys))
-
-
-def reader(ledger: Ledger, lineage: Lineage) -> Callable[[Address], Runs | None]:
-    """Reads stored runs in today's order. An item that was added since is unanswered."""
-    positions = {}
+def finder(ledger: Ledger, lineage: Lineage) -> Callable[[Address], Stored | None]:
+    """Finds stored runs, to be read in today's order. An item added since is unanswered."""
+    orders = {}
     for name, keys in lineage.keys.items():
         for (stored,) in ledger.query("SELECT keys FROM item_keys WHERE items = ?", name):
             place = {key: index for index, key in enumerate(stored.split())}
-            positions[name] = [place.get(key, -1) for key in keys]
+            positions = [place.get(key, -1) for key in keys]
+            orders[name] = positions, hashlib.sha256(msgspec.json.encode(positions)).digest()
 
-    def read(address: Address) -> Runs | None:
-        found = address[0] in positions and ledger.query(
+    def find(address: Address) -> Stored | None:
+        found = address[0] in orders and ledger.query(
             "SELECT runs FROM answers WHERE items = ? AND key = ?", *address
         )
         if not found:
             return None
-        runs = msgspec.json.decode(zlib.decompress(found[0][0]), type=Runs)
-        return tuple(_rearranged(run, positions[address[0]]) for run in runs)
+        body, (positions, order) = found[0][0], orders[address[0]]
+        # The address will not do: it leaves out a scorer's scores, and seeds that agree.
+        return Stored(hashlib.sha256(order + body).digest(), partial(_unpacked, body, positions))
 
-    return read
+    return find
+
+
+def reader(ledger: Ledger, lineage: Lineage) -> Callable[[Address], Runs | None]:
+    find = finder(ledger, lineage)
+    return lambda address: found.runs if (found := find(address)) else None
+
+
+def _unpacked(body: bytes, positions: Sequence[int]) -> Runs:
+    runs = msgspec.json.decode(zlib.decompress(body), type=Runs)
+    return tuple(_rearranged(run, positions) for run in runs)
 
 
 def _rearranged(run: Predictions, positions: Sequence[int]) -> Predictions:

@@ -8,13 +8,15 @@ from audit.data import Answers
 from audit.findings import Notes
 from audit.reuse.result import ChainHead
 from audit.runs.assess import note_refusal
-from harness.case import Case, Entrant
+from harness.case import Case
 from harness.config.plan import Plan
 from harness.config.project import Project
 from harness.items.datasets import Splits
 from harness.ledger import answers as stored
 from harness.ledger import budget
+from harness.ledger.cache import ScoreCache
 from harness.ledger.counts import Tally, declared, numbered, repeats, tally
+from harness.ledger.entrants import Filed, read_entrants
 from harness.ledger.entry import Entry, timestamp
 from harness.ledger.feedback import answer, same_answers
 from harness.ledger.items import Keys, split_keys
@@ -165,13 +167,13 @@ def mark_reported(case: Case) -> None:
         ledger.query(f"DELETE FROM unreported WHERE {_WHOSE}", *_whose(case))
 
 
-def entrants(project: Project, name: str, splits: Splits) -> list[Entrant]:
+def entrants(project: Project, name: str, splits: Splits) -> list[Filed]:
     """Every submission on record, oldest first. Reserve answers appear once it is unsealed."""
     with open_ledger(project) as ledger:
         lineages = trace_splits(ledger, project, name, splits)
         if "reserve" in lineages and not opening(ledger, lineages["reserve"]):
             del lineages["reserve"]
-        return stored.read_entrants(ledger, lineages)
+        return read_entrants(ledger, lineages, ScoreCache(project))
 
 
 def registered_plan(project: Project, name: str, splits: Splits, team: str) -> Plan | None:

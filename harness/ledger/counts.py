@@ -104,10 +104,11 @@ def look_columns(ledger: Ledger, lineage: Lineage, team: str, until: int) -> Loo
     return LookColumns(numbers.astype(np.int64), looks.astype(np.int64), scores, own.astype(bool))
 
 
-def audited(ledger: Ledger, lineage: Lineage) -> list[Entry]:
-    """The looks whose predictions were stored."""
-    return ledger.entries(
-        f"kind = 'look' AND {lineage.clause} AND source = 'audit' AND (looks > 0 OR {_TRACKED})"
+def audited(ledger: Ledger, lineage: Lineage) -> list[tuple[int, str, str, str, str]]:
+    """The number, version, team, candidate and time of each look whose predictions were stored."""
+    return ledger.query(
+        f"""SELECT number, items, team, candidate, time FROM entries WHERE kind = 'look'
+        AND {lineage.clause} AND source = 'audit' AND (looks > 0 OR {_TRACKED}) ORDER BY number"""
     )
 
 

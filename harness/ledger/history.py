@@ -1,5 +1,6 @@
 """Reads the history of looks at a test set from the ledger."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,9 +9,13 @@ from audit.metrics.scored import Scored
 from audit.reuse.history import History
 from audit.reuse.pool import Pool
 from audit.reuse.result import Moment
-from harness.case import Case, Entrant
+from audit.statistics.summary import summarise
+from audit.stored import Scoresheet
+from harness.case import Case
+from harness.ledger.cache import ScoreCache
 from harness.ledger.consultation import Receipt
 from harness.ledger.counts import audited, look_columns, numbered
+from harness.ledger.entrants import Filed
 from harness.ledger.store import Ledger
 
 
@@ -19,23 +24,32 @@ def gather(
     ledger: Ledger,
     receipt: Receipt,
     runs: Sequence[Scored],
-    entrants: Sequence[Entrant],
+    entrants: Sequence[Filed],
 ) -> History:
-    """Score the stored predictions afresh, as far as the entry that the receipt ends on."""
+    """With the stored predictions on today's labels, as far as the receipt's last entry."""
     looks = look_columns(ledger, receipt.test, case.team, receipt.chain.entries)
-    on_record = {(entrant.team, entrant.name, entrant.time): entrant for entrant in entrants}
-    scored, current = {}, 0
-    for entry in audited(ledger, receipt.test):
-        entrant = on_record.get((entry.team or "", entry.candidate or "", entry.time))
-        if entry in receipt.told:
-            scored[entry.number], current = runs, entry.number
+    stored = [entrant.stored["test"] for entrant in entrants]
+    sheet = Scoresheet(case.rule, case.data.test, stored, ScoreCache(case.project))
+    summaries, own = [*sheet.summaries, summarise(runs)], len(stored)
+    on_record = {
+        (entrant.team, entrant.name, entrant.time): at
+        for at, entrant in enumerate(entrants)
+        if summaries[at].metric == runs[0].metric and not math.isnan(summaries[at].value)
+    }
+    told, places, current = {entry.number for entry in receipt.told}, {}, 0
+    for number, version, team, name, time in audited(ledger, receipt.test):
+        at = on_record.get((team, name, time))
+        if number in told:
+            places[number], current = own, number
         # Items added since would count against it, and hide how it fared when it was chosen.
-        elif entrant and receipt.test.versions[entry.items].n >= receipt.test.today.n:
-            theirs = case.data.test.score(case.rule, entrant.answers.get("test", ()))
-            if theirs and all(run.defined and run.metric == runs[0].metric for run in theirs):
-                scored[entry.number] = theirs
-    positions = np.flatnonzero(np.isin(looks.numbers, list(scored)))
-    pool = Pool.of_runs([scored[number] for number in looks.numbers[positions].tolist()])
+        elif at is not None and receipt.test.versions[version].n >= receipt.test.today.n:
+            places[number] = at
+    positions = np.flatnonzero(np.isin(looks.numbers, list(places)))
+    pooled = [places[number] for number in looks.numbers[positions].tolist()]
+    pool = Pool.of_summaries(
+        [summaries[at] for at in pooled],
+        lambda row: runs if pooled[row] == own else sheet.scored(pooled[row]),
+    )
     rows, scores, so_far = (
         np.full(len(looks.numbers), -1),
         looks.scores.copy(),

@@ -65,6 +65,15 @@ class Ledger:
         with self.connection:
             yield
 
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Many queries that see one state of the file, and lock it once."""
+        self.connection.execute("SAVEPOINT reading")
+        try:
+            yield
+        finally:
+            self.connection.execute("RELEASE reading")
+
     def query(self, sql: str, *values: Any) -> list[Any]:
         return self.connection.execute(sql, values).fetchall()
 

@@ -10,6 +10,7 @@ from audit.logs.log import EvalLog
 from audit.report.board import Board, Entry
 from audit.report.model import Report
 from audit.saturation.ranks import plain_ranks
+from audit.statistics.summary import summarise
 from audit.suite.logs import on_items
 from audit.suite.standings import rank_suite
 from audit.values import NotChecked
@@ -42,7 +43,9 @@ def folder_board(folder: LogFolder, reports: Mapping[str, Report]) -> Board:
     runs = [[folder.latest(model, task) for model in models] for task in folder.logs]
     skipped = list(suite.not_checked)
     if all(map(_same_items, runs)):
-        scored = ([(on_items(log, next(filter(None, logs))),) for log in logs] for logs in runs)
+        scored = (
+            [summarise([on_items(log, next(filter(None, logs)))]) for log in logs] for logs in runs
+        )
         ranking = rank_suite(suite, models, scored)
         ranges, summary = ranking.ranges, ranking.summary
     if ranges is None:

@@ -7,10 +7,11 @@ from pathlib import Path
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from audit.report.board import Board, page_address
-from audit.report.documents import board_page, html_report
+from audit.report.documents import board_page
 from audit.report.model import Report
 from harness.progress import Progress
 from harness.publish.files import signed_page
+from harness.publish.pages import report_page
 from harness.writing import write_together
 
 INDEX = "index.html"
@@ -24,13 +25,14 @@ def write_site(
     folder: Path,
     key: Ed25519PrivateKey | None,
     progress: Progress,
+    cache: Path | None = None,
 ) -> None:
     pages = {folder / page_address(report): report for report in reports}
     progress.step("Writing reports", len(pages))
 
     def files() -> Iterator[tuple[Path, bytes]]:
         for path, report in pages.items():
-            page = html_report(report).encode()
+            page = report_page(report, cache)
             yield path, signed_page(page, report, key) if key else page
             progress.advance(1)
         yield folder / INDEX, board_page(board).encode()

@@ -1,5 +1,6 @@
 """Gathers a board's rows from a table of results, or from a benchmark's audits."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -18,12 +19,14 @@ from audit.saturation.ranks import plain_ranks
 from audit.saturation.result import Standing
 from audit.saturation.results import Standards
 from audit.saturation.trend import measure_trend
+from audit.stored import likenesses
 from harness.archive import stored_reports
 from harness.checks.saturation import board_saturation
 from harness.config.benchmark import Benchmark
 from harness.config.project import Project
 from harness.errors import InputError
 from harness.items.datasets import load_splits
+from harness.ledger.cache import ScoreCache
 from harness.ledger.consultation import entrants
 from harness.ledger.reserve import set_aside
 from harness.publish.entries import audited_entry, plain_entry, same_score, stale
@@ -117,11 +120,15 @@ def _measured(board: Board, project: Project, name: str, reports: Sequence[Repor
     if top is None or not same_score(top.reported, saturation.top_score):
         top = None
         notes.skip("top", "No current audit adjusts the top score.", "Audit any submission again.")
-    entries = []
+    entries, by_team = [], defaultdict(list)
+    for each in reports:
+        by_team[each.submission.team].append(each)
+    alike = likenesses(ScoreCache(project), [entrant.stored["test"] for entrant in entered])
     for standing in saturation.standings:
-        report = _report_of(standing, reports)
-        entry = audited_entry(Entry.standing(standing), report, reports)
-        unanswered = entered[standing.position].answers["test"][0].values.count(None)
+        theirs = by_team[standing.team or ""]
+        report = _report_of(standing, theirs)
+        entry = audited_entry(Entry.standing(standing), report, theirs)
+        unanswered = alike[standing.position].unanswered
         outgrown = report and report.score and unanswered > report.score.missing
         entries.append(stale(entry) if outgrown and benchmark.score_by == "row" else entry)
     findings = under_policy(notes.findings, benchmark.severity, benchmark.waive)

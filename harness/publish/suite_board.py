@@ -2,21 +2,22 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from audit.metrics.scored import Scored
 from audit.report.board import Board, Entry
 from audit.report.model import Report
 from audit.saturation.ranks import plain_ranks
+from audit.statistics.summary import Summary, summarise
+from audit.stored import Scoresheet
 from audit.suite.standings import rank_suite
 from audit.values import NotChecked
 from harness.archive import stored_reports
-from harness.case import Entrant
 from harness.config.project import Project
 from harness.errors import InputError
 from harness.items.datasets import Splits, benchmark_rule, load_splits
+from harness.ledger.cache import ScoreCache
 from harness.ledger.consultation import entrants
 from harness.ledger.reserve import set_aside
 from harness.publish.entries import audited_entry, plain_entry, stale
@@ -58,8 +59,8 @@ def suite_board(project: Project, name: str) -> tuple[Board, list[Report]]:
         report for report in (reports if first.feedback == "full" else current) if report.score
     ]
     if first.feedback == "full" and scored:
-        runs = (_runs(project, task, data[task], scored) for task in data)
-        ranking = rank_suite(suite, [report.submission.name for report in scored], runs)
+        tasks = (_summaries(project, task, data[task], scored) for task in data)
+        ranking = rank_suite(suite, [report.submission.name for report in scored], tasks)
         scores, totals, ranks, ranges = (
             ranking.scores,
             ranking.totals,
@@ -97,30 +98,22 @@ def suite_board(project: Project, name: str) -> tuple[Board, list[Report]]:
     return board.model_copy(update={"entries": tuple(entries)}), current
 
 
-def _runs(
+def _summaries(
     project: Project, task: str, splits: Splits, reports: Sequence[Report]
-) -> list[tuple[Scored, ...]]:
+) -> list[Summary]:
     """Each report's answers to one task. A name may have been audited with several."""
-    benchmark, test = project.benchmark(task), splits.test
-    rule, namesakes = (
-        benchmark_rule(benchmark, splits),
-        defaultdict[tuple[str, str], list[Entrant]](list),
-    )
-    for entrant in entrants(project, task, splits):
-        if entrant.answers.get("test"):
-            namesakes[entrant.team, entrant.name].append(entrant)
+    benchmark, filed = project.benchmark(task), entrants(project, task, splits)
+    stored = [entrant.stored["test"] for entrant in filed]
+    sheet = Scoresheet(benchmark_rule(benchmark, splits), splits.test, stored, ScoreCache(project))
+    namesakes = defaultdict(list)
+    for entrant, summary in zip(filed, sheet.summaries, strict=True):
+        namesakes[entrant.team, entrant.name].append((entrant.time[:19], summary))
 
-    def candidates(report: Report) -> Iterator[tuple[Scored, ...]]:
-        own = namesakes[report.submission.team, report.submission.name]
-        earlier = (one for one in reversed(own) if one.time[:19] <= report.created[:19])
-        return (test.score(rule, entrant.answers["test"]) for entrant in earlier)
-
-    blank, found = (unanswered(benchmark, splits),), []
+    blank, found = summarise([unanswered(benchmark, splits)]), []
     for report in reports:
         told = next((row.score for row in report.tasks if row.name == task), None)
-        tried = list(candidates(report)) if told else []
-        same = (
-            r for r in tried if told and math.isclose(np.mean([one.value for one in r]), told.value)
-        )
+        own = namesakes[report.submission.team, report.submission.name] if told else []
+        tried = [summary for time, summary in reversed(own) if time <= report.created[:19]]
+        same = (one for one in tried if told and math.isclose(one.value, told.value))
         found.append(next(same, tried[0] if tried else blank))
     return found

@@ -5,6 +5,7 @@ from audit.metrics.predictions import Predictions
 from audit.metrics.rule import Rule
 from audit.metrics.scored import score
 from audit.statistics.intervals import binomial_interval
+from audit.statistics.summary import summarise
 from audit.suite.assess import Suite
 from audit.suite.average import Stratum, Weighting, comparable
 from audit.suite.standings import rank_suite
@@ -52,7 +53,11 @@ def ranked(right):
 
     strata = [Stratum(f"t{at}", "accuracy", task.shape[1], 0) for at, task in enumerate(right)]
     names = list("abcdefgh"[: len(right[0])])
-    return rank_suite(Suite("s", "macro", strata), names, [list(map(runs, t * 1.0)) for t in right])
+    return rank_suite(
+        Suite("s", "macro", strata),
+        names,
+        [[summarise(runs(row)) for row in t * 1.0] for t in right],
+    )
 
 
 def test_rank_ranges_hold_the_true_ranks_together():
