@@ -96,7 +96,7 @@ class Look:
             }
             stored.file_entrant(ledger, case.team, case.submission, now, addresses)
             counts = {name: tally(ledger, lineage) for name, lineage in lineages.items()}
-            if case.submission.run and any(draft.looks for draft in drafts.values()):
+            if case.submission.rerunnable and any(draft.looks for draft in drafts.values()):
                 ledger.query("INSERT INTO unreported VALUES (?, ?, ?)", *_whose(case))
             told = same_answers(case, ledger, lineages["test"], answers["test"])
             tracked = [entry.detail["tracked"] for entry in told if "tracked" in entry.detail]
