@@ -9,7 +9,7 @@ from harness.publish.standings import benchmark_board
 
 def audit(board, answers, **keys):
     report = board.audit(answers, **keys).shareable
-    store_report(board.project, report)
+    store_report(board.case(), report)
     return report
 
 
