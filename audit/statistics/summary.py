@@ -11,7 +11,7 @@ from audit.metrics.scored import Scored
 from audit.statistics.variance import counted_groups, readers, variance
 
 
-class Summary(Struct, frozen=True, array_like=True):
+class Summary(Struct, frozen=True, array_like=True, gc=False):
     """Arrays are held as bytes, which `table` reads."""
 
     metric: str

@@ -4,7 +4,6 @@ import json
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 
 import msgspec
 
@@ -20,7 +19,7 @@ from harness.ledger.store import Ledger
 _ADDRESSES = msgspec.json.Decoder(dict[str, Address])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Filed:
     """A submission whose answers are on record, lined up with today's data."""
 
@@ -30,8 +29,8 @@ class Filed:
     """ISO 8601, in UTC."""
     stored: Mapping[str, Stored]
     """By data set. The test set is always among them."""
-    keys: Mapping[str, Any]
-    """Those of its `submission.yaml`."""
+    submission: str
+    """Its `submission.yaml`, as JSON."""
 
     @property
     def answers(self) -> Answers:
@@ -39,13 +38,14 @@ class Filed:
 
     @property
     def about(self) -> Mapping[str, object]:
-        return dict(self.keys.get("about", {}))
+        about: dict[str, object] = json.loads(self.submission).get("about", {})
+        return about
 
     @property
     def trained_on(self) -> tuple[str | Corpus, ...] | None:
-        if self.keys.get("trained_on") is None:
+        keys = json.loads(self.submission)
+        if keys.get("trained_on") is None:
             return None
-        keys = dict(self.keys)
         # Release 1.0 stored any count.
         if keys.get("consultations"):
             keys["consultations"] = min(keys["consultations"], MAX_COUNT)
@@ -73,7 +73,7 @@ def _filed(ledger: Ledger, lineages: Mapping[str, Lineage]) -> list[Filed]:
             if found := next(filter(None, map(find, tried)), None):
                 stored[name] = found
         if "test" in stored:
-            filed.append(Filed(candidate, team, time, stored, json.loads(submission)))
+            filed.append(Filed(candidate, team, time, stored, submission))
     return filed
 
 
