@@ -1,7 +1,7 @@
 """The answers on record, which are read and scored only where no earlier result will do."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import astuple, dataclass
 from functools import cached_property
 from statistics import fmean
 from typing import Protocol, TypeVar
@@ -54,7 +54,7 @@ class Likeness(Struct, frozen=True, array_like=True):
 
 
 def likeness(runs: Runs) -> Likeness:
-    given = frozenset(replace(run, item_scores=None).digest for run in runs)
+    given = frozenset(run.unscored.digest for run in runs)
     values = runs[0].values
     return Likeness(given, runs[0].digest, Predictions(values).digest, values.count(None))
 
@@ -93,7 +93,7 @@ class Scoresheet:
         """Each one's score on these rows. `own_scores` are those that came with its answers."""
 
         def measure(runs: Runs) -> float:
-            given = runs if own_scores else [replace(run, item_scores=None) for run in runs]
+            given = runs if own_scores else [run.unscored for run in runs]
             scored = score_rows(self.rule, self.data.labels, given, self.data.groups, rows)
             return fmean(run.value for run in scored)
 

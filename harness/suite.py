@@ -49,7 +49,11 @@ def audit_suite(
 
 def unanswered(benchmark: Benchmark, data: Splits) -> Scored:
     blank = (None,) * len(data.test)
-    nothing = Predictions(blank, None, blank if benchmark.scorer else None)
+    nothing = Predictions(blank)
+    if benchmark.scorer and benchmark.rule().samples:
+        nothing = Predictions(blank, sample_scores=((),) * len(blank))
+    elif benchmark.scorer:
+        nothing = Predictions(blank, item_scores=blank)
     return data.test.score(benchmark_rule(benchmark, data), [nothing])[0]
 
 

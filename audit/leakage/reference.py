@@ -74,7 +74,8 @@ def reference_scores(
             answers[side, related[split:]] = model.predict(features[split:][related[split:]])
     groups = list(map(str, family[split:]))
     leaky, blinded = (
-        score(rule, labels[split:], Predictions(tuple(map(str, side))), groups) for side in answers
+        score(rule.one_answer, labels[split:], Predictions(tuple(map(str, side))), groups)
+        for side in answers
     )
     return leaky, blinded
 

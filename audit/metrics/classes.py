@@ -31,6 +31,12 @@ def _graded(truth: Codes, given: Codes, failed: Mask, classes: int) -> Graded:
     return Graded(truth.astype(float), answer.astype(float), failed)
 
 
+def _ballots(labels: Labels, answers: Texts) -> list[int | None]:
+    """An answer that names no class votes too: the classes may be known only from the labels."""
+    codes = labels.encode(answers, closed=False).tolist()
+    return [None if code == NO_CLASS else code for code in codes]
+
+
 def _commonest(labels: Labels, _: Codes | None) -> list[str]:
     if (threshold := labels.rule.threshold) is not None:
         return [str(threshold - 1), str(threshold)]
@@ -69,6 +75,7 @@ _metric = partial(
     if_missing="counts as a wrong answer",
     grade=_grade,
     constants=_commonest,
+    ballots=_ballots,
 )
 _one_sided = partial(_metric, grade=_grade_positive, constants=_either_side, one_sided=True)
 

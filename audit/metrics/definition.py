@@ -1,14 +1,15 @@
 """What a metric says of itself. No other file tests a metric's name."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from audit.arrays import Codes, Floats
-from audit.cells import Texts
+from audit.cells import Texts, canonical, each_distinct, is_blank
 from audit.metrics.grading import Graded
 from audit.metrics.labels import Labels
+from audit.metrics.rule import Sampling
 
 UNIT = (0.0, 1.0)
 NOT_NEGATIVE = (0.0, math.inf)
@@ -30,6 +31,10 @@ class Statistic(Protocol):
 
     def weighted(self, weights: Floats) -> Floats: ...
     def jackknife(self) -> Floats: ...
+
+
+def _as_written(_: Labels, answers: Texts) -> Sequence[Hashable | None]:
+    return each_distinct(lambda text: None if is_blank(text) else canonical(text), answers, None)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,6 +65,12 @@ class Metric:
     interval_scale: Literal["linear", "logit", "log", "fisher"] = "linear"
     heavy_tailed: bool = False
     """Its variance is less certain than its degrees of freedom say, as for squared errors."""
+    ballots: Callable[[Labels, Texts], Sequence[Hashable | None]] = _as_written
+    """Equal for samples that give one answer, whichever is right. None where one gives none."""
+    samples: Sampling | None = None
+    """It is itself a way to score samples, which a benchmark's `program` may judge."""
+    needs: tuple[str, str] | None = None
+    """A module that is not always installed, and the extra that has it."""
 
     @property
     def unit_range(self) -> bool:

@@ -17,6 +17,7 @@ from audit.metrics.labels import Labels, read_labels
 from audit.metrics.predictions import Predictions
 from audit.metrics.probabilities import grade_ranks
 from audit.metrics.rule import LabelError, Rule
+from audit.metrics.samples import Samples
 from audit.metrics.scores import MEAN_ERROR, MEAN_SCORE, grade_errors, grade_scores
 from audit.statistics.ratios import Ratios
 
@@ -92,14 +93,13 @@ def score(
 ) -> Scored:
     """Score predictions against labels. Raises LabelError if the labels do not suit the rule."""
     metric = METRICS[rule.metric]
-    if predictions.item_scores is not None:
+    if (predictions.item_scores or predictions.sample_scores) and not metric.samples:
         metric = MEAN_SCORE if metric.higher_is_better else MEAN_ERROR
-        rule = replace(rule, prediction_pattern=None)
-    reads, threshold = metric.reads, rule.threshold if metric.reads == "class" else None
-    graded = _graded(rule, tuple(labels), predictions)
-    if rule.prediction_pattern is not None:
-        silent = each_distinct(lambda text: not text.strip(), predictions.values, True)
-        graded = replace(graded, failed=graded.failed & np.array(silent))
+    if samples := _samples(rule, predictions):
+        graded, form = _of_samples(rule, metric, tuple(labels), samples)
+    else:
+        graded, form = _answered(rule, tuple(labels), predictions), metric
+    reads, threshold = form.reads, rule.threshold if form.reads == "class" else None
     codes = np.arange(len(labels)) if groups is None else _group_codes(tuple(groups))
     if rule.by_group:
         vote = reads == "class" and threshold is None
@@ -107,7 +107,7 @@ def score(
         codes = np.arange(len(graded.truth))
     if threshold is not None:
         graded = grading.at_threshold(graded, threshold)
-    statistic = metric.statistic(graded.truth, graded.answer, codes)
+    statistic = form.statistic(graded.truth, graded.answer, codes)
     per_row = metric.item_mean and len(codes) == len(labels)
     return Scored(
         metric=metric.name,
@@ -121,7 +121,16 @@ def score(
 
 def unusable(rule: Rule, labels: Sequence[str], predictions: Predictions) -> Mask:
     """Which rows hold nothing that the metric can take for an answer."""
+    if samples := _samples(rule, predictions):
+        each = tuple(labels[item] for item in samples.items.tolist())
+        return samples.failed(_graded(rule, each, samples.rows).failed)
     return _graded(rule, tuple(labels), predictions).failed
+
+
+def for_metric(metric: str, predictions: Predictions) -> Predictions:
+    """For a second metric, without the scores that were given for the benchmark's own."""
+    other = METRICS[metric]
+    return predictions if other.reads == "score" or other.samples else predictions.unscored
 
 
 def constant_score(
@@ -132,7 +141,7 @@ def constant_score(
     pooled = _group_codes(tuple(groups)) if rule.by_group and groups is not None else None
     if not (answers := metric.constants(_labels(rule, tuple(labels)), pooled)):
         return None
-    plain = replace(rule, prediction_pattern=None)
+    plain = replace(rule.one_answer, prediction_pattern=None)
     tried = [
         score(plain, labels, Predictions((answer,) * len(labels), (answer,) * len(labels)), groups)
         for answer in dict.fromkeys(answers)
@@ -162,6 +171,36 @@ def _as_given(rule: Rule, labels: tuple[str, ...], scores: Floats) -> grading.Gr
             unanswered = metric.grade(_labels(rule, labels), (None,) * len(labels), None)
             return grade_errors(scores, np.abs(unanswered.answer - unanswered.truth))
     return grade_errors(scores)
+
+
+def _samples(rule: Rule, given: Predictions) -> Samples | None:
+    sampled = given.samples or given.sample_scores or (rule.samples == "pass_at_k")
+    return Samples(rule, given) if sampled and given.item_scores is None else None
+
+
+def _of_samples(
+    rule: Rule, metric: Metric, labels: tuple[str, ...], samples: Samples
+) -> tuple[grading.Graded, Metric]:
+    """One result for each item, and the metric whose statistic takes such results."""
+    each = tuple(labels[item] for item in samples.items.tolist())
+    graded = _answered(rule, each, samples.rows)
+    if rule.samples in ("mean", "pass_at_k"):
+        terms = metric.statistic(graded.truth, graded.answer, np.arange(len(each)))
+        assert metric.item_mean and isinstance(terms, Ratios)
+        return samples.averaged(terms.above, graded.failed), MEAN_SCORE
+    answers = extract(rule.prediction_pattern, samples.rows.values)
+    ballots = METRICS[rule.metric].ballots(_labels(rule, each), answers)
+    right = (graded.truth == graded.answer) * 1.0 if metric.reads == "class" else graded.answer
+    return samples.voted(graded, ballots, right if metric.higher_is_better else -right), metric
+
+
+def _answered(rule: Rule, labels: tuple[str, ...], predictions: Predictions) -> grading.Graded:
+    """An answer in which the pattern finds nothing is wrong, and not missing."""
+    graded = _graded(rule, labels, predictions)
+    if rule.prediction_pattern is None or predictions.item_scores is not None:
+        return graded
+    silent = each_distinct(lambda text: not text.strip(), predictions.values, True)
+    return replace(graded, failed=graded.failed & np.array(silent))
 
 
 def _graded(rule: Rule, labels: tuple[str, ...], predictions: Predictions) -> grading.Graded:

@@ -13,6 +13,7 @@ from audit.cells import UNSPACED, Texts, canonical, decimal, each_distinct, is_b
 from audit.metrics.definition import UNIT, Metric
 from audit.metrics.grading import Graded
 from audit.metrics.labels import Labels
+from audit.metrics.mathematics import grade_mathematics, mathematical_values
 from audit.statistics.ratios import mean_of
 
 _TOKEN = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
@@ -49,6 +50,10 @@ def _grade_numbers(labels: Labels, answers: Texts, _: Texts | None) -> Graded:
     return Graded(np.zeros(len(scores)), scores, np.array([value is None for value in values]))
 
 
+def _bag(text: str) -> frozenset[tuple[str, int]] | None:
+    return None if is_blank(text) else frozenset(_tokens(text).items())
+
+
 def _same_number(answer: Decimal | None, label: Decimal) -> bool:
     """Equal but for the rounding of binary floating point."""
     return answer is not None and abs(answer - label) * 10**9 <= min(abs(label), Decimal(1))
@@ -67,8 +72,33 @@ _metric = partial(
 
 METRICS = (
     _metric(name="exact_match", title="exact match", grade=partial(_grade, str.__eq__)),
-    _metric(name="numeric_match", title="numeric match", grade=_grade_numbers),
     _metric(
-        name="token_f1", title="token F1", grade=partial(_grade, token_f1), if_missing="scores 0"
+        name="numeric_match",
+        title="numeric match",
+        grade=_grade_numbers,
+        ballots=lambda _, answers: each_distinct(decimal, answers, None),
+    ),
+    _metric(
+        name="token_f1",
+        title="token F1",
+        grade=partial(_grade, token_f1),
+        ballots=lambda _, answers: each_distinct(_bag, answers, None),
+        if_missing="scores 0",
+    ),
+    _metric(
+        name="math_match",
+        title="mathematical match",
+        grade=grade_mathematics,
+        ballots=mathematical_values,
+        needs=("math_verify", "math"),
+    ),
+    _metric(
+        name="pass_at_k",
+        title="pass@k",
+        # Where no program or scorer judges the samples.
+        grade=partial(_grade, str.__eq__),
+        constants=lambda *_: [],
+        samples="pass_at_k",
+        if_missing="scores 0",
     ),
 )

@@ -59,6 +59,8 @@ class Board(Value):
     note: str | None = None
     """The maintainer's own words, such as a credit for the data."""
     metric: str
+    metric_name: str | None = None
+    """Its name where items have samples, such as `pass@10`."""
     higher_is_better: bool
     percent: bool
     """Whether the page writes scores as percentages. Here they run from 0 to 1 regardless."""

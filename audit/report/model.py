@@ -58,7 +58,7 @@ class BenchmarkFacts(Value):
     name: str
     metric: MetricName
     metric_name: str | None = None
-    """What the audited log calls it, such as `acc_norm`."""
+    """What the audited log calls it, such as `acc_norm`, or its name with samples: `pass@10`."""
     higher_is_better: bool
     visibility: Literal["private", "public"]
     feedback: Feedback = "full"

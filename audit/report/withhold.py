@@ -140,6 +140,7 @@ def _bare_score(score: Score | None, shown: float | None) -> Score | None:
     if score is None or shown is None:
         return None
     kept = {"metric", "higher_is_better", "n", "missing", "missing_rule", "scored_by", "groups"}
+    kept.add("samples")
     return Score(**score.model_dump(include=kept), value=shown)
 
 

@@ -9,6 +9,12 @@ from audit.metrics.predictions import Predictions
 
 def count_differences(first: Predictions, second: Predictions, *, as_written: bool = False) -> int:
     """Items answered differently. With `as_written`, `first` may have been rounded."""
+    if first.samples or second.samples:
+        return sum(
+            len(ours) != len(theirs)
+            or not all(_same_answer(a, b, as_written) for a, b in zip(ours, theirs, strict=True))
+            for ours, theirs in zip(first.tries, second.tries, strict=True)
+        )
     columns = [(first.values, second.values)]
     if first.probabilities and second.probabilities:
         columns.append((first.probabilities, second.probabilities))

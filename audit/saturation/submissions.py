@@ -62,7 +62,7 @@ def assess_submissions(
     rescorings += _by_convention(sheet, conventions, notes)
     standards = replace(standards, disputed=disputed, rescorings=rescorings)
     own = None if audited is None else np.flatnonzero(np.isin(positions, audited)).tolist()
-    saturation = assess(_results(sheet, entries), notes, standards, own)
+    saturation = assess(_results(sheet, _with_votes(sheet, entries)), notes, standards, own)
     standings = tuple(
         standing.model_copy(update={"position": positions[standing.position]})
         for standing in saturation.standings
@@ -94,7 +94,8 @@ def _repeats(newer: Runs, older: Runs) -> bool:
     """Whether the newer runs give every answer that the older ones do."""
 
     def cells(runs: Runs) -> Iterator[object]:
-        return chain.from_iterable(chain(run.values, run.probabilities or ()) for run in runs)
+        for run in runs:
+            yield from chain((own or None for own in run.tries), run.probabilities or ())
 
     return all(old in (None, new) for new, old in zip_longest(cells(newer), cells(older)))
 
@@ -133,9 +134,21 @@ def _results(sheet: Scoresheet, entries: tuple[Entry, ...]) -> Results:
         chance=guess.value if guess and not first.definition.one_sided else None,
     )
     credit = item_credit(results)
-    if credit is None or first.definition.reads not in ("class", "text"):
+    if credit is None or sheet.rule.samples or first.definition.reads not in ("class", "text"):
         return results
     return replace(results, wrong_answers=_WrongAnswers(sheet, credit))
+
+
+def _with_votes(sheet: Scoresheet, entries: tuple[Entry, ...]) -> tuple[Entry, ...]:
+    """More votes raise a score. More samples only make a mean or pass@k more precise."""
+    if sheet.rule.samples != "majority":
+        return entries
+
+    def most(runs: Runs) -> int:
+        return max(len(own) for run in runs for own in run.tries)
+
+    pairs = zip(entries, sheet.cache.each("votes", sheet.stored, most, int), strict=True)
+    return tuple(replace(one, terms={**one.terms, "tries": str(votes)}) for one, votes in pairs)
 
 
 def _without_disputed(sheet: Scoresheet, disputed: frozenset[str], notes: Notes) -> list[Rescoring]:
@@ -158,7 +171,9 @@ def _by_convention(
     found = []
     for name, rule in conventions.items():
         other = replace(sheet, rule=convention_rule(sheet.rule, rule))
-        scores = other.scores(range(len(sheet.data)), own_scores=False)
+        # Another k reads the same tests' outcomes. Any other convention reads the answers.
+        judged = METRICS[rule.metric].samples is not None
+        scores = other.scores(range(len(sheet.data)), own_scores=judged)
         higher = METRICS[rule.metric].higher_is_better
         if np.isnan(scores).any():
             reason = f"{rule.metric} has no value on this test set."

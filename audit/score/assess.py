@@ -10,9 +10,10 @@ from audit.data import Answers, Runs, Split
 from audit.findings import Checked, Notes
 from audit.metrics.catalogue import METRICS
 from audit.metrics.rule import Rule
-from audit.metrics.scored import Scored, constant_score
+from audit.metrics.scored import Scored, constant_score, for_metric
 from audit.score.missing import EXPECTED, note_missing, note_unextracted
 from audit.score.result import Comparison, Figure, Score, Subgroup
+from audit.score.samples import describe_samples, secondary_rule
 from audit.score.seeds import split_variance
 from audit.score.subgroups import MAX_SUBGROUPS, subgroups
 from audit.statistics.bootstrap import bootstrap_interval
@@ -57,7 +58,7 @@ class Scoring:
         if test.groups and first.n_groups < ENOUGH_GROUPS:
             seen = f"The test set's {len(test):,} rows come from {first.n_groups} groups."
             notes.flag("few-groups", seen)
-        if first.definition.reads == "score" and given[0].item_scores is None:
+        if first.definition.reads == "score" and given[0] == given[0].unscored:
             notes.skip(
                 "score.item_scores",
                 "The predictions are the submission's own item scores, which nothing checked.",
@@ -83,6 +84,7 @@ class Scoring:
             missing=max(run.missing for run in runs),
             missing_rule=f"An item with no usable answer {first.definition.if_missing}.",
             scored_by="group" if rule.by_group else "row",
+            samples=describe_samples(rule, given),
             groups=first.n_groups if test.groups else None,
             interval=overall.interval,
             standard_error=overall.standard_error,
@@ -102,8 +104,8 @@ class Scoring:
 
     def _secondary(self, metric: str) -> Figure:
         given, reads = self.answers["test"], METRICS[metric].reads
-        answers = given if reads == "score" else [replace(g, item_scores=None) for g in given]
-        runs = self.test.score(replace(self.rule, metric=metric), answers)
+        answers = [for_metric(metric, run) for run in given]
+        runs = self.test.score(secondary_rule(self.rule, metric), answers)
         found, missing = estimate(runs), max(run.missing for run in runs)
         if found.value is None:
             reason, supply = "The test set lacks one of the classes.", "Add cases of each."

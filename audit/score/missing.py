@@ -24,6 +24,8 @@ def note_missing(rule: Rule, data: Split, runs: Runs, notes: Notes) -> None:
         metric, hint = worst.definition, ""
         if metric.reads == "class" and rule.threshold is None:
             hint = " A probability becomes a class only if the benchmark sets `threshold`."
+        if short := max(_too_few(rule, run) for run in runs):
+            hint = f" {short:,} of them have samples, but fewer than the {rule.k} that `k` needs."
         notes.flag(
             "missing-predictions",
             f"{worst.missing:,} of {worst.n:,} items in {data.name} have no answer, NaN, or "
@@ -31,14 +33,20 @@ def note_missing(rule: Rule, data: Split, runs: Runs, notes: Notes) -> None:
         )
 
 
+def _too_few(rule: Rule, given: Predictions) -> int:
+    sampled = rule.samples == "pass_at_k" and given.item_scores is None
+    return sum(0 < len(own) < rule.k for own in given.tries) if sampled else 0
+
+
 def note_unextracted(rule: Rule, given: Predictions, notes: Notes) -> None:
     """A few such answers are the model's failures. Most of them are a slip in the format."""
     pattern = rule.prediction_pattern
-    unmatched = extract(pattern, given.values).count(None) - given.values.count(None)
-    if given.item_scores is None and 2 * unmatched > len(given.values):
+    answers = [sample or None for own in given.tries for sample in own or ("",)]
+    unmatched = extract(pattern, answers).count(None) - answers.count(None)
+    if given.item_scores is None and 2 * unmatched > len(answers):
         notes.flag(
             "missing-predictions",
-            f"{unmatched:,} of {len(given.values):,} answers do not match the benchmark's pattern, "
+            f"{unmatched:,} of {len(answers):,} answers do not match the benchmark's pattern, "
             f"{pattern!r}, and count as wrong.",
         )
 
@@ -57,6 +65,12 @@ def all_unusable(rule: Rule, data: Split, given: Predictions) -> tuple[str, str]
         return None
     if given.item_scores is not None and any(score is not None for score in given.item_scores):
         return None
+    if 0 < _too_few(rule, given) == sum(map(bool, given.tries)):
+        return (
+            f"pass@{rule.k} needs at least {rule.k} samples of an item, and no item of {data.name} "
+            "has that many. Give each sample a row of its own, under the item's id.",
+            f"The most samples of one item is {max(map(len, given.tries))}.",
+        )
     reads = METRICS[rule.metric].reads
     expected = EXPECTED[reads]
     if rule.prediction_pattern is not None and not any(

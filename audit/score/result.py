@@ -3,6 +3,7 @@
 from typing import Literal
 
 from audit.metrics.catalogue import MetricName
+from audit.metrics.rule import Sampling
 from audit.values import Interval, Value
 
 
@@ -56,6 +57,16 @@ class Comparison(Value):
     baseline_seeds: int = 1
 
 
+class Sampled(Value):
+    """How several answers to an item became one result."""
+
+    by: Sampling
+    k: int | None = None
+    fewest: int
+    """Samples of an item that has any."""
+    most: int
+
+
 class Score(Value):
     """Every field that depends on the labels, but `value`, has an empty default."""
 
@@ -70,6 +81,7 @@ class Score(Value):
     missing_rule: str = ""
     """What became of those items."""
     scored_by: Literal["row", "group"] = "row"
+    samples: Sampled | None = None
     groups: int | None = None
     """The independent subjects, where items are grouped."""
     interval: Interval | None = None

@@ -2,7 +2,9 @@
 
 import shutil
 import tarfile
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from audit.findings import Finding, Notes, under_policy
 from audit.metrics.predictions import Predictions
@@ -21,6 +23,8 @@ from harness.items.blinding import asked_sets
 from harness.runners.interface import Fault
 from harness.sources import code, prepare
 from harness.sources.interface import Response
+
+T = TypeVar("T")
 
 
 class Exported(Value):
@@ -106,7 +110,7 @@ def _describe(prepared: Preparation, response: Response, name: str) -> BundledDa
     parts = ["test", "reserve"] if name == "test" and case.data.reserve else [name]
     listed = [item for part in parts for item in case.data.held_out[part].ids]
 
-    def column(cells: list[tuple[str | None, ...] | None]) -> tuple[str | None, ...]:
+    def column(cells: Sequence[tuple[T, ...] | None]) -> tuple[T, ...]:
         by_id = dict(zip(listed, (cell for part in cells for cell in part or ()), strict=False))
         return tuple(by_id[item] for item in shuffled.ids) if by_id else ()
 
@@ -115,6 +119,8 @@ def _describe(prepared: Preparation, response: Response, name: str) -> BundledDa
         runs = [response.answers[part][number] for part in parts]
         chances = column([run.probabilities for run in runs])
         predictions[seed] = Predictions(column([run.values for run in runs]), chances or None)
+        if any(run.samples for run in runs):
+            predictions[seed] = Predictions.of_samples(column([run.tries for run in runs]))
     return BundledData(
         name=name,
         opaque_ids=tuple(sorted(opaque)),

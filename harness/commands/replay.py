@@ -8,6 +8,7 @@ import pandas as pd
 from pydantic import ValidationError
 
 from audit.findings import Finding, Notes
+from audit.metrics.rule import any_text
 from audit.report.run import Failure, RunnerName
 from audit.runs.assess import note_failure, note_replay
 from audit.runs.differences import count_differences
@@ -98,17 +99,19 @@ def _replay(
             bundle.command, folder / "code", inputs, bundle.limits, seed, assets, bundle.output
         )
         with outputs_of(runner, environment, job, workspace) as left:
-            given = left.predictions(data.opaque_ids, Notes())
+            rule = any_text(MAX_ENTRIES) if expected.samples else None
+            given = left.predictions(data.opaque_ids, Notes(), rule)
         kept = None
         if out:
             out.mkdir(parents=True, exist_ok=True)
             kept = out / f"{quote(data.name, safe='')}-seed-{seed}.csv"
             columns = {
                 "id": data.ids,
-                "prediction": given.values,
+                "prediction": given.samples or given.values,
                 "probability": given.probabilities,
             }
-            pd.DataFrame(columns).dropna(axis=1, how="all").to_csv(kept, index=False)
+            table = pd.DataFrame(columns).explode("prediction")
+            table.dropna(axis=1, how="all").to_csv(kept, index=False)
         runs.append(
             ReplayedRun(
                 data=data.name,

@@ -1,13 +1,21 @@
 """The keys of `benchmarks.yaml`."""
 
 import re
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    model_validator,
+)
 
 from audit.findings import CATALOGUE, Severity
-from audit.metrics.catalogue import MetricName
-from audit.metrics.rule import Rule
+from audit.metrics.catalogue import METRICS, MetricName
+from audit.metrics.rule import MAX_SAMPLES, Rule, Sampling, any_text
+from audit.score.samples import secondary_rule
 from harness.config.corpus import Corpus
 from harness.config.evidence import Further
 from harness.config.fields import (
@@ -23,8 +31,10 @@ from harness.config.fields import (
     suggestion,
 )
 from harness.config.looks import BudgetEntry, ReserveEntry
+from harness.config.program import Program, first_test
 from harness.config.prompt import Prompt
 from harness.config.rebuild import Containers, Files, Limits, Scorer
+from harness.config.samples import check_samples
 from harness.config.suite import Suite
 
 RESERVED_SPLITS = ("test", "train", "reserve")
@@ -36,6 +46,12 @@ def _regex(pattern: str) -> str:
     except re.error as error:
         raise ValueError(f"is not a regular expression: {error}.") from None
     return pattern
+
+
+def _named(label: str) -> str:
+    if not label:
+        raise ValueError("this key is required, unless a `program` has a column of hidden tests.")
+    return label
 
 
 def _known_code(code: str) -> str:
@@ -61,6 +77,8 @@ class Convention(Section):
     metric: MetricName | None = None
     threshold: Number | None = None
     extract: Extract | None = None
+    samples: Sampling | None = None
+    k: PositiveInt | None = None
 
 
 class Benchmark(Section):
@@ -77,6 +95,14 @@ class Benchmark(Section):
     """`group` pools each group's rows, so that every patient counts once."""
     extract: Extract = Extract()
     scorer: Scorer | None = None
+    samples: Sampling | None = None
+    """Allows several rows for an id, and says how they become one result."""
+    k: PositiveInt = 1
+    """The k of pass@k."""
+    max_samples: PositiveInt = MAX_SAMPLES
+    """The most samples that an item may have."""
+    program: Annotated[Program, shorthand("text", Program)] | None = None
+    """For `pass_at_k`: the Python that tests a sample of generated code."""
     conventions: dict[Name, Convention] = {}
 
     test: Data
@@ -85,7 +111,8 @@ class Benchmark(Section):
     files: Files | None = None
     id: str | None = None
     """The column of ids. The default is the row number, from 0."""
-    label: str
+    label: Annotated[str, AfterValidator(_named), Field(validate_default=True)] = ""
+    """The column of right answers. It is required, unless the tests of a `program` serve."""
     hidden: Names = ()
     """Other columns that would give the label away."""
     group: str | None = None
@@ -142,6 +169,37 @@ class Benchmark(Section):
     about: About = {}
     """For the datasheet."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _tests_as_label(cls, given: Any) -> Any:
+        if not isinstance(given, dict) or "label" in given or not given.get("program"):
+            return given
+        return {**given, "label": first_test(given["program"], given.get("prompt"))}
+
+    @model_validator(mode="after")
+    def _can_score_samples(self) -> Self:
+        own, metric = self.rule(), METRICS[self.metric]
+        others = [secondary_rule(own, name) for name in self.also]
+        others += map(self.rule, self.conventions.values())
+        check_samples(own, own_scorer=self.scorer is not None)
+        for rule in others:
+            check_samples(rule, own_scorer=False)
+            if rule.samples and not own.samples:
+                raise ValueError("`also` and `conventions` can score samples only with `samples`.")
+            if self.program and rule.prediction_pattern != own.prediction_pattern:
+                raise ValueError("conventions: a `program` is run under one `extract` only.")
+            if METRICS[rule.metric].samples and not metric.samples:
+                raise ValueError("for pass@k by this metric, use a convention's `samples` and `k`.")
+        if metric.samples and self.samples not in (None, metric.samples):
+            raise ValueError(f"`samples: {self.samples}` cannot go with `metric: {self.metric}`.")
+        if self.k != 1 and all(rule.samples != "pass_at_k" for rule in (own, *others)):
+            raise ValueError("`k` needs `metric: pass_at_k` or `samples: pass_at_k`.")
+        if self.max_samples != MAX_SAMPLES and not own.samples:
+            raise ValueError("`max_samples` needs `samples`.")
+        if self.program and (self.scorer or not metric.samples):
+            raise ValueError("`program` needs `metric: pass_at_k`, and no `scorer`.")
+        return self
+
     @model_validator(mode="after")
     def _coherent(self) -> Self:
         if taken := [name for name in self.further if name in RESERVED_SPLITS]:
@@ -160,14 +218,24 @@ class Benchmark(Section):
 
     def rule(self, convention: Convention = Convention()) -> Rule:  # noqa: B008
         extract = convention.extract or self.extract
+        metric = METRICS[convention.metric or self.metric]
+        usual = METRICS[self.metric].samples or self.samples
         return Rule(
-            metric=convention.metric or self.metric,
+            metric=metric.name,
             positive=self.positive,
             threshold=self.threshold if convention.threshold is None else convention.threshold,
             label_pattern=extract.label,
             prediction_pattern=extract.prediction,
             by_group=self.score_by == "group",
+            samples=convention.samples or metric.samples or usual,
+            k=convention.k or self.k,
+            max_samples=self.max_samples,
         )
+
+    def reading_rule(self) -> Rule | None:
+        """What is wanted of predictions. A scorer of its own takes any text, as it was written."""
+        rule = self.rule()
+        return rule if self.scorer is None else any_text(rule.max_samples) if rule.samples else None
 
 
 class Benchmarks(Section):

@@ -34,6 +34,8 @@ def describe_case(case: Case, scorer_digest: str | None = None) -> Manifest:
     if benchmark.scorer and benchmark.scorer.version:
         declared["scorer_version"] = benchmark.scorer.version
     config: dict[str, JsonValue] = benchmark.model_dump(mode="json", include=_SCORING)
+    if (rule := benchmark.rule()).samples:
+        config |= {"samples": rule.samples, "k": rule.k}
     if submission.rerunnable:
         config |= benchmark.limits.model_dump(include={"memory", "cpus", "timeout", "processes"})
         config |= {"run": submission.run, "keep_order": benchmark.keep_order}

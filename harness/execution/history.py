@@ -3,6 +3,8 @@
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+import msgspec
+
 from audit.data import Answers
 from audit.metrics.predictions import Predictions
 from audit.report.run import Manifest, RunRecord
@@ -22,13 +24,7 @@ def recall(workspace: Workspace, manifest: Manifest) -> Earlier | None:
     if not path.exists():
         return None
     stored = read_record(path)
-    answers = {
-        name: tuple(
-            Predictions(**{key: cells and tuple(cells) for key, cells in run.items()})
-            for run in runs
-        )
-        for name, runs in stored["answers"].items()
-    }
+    answers = msgspec.convert(stored["answers"], dict[str, tuple[Predictions, ...]])
     record = RunRecord.model_validate(stored["record"])
     return Earlier(answers, record, Manifest.model_validate(stored["manifest"]))
 

@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
+from itertools import zip_longest
 
 from audit.cells import Texts
 from audit.metrics.predictions import Predictions
-from harness.config.rebuild import Limits, Scorer
+from harness.config.benchmark import Benchmark
+from harness.config.rebuild import Scorer
 from harness.errors import HarnessError, InputError
 from harness.execution.outputs import outputs_of
 from harness.execution.preparation import lock_parts, staged_name
@@ -20,20 +22,21 @@ from harness.runners.staging import Exclusions, stage
 from harness.runners.workspace import Workspace
 
 OUTPUT = "scores.csv"
+Scores = tuple[float | None, ...]
 
 
 class OwnScorer:
     def __init__(
-        self, scorer: Scorer, label: str, limits: Limits, runner: Runner, workspace: Workspace
+        self, scorer: Scorer, benchmark: Benchmark, runner: Runner, workspace: Workspace
     ) -> None:
         self._scorer, self._runner, self._workspace = scorer, runner, workspace
-        self._label = label
+        self._label, self._sampled = benchmark.label, bool(benchmark.rule().samples)
         self._scored: dict[tuple[str, str], Predictions] = {}
         if not scorer.path.is_dir():
             raise InputError(scorer.path, "scorer.path: there is no such folder.")
-        limits = scorer.limits or limits
+        limits = scorer.limits or benchmark.limits
         code = stage(scorer.path, workspace.folder(), Exclusions(), limits.code)
-        with _maintainers_fault():
+        with maintainers_fault("scorer"):
             requirements = staged_name(scorer.requirements, scorer.path, code)
             dockerfile = staged_name(scorer.dockerfile, scorer.path, code)
             self._recipe = Recipe(code, limits, requirements, dockerfile)
@@ -46,11 +49,26 @@ class OwnScorer:
         """The predictions with a score for each item that was answered."""
         key = dataset.name, predictions.digest
         if key not in self._scored:
-            with _maintainers_fault():
-                scores = self._run(dataset, predictions) if any(predictions.values) else {}
-            aligned = tuple(scores.get(item) for item in dataset.ids)
-            self._scored[key] = replace(predictions, item_scores=aligned)
+            self._scored[key] = (
+                replace(predictions, sample_scores=self._score_samples(dataset, predictions))
+                if self._sampled
+                else replace(predictions, item_scores=self._score_items(dataset, predictions))
+            )
         return self._scored[key]
+
+    def _score_items(self, dataset: Dataset, predictions: Predictions) -> Scores:
+        with maintainers_fault("scorer"):
+            scores = self._run(dataset, predictions) if any(predictions.values) else {}
+        return tuple(scores.get(item) for item in dataset.ids)
+
+    def _score_samples(self, dataset: Dataset, predictions: Predictions) -> tuple[Scores, ...]:
+        """One run for every item's first sample, and so on, so that ids stay unique in each."""
+        tries = predictions.tries
+        rounds = [
+            self._score_items(dataset, Predictions(tuple(sample or None for sample in samples)))
+            for samples in zip_longest(*tries)
+        ]
+        return tuple(tuple(one[at] for one in rounds[: len(own)]) for at, own in enumerate(tries))
 
     @cached_property
     def _environment(self) -> str:
@@ -92,10 +110,10 @@ def _items(dataset: Dataset, given: Predictions, label: str) -> dict[str, dict[s
 
 
 @contextmanager
-def _maintainers_fault() -> Iterator[None]:
+def maintainers_fault(part: str) -> Iterator[None]:
     try:
         yield
     except Fault as fault:
         raise HarnessError(
-            f"the benchmark's scorer failed, so nothing was scored. {fault.reason}\n{fault.log}"
+            f"the benchmark's {part} failed, so nothing was scored. {fault.reason}\n{fault.log}"
         ) from None

@@ -1,4 +1,4 @@
-"""A runner and its workspace, open for one case, with the benchmark's own scorer if it has one."""
+"""A runner and its workspace, open for one case, with the benchmark's scorer or program."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +10,7 @@ from audit.report.run import Manifest, RunnerName
 from audit.runs.assess import note_runner
 from harness.case import Case
 from harness.execution.fingerprint import describe_case
+from harness.execution.programs import ProgramScorer
 from harness.execution.scorer import OwnScorer
 from harness.runners.choice import open_runner
 from harness.runners.interface import Runner
@@ -21,7 +22,7 @@ class Session:
     case: Case
     runner: Runner
     workspace: Workspace
-    scorer: OwnScorer | None
+    scorer: OwnScorer | ProgramScorer | None
 
     @property
     def manifest(self) -> Manifest:
@@ -42,8 +43,9 @@ def open_session(case: Case, name: RunnerName, notes: Notes) -> Iterator[Session
         open_workspace(case.project.state, case.project.cache) as workspace,
         open_runner(name, workspace, benchmark.containers, benchmark.base_image) as runner,
     ):
-        own = benchmark.scorer
-        scorer = (
-            OwnScorer(own, benchmark.label, benchmark.limits, runner, workspace) if own else None
-        )
+        scorer: OwnScorer | ProgramScorer | None = None
+        if benchmark.scorer:
+            scorer = OwnScorer(benchmark.scorer, benchmark, runner, workspace)
+        elif benchmark.program:
+            scorer = ProgramScorer(benchmark.program, case, runner, workspace)
         yield Session(case, runner, workspace, scorer)

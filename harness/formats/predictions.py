@@ -1,7 +1,7 @@
 """Lines a submission's answers up with the benchmark's items."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -29,9 +29,14 @@ def read_predictions(
 ) -> tuple[Predictions, ...]:
     """The answers in a table, or in each epoch of a log. `rule` says what is wanted of it."""
     if is_log(path):
-        return log_predictions(path, dataset, notes, choice, rule)
+        epochs = log_predictions(path, dataset, notes, choice, rule)
+        if not (rule and rule.samples) or epochs[0].item_scores:
+            return epochs
+        by_item = zip(*(epoch.values for epoch in epochs), strict=True)
+        tries = [[answer or "" for answer in own] if any(own) else [] for own in by_item]
+        return (_sampled(path, tries, rule),)
     table = read_table(path)
-    if dataset.by_position and (given := len(set(table.text("id")))) > len(dataset):
+    if dataset.by_position and (given := len(set(_ids(table)))) > len(dataset):
         raise InputError(
             path,
             f"has {given:,} ids for {len(dataset):,} items whose ids are only row numbers, so "
@@ -41,17 +46,26 @@ def read_predictions(
 
 
 def align(table: Table, ids: Sequence[str], notes: Notes, rule: Rule | None = None) -> Predictions:
-    """The table's answers in the order of `ids`. An id given twice is left unanswered."""
+    """The table's answers in the order of `ids`.
+
+    An id given twice is left unanswered, unless the rule takes its rows for samples.
+    """
     if rule and METRICS[rule.metric].reads == "probability":
         _refuse_unread_probabilities(table)
     known = set(ids)
-    given = [_as_known(cell.strip(), known) for cell in table.text("id")]
+    given = [_as_known(cell.strip(), known) for cell in _ids(table)]
     answer = _answer_column(table)
     if not given:
         raise InputError(table.path, "has no rows. Give one for each item.")
     counts = Counter(given)
     if unknown := [key for key in counts if key not in known]:
         _refuse_another_numbering(table.path, set(counts), known)
+    if rule and rule.samples:
+        note_ids(unknown, [], len(ids), notes)
+        samples = defaultdict(list)
+        for key, cell in zip(given, table.text(answer), strict=True):
+            samples[key].append(cell)
+        return _sampled(table.path, [samples[key] for key in ids], rule)
     note_ids(unknown, [key for key in counts if counts[key] > 1 and key in known], len(ids), notes)
     rows = {key: row for row, key in enumerate(given) if counts[key] == 1}
 
@@ -61,6 +75,18 @@ def align(table: Table, ids: Sequence[str], notes: Notes, rule: Rule | None = No
 
     probabilities = in_order("probability") if table.find("probability") else None
     return Predictions(in_order(answer), probabilities)
+
+
+def _sampled(path: Path, samples: list[list[str]], rule: Rule) -> Predictions:
+    if (most := max(map(len, samples))) > rule.max_samples:
+        problem = f"has {most:,} samples of one item, and the limit is {rule.max_samples:,}."
+        raise InputError(path, f"{problem} Give fewer, or ask for a higher `max_samples`.")
+    return Predictions.of_samples(samples)
+
+
+def _ids(table: Table) -> list[str]:
+    """HumanEval's own files have `task_id` and `completion`."""
+    return table.text("task_id" if table.find("task_id") and not table.find("id") else "id")
 
 
 def _refuse_unread_probabilities(table: Table) -> None:
@@ -80,6 +106,8 @@ def _answer_column(table: Table) -> str:
         return MAPPING_COLUMNS[1]
     if not table.find("prediction") and len(table.frame.columns) == 2 and table.find("probability"):
         return "probability"
+    if not table.find("prediction") and table.find("completion"):
+        return "completion"
     return table.column("prediction")
 
 

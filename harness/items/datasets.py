@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from importlib.util import find_spec
 
 from audit.cells import canonical, extract
 from audit.data import Runs, Split
@@ -16,6 +17,7 @@ from harness.errors import InputError
 from harness.formats.table import Table, read_table
 from harness.items.choices import read_choices
 from harness.items.kinds import ItemKind, kinds_of
+from harness.items.programs import require_problem, secret_columns, tests_as_labels
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,10 @@ class Splits:
 
 def benchmark_rule(benchmark: Benchmark, data: Splits) -> Rule:
     """The benchmark's rule, with the classes that any of its data sets hold."""
+    others = (other.metric for other in benchmark.conventions.values() if other.metric)
+    for name in (benchmark.metric, *benchmark.also, *others):
+        if (needs := METRICS[name].needs) and not find_spec(needs[0]):
+            raise InputError(name, f"needs `pip install 'benchvet[{needs[1]}]'`.")
     rule, kinds = benchmark.rule(), {METRICS[m].reads for m in (benchmark.metric, *benchmark.also)}
     if kinds.isdisjoint({"class", "probability"}):
         return rule
@@ -106,15 +112,18 @@ def load_dataset(name: str, source: DataFile, benchmark: Benchmark) -> Dataset:
         for column in filter(None, [*benchmark.hidden, *benchmark.unavailable, *declared]):
             table.column(column)
     kept_back = {table.find(c) for c in (benchmark.id, benchmark.label, *benchmark.hidden) if c}
+    kept_back |= secret_columns(benchmark, table)
+    inputs = tuple(column for column in table.frame if column not in kept_back)
+    require_problem(benchmark, table, inputs)
     return Dataset(
         name=name,
         table=table,
         ids=ids,
-        labels=_filled(table, benchmark.label, "label"),
+        labels=tests_as_labels(benchmark, table) or _filled(table, benchmark.label, "label"),
         groups=_groups(table, benchmark.group, benchmark.group_pattern)
         if benchmark.group
         else None,
-        input_columns=tuple(column for column in table.frame if column not in kept_back),
+        input_columns=inputs,
         by_position=not (benchmark.id or source.where),
         kinds=kinds_of(benchmark, table),
     )

@@ -6,7 +6,6 @@ import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar
 
 import msgspec
 
@@ -16,7 +15,6 @@ from harness.config.submission import Submission
 from harness.ledger.lineage import Lineage
 from harness.ledger.store import Ledger
 
-T = TypeVar("T")
 Runs = tuple[Predictions, ...]
 Address = tuple[str, str]
 """A version of a data set, and the digest of predictions for it."""
@@ -34,11 +32,8 @@ class Packed:
 def pack(keys: Sequence[str], runs: Runs, *, scores_follow: bool) -> Packed:
     """`scores_follow` says that item scores come from the labels, so that no digest covers them."""
     order = sorted(range(len(keys)), key=keys.__getitem__)
-    ordered = tuple(_rearranged(run, order) for run in runs)
-    digests = sorted(
-        (Predictions(run.values, run.probabilities) if scores_follow else run).digest
-        for run in ordered
-    )
+    ordered = tuple(run.take(order) for run in runs)
+    digests = sorted((run.unscored if scores_follow else run).digest for run in ordered)
     # Seeds that all agree show no more than one of them does.
     distinct = digests if len(set(digests)) > 1 else digests[:1]
     digest = hashlib.sha256("".join(distinct).encode()).hexdigest()
@@ -99,17 +94,4 @@ def reader(ledger: Ledger, lineage: Lineage) -> Callable[[Address], Runs | None]
 
 def _unpacked(body: bytes, positions: Sequence[int]) -> Runs:
     runs = msgspec.json.decode(zlib.decompress(body), type=Runs)
-    return tuple(_rearranged(run, positions) for run in runs)
-
-
-def _rearranged(run: Predictions, positions: Sequence[int]) -> Predictions:
-    def pick(cells: tuple[T | None, ...]) -> tuple[T | None, ...]:
-        # Position -1 lands on the None.
-        padded = (*cells, None)
-        return tuple([padded[position] for position in positions])
-
-    return Predictions(
-        pick(run.values),
-        run.probabilities and pick(run.probabilities),
-        run.item_scores and pick(run.item_scores),
-    )
+    return tuple(run.take(positions) for run in runs)

@@ -67,7 +67,9 @@ def _agree(look: Entry, outputs: Sequence[str]) -> bool:
 
 
 def _columns(given: Any, ids: Sequence[str]) -> Iterator[Sequence[object]]:
-    if isinstance(given, Predictions):
+    if isinstance(given, Predictions) and given.samples:
+        yield given.samples
+    elif isinstance(given, Predictions):
         yield from (cells for cells in (given.values, given.probabilities) if cells and any(cells))
     elif isinstance(given, pd.DataFrame):
         table = given.set_index("id") if "id" in given else given

@@ -28,6 +28,8 @@ def prompt_of(case: Case) -> Prompt:
         )
     elif metric.reads == "probability":
         problem = f"metric: {metric.title} needs probabilities, and a model gives only answers."
+    elif case.rule.samples == "pass_at_k" and benchmark.k > 1:
+        problem = f"k: pass@{benchmark.k} needs samples, and a model gives one greedy answer."
     elif prompt.shots > len(train or ()):
         problem = f"prompt.shots: examples come from `train`, which has {len(train or ())} rows."
     else:

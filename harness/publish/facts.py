@@ -6,6 +6,7 @@ from typing import Literal
 from audit.claims.assess import default_margin
 from audit.metrics.catalogue import METRICS
 from audit.report.model import Auditor, BenchmarkFacts, DataFacts, InputFile, SubmissionFacts
+from audit.score.samples import sampled_title
 from harness.case import Case
 from harness.claims import margin, stated
 from harness.config.submission import FILE_NAME
@@ -57,7 +58,7 @@ def benchmark_facts(case: Case) -> BenchmarkFacts:
     return BenchmarkFacts(
         name=case.submission.benchmark,
         metric=benchmark.metric,
-        metric_name=case.log.result.metric_name[:100] if case.log else None,
+        metric_name=case.log.result.metric_name[:100] if case.log else sampled_title(case.rule),
         higher_is_better=METRICS[benchmark.metric].higher_is_better,
         visibility=benchmark.visibility,
         feedback=benchmark.feedback,

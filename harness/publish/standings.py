@@ -19,6 +19,7 @@ from audit.saturation.ranks import plain_ranks
 from audit.saturation.result import Standing
 from audit.saturation.results import Standards
 from audit.saturation.trend import measure_trend
+from audit.score.samples import sampled_title
 from audit.stored import likenesses
 from harness.archive import stored_reports
 from harness.checks.saturation import board_saturation
@@ -62,6 +63,7 @@ def benchmark_board(project: Project, name: str) -> tuple[Board, list[Report]]:
     board = Board(
         title=name,
         metric=benchmark.metric,
+        metric_name=sampled_title(benchmark.rule()),
         higher_is_better=METRICS[benchmark.metric].higher_is_better,
         percent=False,
         feedback=benchmark.feedback,
@@ -171,7 +173,8 @@ def _as_shown(board: Board, reports: Sequence[Report]) -> Board:
 
 def _comparable(reports: Sequence[Report], benchmark: Benchmark) -> list[Report]:
     """Those in today's metric, less any that was audited again once the labels had changed."""
-    reports = [report for report in reports if report.benchmark.metric == benchmark.metric]
+    today = benchmark.metric, sampled_title(benchmark.rule())
+    reports = [r for r in reports if (r.benchmark.metric, r.benchmark.metric_name) == today]
     latest = {_who(report): _labels(report) for report in reports}
     return [report for report in reports if _labels(report) == latest[_who(report)]]
 

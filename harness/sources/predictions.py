@@ -24,7 +24,7 @@ def applies(case: Case) -> bool:
 def answer(case: Case, runner: RunnerName, *, reuse: bool) -> Checked[Response]:
     notes = Notes()
     submitted, failure = read_submitted(case, notes)
-    if case.benchmark.scorer is None:
+    if not (case.benchmark.scorer or case.benchmark.program):
         return notes.checked(as_sent(case, submitted, failure, describe_case(case), notes))
     with open_session(case, runner, notes) as session:
         scored = {n: tuple(session.scored(n, one) for one in runs) for n, runs in submitted.items()}
@@ -35,8 +35,7 @@ def read_submitted(case: Case, notes: Notes) -> tuple[Answers, Failure | None]:
     """The authors' predictions that can be read, and the failure if the test set's cannot."""
     asked, known = asked_sets(case.data), ["test", *case.benchmark.further]
     read, failures = {}, {}
-    # A benchmark's own scorer needs a log's answers, not the scores that the log gave them.
-    rule = None if case.benchmark.scorer else case.benchmark.rule()
+    rule = case.benchmark.reading_rule()
     for name, path in case.submission.predictions.items():
         if name not in known:
             problem = f"predictions: no data set is named {name!r}. {suggestion(name, known)}"
@@ -69,7 +68,7 @@ def as_sent(
     record = RunRecord(rerun=False, failure=failure)
     note_record(record, len(case.data.test), notes)
     cells = {
-        name: [column for one in runs for column in (one.values, one.probabilities)]
+        name: [column for one in runs for column in (one.samples or one.values, one.probabilities)]
         for name, runs in submitted.items()
     }
     answers, sent = {} if failure else submitted, digest(cells)

@@ -1,0 +1,28 @@
+"""What a report says of several samples an item."""
+
+from dataclasses import replace
+
+from audit.data import Runs
+from audit.metrics.catalogue import METRICS
+from audit.metrics.rule import Rule
+from audit.score.result import Sampled
+
+
+def describe_samples(rule: Rule, runs: Runs) -> Sampled | None:
+    if rule.samples is None:
+        return None
+    counts = {len(own) for run in runs for own in run.tries if own} or {0}
+    k = rule.k if rule.samples == "pass_at_k" else None
+    return Sampled(by=rule.samples, k=k, fewest=min(counts), most=max(counts))
+
+
+def sampled_title(rule: Rule) -> str | None:
+    """The metric's name, where it would otherwise be taken for the score of one answer."""
+    metric = METRICS[rule.metric]
+    if rule.samples == "pass_at_k":
+        return f"pass@{rule.k}" + ("" if metric.samples else f" by {metric.title}")
+    return f"{metric.title} by majority vote" if rule.samples == "majority" else None
+
+
+def secondary_rule(rule: Rule, metric: str) -> Rule:
+    return replace(rule, metric=metric, samples=METRICS[metric].samples or rule.samples)
