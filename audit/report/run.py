@@ -1,5 +1,6 @@
 """What was rerun, and everything that identifies it."""
 
+from datetime import date
 from typing import Annotated, Literal
 
 from pydantic import JsonValue
@@ -74,12 +75,18 @@ class RunRecord(Value):
 
 
 class Package(Value):
-    """An installed wheel."""
+    """An installed wheel or conda package, or a source archive that was built and installed."""
 
     name: str
     version: str
     file: str
     sha256: str
+    released: date | None = None
+    """Only where versions were resolved at a date, and the index gives one."""
+    channel: str | None = None
+    """Of a conda package, with its platform."""
+    built_with: tuple["Package", ...] = ()
+    """The wheels that built a source archive."""
 
 
 class BaseImage(Value):
@@ -132,6 +139,8 @@ class Manifest(Value):
     """The id of the built image, which may differ between builds of one fingerprint."""
     python: str | None = None
     packages: tuple[Package, ...] = ()
+    as_of: date | None = None
+    """The date that loose versions were resolved at."""
     assets: tuple[MountedAsset, ...] = ()
     commit: str | None = None
     dirty: bool | None = None

@@ -57,6 +57,8 @@ class Containers(Section):
 
     indexes: Names = ()
     """Package indexes to search besides the one in this machine's pip configuration."""
+    channels: Names = ("conda-forge",)
+    """The conda channels that an environment.yml is resolved from, by name or URL."""
     build_network: bool = False
     """Let a submission's Dockerfile reach the network while it builds."""
     own_base_image: bool = False

@@ -1,5 +1,6 @@
 """The keys of `submission.yaml`."""
 
+from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -26,7 +27,15 @@ from harness.errors import InputError
 
 FILE_NAME = "submission.yaml"
 MAX_SEEDS = 50
-_FOR_CODE = ("run", "requirements", "dockerfile", "base_image", "assets", "trains")
+_FOR_CODE = ("run", "requirements", "as_of", "dockerfile", "base_image", "assets", "trains")
+
+
+def _day(given: Any) -> date:
+    # Left to pydantic, `2021` would be a number of seconds.
+    try:
+        return date.fromisoformat(str(given))
+    except ValueError:
+        raise ValueError(f"{given!r} is not a date. Write it like 2021-06-01.") from None
 
 
 def _by_split(given: Any) -> Any:
@@ -70,6 +79,8 @@ class Submission(Section):
     model: Annotated[Model, shorthand("name", Model)] | None = None
     """In place of `run`: a language model, which is asked with the benchmark's `prompt`."""
     requirements: FilePath | None = None
+    as_of: Annotated[date, BeforeValidator(_day)] | None = None
+    """Loose versions are resolved as they stood on this day. The default is the commit's."""
     dockerfile: FilePath | None = None
     base_image: str | None = None
     assets: dict[Name, Annotated[Asset, shorthand("path", Asset)]] = {}
@@ -100,6 +111,8 @@ class Submission(Section):
             raise ValueError(f"`{given[0]}` is for code. Remove it, or remove `model`.")
         if self.requirements and self.dockerfile:
             raise ValueError("give `requirements` or `dockerfile`, not both.")
+        if self.as_of and self.dockerfile:
+            raise ValueError("`as_of` cannot reach into a Dockerfile. Pin the versions there.")
         if len(set(self.seeds)) < len(self.seeds):
             raise ValueError("seeds: a seed is listed twice. List each once.")
         return self

@@ -14,9 +14,11 @@ from harness.errors import InputError
 from harness.execution.assets import Assets, gather_assets
 from harness.execution.fingerprint import extended, sealed
 from harness.hashing import digest
-from harness.intake.git import revision
+from harness.intake.git import commit_date, revision
 from harness.items.blinding import Blinder, asked_sets, link_tree
 from harness.runners.interface import DETERMINISM, Fault, Job, Lock, Recipe, Runner
+from harness.runners.notebook import command_of, tools_for
+from harness.runners.packages.store import package_hashes
 from harness.runners.staging import HELD_OUT, Exclusions, Staged, stage
 from harness.runners.workspace import Workspace
 
@@ -89,6 +91,9 @@ class Preparation:
             staged_name(submission.requirements, self.case.folder, self.code),
             staged_name(submission.dockerfile, self.case.folder, self.code),
             submission.base_image,
+            as_of=submission.as_of,
+            committed=commit_date(self.case.folder),
+            tools=tools_for(str(submission.run), self.code),
         )
 
     @cached_property
@@ -123,7 +128,8 @@ class Preparation:
         return sets
 
     def job(self, data: str, seed: int) -> Job:
-        command, inputs = str(self.case.submission.run), self.blinded[data].folder
+        command = command_of(str(self.case.submission.run), self.code)
+        inputs = self.blinded[data].folder
         limits = self.case.benchmark.limits
         return Job(command, self.code.folder, inputs, limits, seed, self.assets.folder)
 
@@ -153,6 +159,7 @@ class Preparation:
             base_images=lock.base_images,
             python=lock.python,
             packages=lock.packages,
+            as_of=lock.dating.as_of if lock.dating and lock.dating.applied else None,
             assets=mounted,
         )
 
@@ -165,7 +172,7 @@ def lock_parts(runner: Runner, recipe: Recipe, lock: Lock) -> dict[str, str]:
     images = [image.digest for image in lock.base_images]
     return {
         "base": digest([runner.name, images, lock.python, recipe.dockerfile]),
-        "packages": digest([package.sha256 for package in lock.packages]),
+        "packages": digest(package_hashes(lock.packages)),
     }
 
 

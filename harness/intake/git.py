@@ -1,10 +1,13 @@
 """Git, used so that a stranger's hooks, filters and settings never run."""
 
 import os
+import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from datetime import UTC, date, datetime
 from pathlib import Path
 
 from harness.errors import HarnessError, InputError
@@ -34,22 +37,10 @@ def check_out(url: str, commit: str, into: Path) -> None:
 
 def revision(folder: Path, used: Collection[str]) -> tuple[str | None, bool | None]:
     """The folder's commit, and whether it has changes or any of `used` is untracked."""
-    if not shutil.which("git"):
-        return None, None
-    found = _git(folder, "rev-parse", "--git-common-dir", "--show-cdup", "--show-prefix", "HEAD")
-    lines = found.stdout.splitlines()
-    if found.returncode or len(lines) != 4:
-        return None, None
-    repository, top, prefix, commit = lines
-    # `git status` runs commands that a repository's settings name, so only its objects are used.
-    with tempfile.TemporaryDirectory() as blank:
-        _git(Path(blank), "init", "--bare", "--template=")
-        Path(blank, "HEAD").write_text(commit)
-        borrowed = _NO_SETTINGS | {
-            "GIT_DIR": blank,
-            "GIT_WORK_TREE": str((folder / top).resolve()),
-            "GIT_OBJECT_DIRECTORY": str((folder / repository / "objects").resolve()),
-        }
+    with _borrowed(folder) as found:
+        if found is None:
+            return None, None
+        commit, prefix, borrowed = found
         _git(folder, "read-tree", commit, settings=borrowed)
         options = ("--porcelain", "-z", "--untracked-files=all", "--ignore-submodules=all")
         status = _git(folder, "status", *options, ".", settings=borrowed)
@@ -59,6 +50,40 @@ def revision(folder: Path, used: Collection[str]) -> tuple[str | None, bool | No
         not change.startswith("??") or change[3:].removeprefix(prefix) in used
         for change in filter(None, status.stdout.split("\0"))
     )
+
+
+def commit_date(folder: Path) -> date | None:
+    """In UTC. Null too for a folder that only lies in some repository, with no file tracked."""
+    with _borrowed(folder) as found:
+        if found is None or not _git(folder, "ls-tree", found[0], settings=found[2]).stdout:
+            return None
+        # Not `git log`, which looks for the parents that a shallow clone lacks.
+        commit = _git(folder, "cat-file", "commit", found[0], settings=found[2]).stdout
+    stamp = re.search(r"^committer .* (\d{1,10}) [+-]\d+$", commit, re.M)
+    return datetime.fromtimestamp(int(stamp[1]), UTC).date() if stamp else None
+
+
+@contextmanager
+def _borrowed(folder: Path) -> Iterator[tuple[str, str, dict[str, str]] | None]:
+    """The commit, the folder's path in it, and settings for a blank repository with its objects.
+
+    `git status` runs commands that a repository's settings name, so only its objects are used.
+    """
+    where = ("--git-common-dir", "--show-cdup", "--show-prefix", "HEAD")
+    found = _git(folder, "rev-parse", *where) if shutil.which("git") else None
+    if found is None or found.returncode or len(lines := found.stdout.splitlines()) != 4:
+        yield None
+        return
+    repository, top, prefix, commit = lines
+    with tempfile.TemporaryDirectory() as blank:
+        _git(Path(blank), "init", "--bare", "--template=")
+        Path(blank, "HEAD").write_text(commit)
+        borrowed = _NO_SETTINGS | {
+            "GIT_DIR": blank,
+            "GIT_WORK_TREE": str((folder / top).resolve()),
+            "GIT_OBJECT_DIRECTORY": str((folder / repository / "objects").resolve()),
+        }
+        yield commit, prefix, borrowed
 
 
 def _git(

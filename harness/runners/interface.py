@@ -2,11 +2,13 @@
 
 import re
 from dataclasses import dataclass
+from datetime import date
 from functools import partial
 from pathlib import Path
 from typing import Protocol
 
 from audit.report.run import BaseImage, FailureCode, Hardware, Limit, Package, RunnerName
+from audit.runs.environment import Dating
 from harness.config.rebuild import Limits, size_text
 from harness.runners.staging import Staged
 
@@ -37,6 +39,12 @@ class Recipe:
     """One of its own, instead of the benchmark's."""
     standalone: tuple[str, ...] = ()
     """Those among the requirements that are installed without their dependencies."""
+    as_of: date | None = None
+    """Loose versions are resolved as they stood at the end of this day, in UTC."""
+    committed: date | None = None
+    """Stands in for `as_of`, but leaves a lock of version 1.0.0 as it is."""
+    tools: tuple[str, ...] = ()
+    """Packages that benchvet needs in the run. They change no version of the requirements."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +56,19 @@ class Lock:
     packages: tuple[Package, ...] = ()
     unpinned: tuple[str, ...] = ()
     """Requirements that allowed more than one version."""
+    dating: Dating | None = None
+    """Null when no date was given, or the requirements left nothing to choose."""
+    skipped_channels: tuple[str, ...] = ()
+    """Conda channels that the recipe names and the maintainer does not allow."""
+
+    @property
+    def conda(self) -> tuple[Package, ...]:
+        return tuple(package for package in self.packages if package.channel)
+
+    @property
+    def wheels(self) -> tuple[Package, ...]:
+        """With the source archives that are built into wheels."""
+        return tuple(package for package in self.packages if not package.channel)
 
 
 @dataclass(frozen=True)

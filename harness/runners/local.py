@@ -16,9 +16,13 @@ from audit.report.run import Hardware, Limit, RunnerName
 from harness.config.rebuild import Containers, Limits
 from harness.errors import InputError
 from harness.hashing import digest
+from harness.runners.conda.install import CONDA_PREFIX, ORDER, activated, install_here, lay_out
 from harness.runners.hardware import describe_limits, gpu_names, processor_name
 from harness.runners.interface import Ending, Job, Lock, Output, Recipe, check_build, check_ending
-from harness.runners.packages.wheels import INSTALL, Target, Wheelhouse
+from harness.runners.packages.store import Store
+from harness.runners.packages.target import Target
+from harness.runners.packages.wheels import INSTALL
+from harness.runners.resolver import Resolver
 from harness.runners.supervision import supervise
 from harness.runners.workspace import Workspace
 
@@ -29,13 +33,11 @@ class LocalRunner:
     def __init__(self, workspace: Workspace, policy: Containers) -> None:
         self._workspace = workspace
         self._policy = policy
-        self._wheels = Wheelhouse(workspace, policy.indexes)
 
     def lock(self, recipe: Recipe) -> Lock:
         if recipe.dockerfile:
             raise InputError(recipe.dockerfile, "a Dockerfile needs `--runner docker`.")
-        markers = {name: str(value) for name, value in default_environment().items()}
-        return self._wheels.lock(recipe, Target(markers, tuple(platform_tags())))
+        return Resolver(self, self._workspace, self._policy, recipe).lock(Lock(), _this_python())
 
     def build(self, recipe: Recipe, lock: Lock) -> str:
         # An environment holds its own path, so a project that was moved needs a new one.
@@ -43,9 +45,8 @@ class LocalRunner:
         home = self._workspace.cache / "environments" / key
         with self._workspace.exclusive(key):
             if not (home / "ready").exists():
-                wheels = self._workspace.folder()
-                self._wheels.link_into(lock.packages, wheels)
-                _install(home, wheels, recipe.limits)
+                self.save(str(home), lock, packages := self._workspace.folder())
+                self._install(home, packages, recipe.limits)
                 (home / "ready").touch()
         return str(home)
 
@@ -61,6 +62,8 @@ class LocalRunner:
             "TMPDIR": str(home),
             "LANG": "C.UTF-8",
         }
+        if Path(environment, "conda-meta").is_dir():
+            job, variables[CONDA_PREFIX] = activated(job), environment
         try:
             ending = supervise(["/bin/sh", "-c", job.command], job.limits.timeout, work, variables)
             ending = replace(ending, log=ending.log.replace(str(self._workspace.cache), "…"))
@@ -84,20 +87,40 @@ class LocalRunner:
         )
 
     def save(self, environment: str, lock: Lock, folder: Path) -> None:
-        self._wheels.link_into(lock.packages, folder)
+        store = Store(self._workspace)
+        if lock.conda:
+            lay_out(lock.conda, store, folder)
+        for wheel in lock.wheels:
+            store.link(wheel, folder)
 
     def load(self, folder: Path, limits: Limits) -> str:
         home = self._workspace.folder()
-        _install(home, folder, limits)
+        self._install(home, folder, limits)
         return str(home)
 
+    def _install(self, home: Path, folder: Path, limits: Limits) -> None:
+        python = home / "bin" / "python"
+        pip: tuple[str | Path, ...] = (
+            sys.executable,
+            "-m",
+            "pip",
+            "--isolated",
+            "--python",
+            python,
+        )
+        if (folder / ORDER).exists():
+            install_here(folder, home, self._workspace.folder(), limits)
+            pip = (python, "-m", "pip", "--isolated")  # Ours may be too new for that Python.
+        else:
+            venv.create(home, clear=True, symlinks=True)
+        if wheels := sorted(folder.glob("*.whl")):
+            ending = supervise([*pip, *INSTALL, *wheels], limits.build_timeout, home)
+            check_build(ending, limits, "The wheels could not be installed.")
 
-def _install(home: Path, folder: Path, limits: Limits) -> None:
-    venv.create(home, clear=True, symlinks=True)
-    if wheels := sorted(folder.glob("*.whl")):
-        pip = (sys.executable, "-m", "pip", "--isolated", "--python", home / "bin" / "python")
-        ending = supervise([*pip, *INSTALL, *wheels], limits.build_timeout, home)
-        check_build(ending, limits, "The wheels could not be installed.")
+
+def _this_python() -> Target:
+    markers = {name: str(value) for name, value in default_environment().items()}
+    return Target(markers, tuple(platform_tags()))
 
 
 def _output_at(path: Path) -> Output | None:

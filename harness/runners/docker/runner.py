@@ -1,7 +1,6 @@
 """The runner for strangers' code: pinned images and confined containers."""
 
 import json
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -12,11 +11,12 @@ from harness.runners.docker.capacity import confirm_shared_files, enforced_limit
 from harness.runners.docker.dockerfile import build_dockerfile, lock_dockerfile
 from harness.runners.docker.engine import Engine
 from harness.runners.docker.images import Images
-from harness.runners.docker.python import python_in, with_wheels
+from harness.runners.docker.python import platform_of, python_in, with_conda, with_wheels
 from harness.runners.docker.sandbox import Layout, Sandbox, inspect_layout
 from harness.runners.hardware import describe_limits, gpu_names, processor_name
 from harness.runners.interface import Ending, Fault, Job, Lock, Recipe
-from harness.runners.packages.wheels import Wheelhouse
+from harness.runners.packages.store import Store
+from harness.runners.resolver import Resolver, is_conda
 from harness.runners.workspace import Workspace
 
 
@@ -29,7 +29,6 @@ class ContainerRunner:
         self._policy = policy
         self._base = base
         self._images = Images(engine, workspace)
-        self._wheels = Wheelhouse(workspace, policy.indexes)
         self._layouts: dict[str, Layout] = {}
 
     def lock(self, recipe: Recipe) -> Lock:
@@ -37,11 +36,12 @@ class ContainerRunner:
         if recipe.dockerfile:
             return lock_dockerfile(self._images, recipe, self._base, self._policy.build_network)
         base = self._images.pin(recipe.base_image) if recipe.base_image else benchmarks
-        target = python_in(self._images, self._images.obtain(base))
-        if target is None and recipe.requirements:
+        image = self._images.obtain(base)
+        target = (platform_of if is_conda(recipe) else python_in)(self._images, image)
+        if target is None and (recipe.requirements or recipe.tools):
             raise Fault("build-failed", f"{base.reference} has no python3 for the requirements.")
-        lock = self._wheels.lock(recipe, target) if target else Lock()
-        return replace(lock, base_images=(base,))
+        lock = Lock(base_images=(base,))
+        return self._resolver(recipe).lock(lock, target) if target else lock
 
     def build(self, recipe: Recipe, lock: Lock) -> str:
         confirm_shared_files(self._images, self._trusted_image)
@@ -50,8 +50,14 @@ class ContainerRunner:
             image = build_dockerfile(self._images, recipe, lock, self._base, network)
         else:
             image = self._images.obtain(lock.base_images[0])
-        if lock.packages:
-            image = with_wheels(self._images, image, lock, self._wheels, recipe.limits)
+        if lock.wheels:
+            target = (platform_of if lock.conda else python_in)(self._images, image)
+            assert target
+            wheels = self._resolver(recipe).wheelhouse(lock, target)
+        if lock.conda:
+            image = with_conda(self._images, image, lock, Store(self._workspace), recipe.limits)
+        if lock.wheels:
+            image = with_wheels(self._images, image, lock, wheels, recipe.limits)
         self._layouts[image] = inspect_layout(self._images, image, recipe.limits, lock.python)
         return image
 
@@ -93,6 +99,9 @@ class ContainerRunner:
         confirm_shared_files(self._images, self._trusted_image)
         self._layouts[run] = inspect_layout(self._images, run, limits, python)
         return run
+
+    def _resolver(self, recipe: Recipe) -> Resolver:
+        return Resolver(self, self._workspace, self._policy, recipe)
 
     @cached_property
     def _benchmarks_base(self) -> BaseImage:

@@ -20,8 +20,10 @@ from docker.errors import NotFound
 from docker.types import DeviceRequest, Mount
 
 from harness.config.rebuild import MIB, Limits, size_text
+from harness.runners.conda.install import CONDA_PREFIX, activated
 from harness.runners.docker.engine import NOBODY, Engine, engine_failure
 from harness.runners.docker.images import Images
+from harness.runners.docker.python import VENV
 from harness.runners.docker.wrapper import with_cause, wrap
 from harness.runners.interface import Ending, Fault, Job, Output, check_ending
 from harness.runners.staging import MAX_FILES
@@ -45,6 +47,7 @@ class Layout:
     workdir: str = WORK
     own_files: Path | None = None
     """A tar of what a Dockerfile left in its WORKDIR, which is laid over the staged code."""
+    conda: bool = False
 
 
 def resource_limits(engine: Engine, limits: Limits, gpus: str | None) -> dict[str, Any]:
@@ -65,8 +68,9 @@ def inspect_layout(images: Images, image: str, limits: Limits, python: str | Non
     config = engine.api.inspect_image(image)["Config"] or {}
     workdir = str(PurePosixPath("/", config.get("WorkingDir") or ""))
     volumes = tuple(config.get("Volumes") or ())
-    if python:
-        return Layout(volumes)
+    conda = f"{CONDA_PREFIX}={VENV}" in (config.get("Env") or ())
+    if python or conda:
+        return Layout(volumes, conda=conda)
     with engine.container(image, ["none"]) as unstarted:
         with _tar_of(engine, workspace, unstarted, "/bin/sh", 0) as (shell, _):
             has_shell = shell is not None
@@ -144,6 +148,7 @@ class Sandbox:
             "tmpfs": dict.fromkeys(writable, f"exec,mode=1777,size={job.limits.memory}"),
         }
         variables = job.variables(INPUT, OUTPUT, ASSETS) | {"HOME": "/tmp", "LANG": "C.UTF-8"}
+        job = activated(job) if layout.conda else job
         command = wrap(job) if layout.has_shell else _arguments(job.command)
         with self.engine.container(
             image, command, host, environment=variables, working_dir=layout.workdir

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from harness.runners.interface import read_build_file, refusal
+from harness.runners.packages.locks import poetry_lines, uv_lines
 
 MAX_BYTES = 8 * 1024**2
 MAX_REQUIREMENTS = 2000
@@ -19,6 +20,7 @@ MAX_REQUIREMENTS = 2000
 _HASH = re.compile(r"\s--hash[= ]sha256:([0-9a-f]{64})\b")
 _OPTION = re.compile(r"(--[\w-]+|-\w)[=\s]*(.*)")
 _INDEX_OPTIONS = ("-i", "--index-url", "--extra-index-url")
+_TOOL_LOCKS = {"uv.lock": uv_lines, "poetry.lock": poetry_lines}
 _ARCHIVES = (".whl", ".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 
 
@@ -42,17 +44,39 @@ class Requested:
 
 
 def read_requirements(
-    folder: Path, name: str, markers: Mapping[str, str], indexes: Collection[str]
+    folder: Path,
+    name: str,
+    markers: Mapping[str, str],
+    indexes: Collection[str],
+    *,
+    sources: bool = True,
 ) -> list[Requested]:
-    """Those that apply where `markers` hold. An index may be named only if it is in `indexes`."""
-    if name.endswith(".toml"):
-        lines = _toml_lines(folder, name, markers)
+    """Those that apply where `markers` hold. An index may be named only if it is in `indexes`.
+
+    Without `sources`, a pylock.toml gives only its wheels' hashes, as it did in version 1.0.0.
+    """
+    if is_tool_lock(name):
+        lines = _lock_lines(folder, name, markers)
+    elif name.endswith(".toml"):
+        lines = _toml_lines(folder, name, markers, sources)
     else:
         lines = _text_lines(folder, name, indexes, set())
+    return parse_requirements(lines, markers)
+
+
+def is_tool_lock(name: str) -> bool:
+    """Others that end in .lock are laid out as requirements.txt."""
+    return Path(name).name in _TOOL_LOCKS
+
+
+def parse_requirements(
+    lines: Iterable[tuple[str, str]], markers: Mapping[str, str]
+) -> list[Requested]:
+    """Each line comes after the place where it stands."""
     requested = set()
     for count, (place, line) in enumerate(lines, 1):
         if count > MAX_REQUIREMENTS:
-            raise refusal(name, f"lists more than the limit of {MAX_REQUIREMENTS:,} requirements")
+            raise refusal(place, f"is past the limit of {MAX_REQUIREMENTS:,} requirements")
         try:
             parsed = Requirement(_HASH.sub("", line))
             applies = parsed.marker is None or parsed.marker.evaluate({**markers, "extra": ""})
@@ -71,13 +95,26 @@ def _text_lines(
     folder: Path, name: str, indexes: Collection[str], seen: set[str]
 ) -> Iterator[tuple[str, str]]:
     seen.add(name)
+    written = read_build_file(folder, name, MAX_BYTES).splitlines()
+    return pip_lines(folder, name, written, indexes, seen)
+
+
+def pip_lines(
+    folder: Path,
+    name: str,
+    lines: Iterable[str],
+    indexes: Collection[str],
+    seen: set[str],
+    unit: str = "line",
+) -> Iterator[tuple[str, str]]:
+    """The requirements among lines in pip's syntax, and in the files that they include."""
     line = ""
-    for number, written in enumerate(read_build_file(folder, name, MAX_BYTES).splitlines(), 1):
+    for number, written in enumerate(lines, 1):
         line += re.sub(r"(^|\s)#.*", "", written).strip()
         if line.endswith("\\"):
             line = line[:-1] + " "
             continue
-        place = f"{name}, line {number}"
+        place = f"{name}, {unit} {number}"
         if not (option := _OPTION.fullmatch(line)):
             if line:
                 yield place, line
@@ -96,11 +133,29 @@ def _text_lines(
         yield name, line.strip()
 
 
-def _toml_lines(folder: Path, name: str, markers: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+def _lock_lines(folder: Path, name: str, markers: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    def read(file: str) -> dict[str, Any]:
+        try:
+            return tomllib.loads(read_build_file(folder, file, MAX_BYTES))
+        except tomllib.TOMLDecodeError as error:
+            raise refusal(file, f"is not TOML: {error}") from None
+
+    project = Path(name).with_name("pyproject.toml").as_posix()
+    try:
+        beside = read(project) if (folder / project).is_file() else {}
+        locked = list(_TOOL_LOCKS[Path(name).name](name, read(name), beside, markers))
+    except (LookupError, TypeError, AttributeError, ValueError, RecursionError):
+        raise refusal(name, f"is not laid out as a {Path(name).name}") from None
+    return ((name, line) for line in locked)
+
+
+def _toml_lines(
+    folder: Path, name: str, markers: Mapping[str, str], sources: bool
+) -> Iterator[tuple[str, str]]:
     try:
         content = tomllib.loads(read_build_file(folder, name, MAX_BYTES))
         if "lock-version" in content:
-            lines = [_pylock_line(name, package) for package in _selected(name, content, markers)]
+            lines = [_pylock_line(name, one, sources) for one in _selected(name, content, markers)]
         elif "project" in content and "dependencies" not in content["project"].get("dynamic", ()):
             lines = [line.strip() for line in content["project"].get("dependencies", [])]
         else:
@@ -125,11 +180,12 @@ def _selected(name: str, lock: dict[str, Any], markers: Mapping[str, str]) -> It
             raise refusal(name, f"the marker of {package['name']} is not valid") from None
 
 
-def _pylock_line(name: str, package: dict[str, Any]) -> str:
+def _pylock_line(name: str, package: dict[str, Any], sources: bool) -> str:
     """A lock's URLs are ignored: its hashes find the same wheels in the maintainer's indexes."""
     if package.get("directory", {}).get("path") in (".", "./"):
         return ""  # The project itself, which is the working folder.
-    if not package.get("wheels"):
-        raise refusal(name, f"{package['name']} has no wheel. Build it in a Dockerfile")
-    hashes = "".join(f" --hash=sha256:{wheel['hashes']['sha256']}" for wheel in package["wheels"])
+    if not (files := [*package.get("wheels", ()), *filter(None, [package.get("sdist")])]):
+        raise refusal(name, f"{package['name']} is not from an index. Use a Dockerfile for it")
+    files = files if sources else package.get("wheels", ())
+    hashes = "".join(f" --hash=sha256:{file['hashes']['sha256']}" for file in files)
     return f"{package['name']}=={package['version']}{hashes}"

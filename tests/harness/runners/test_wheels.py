@@ -7,10 +7,12 @@ import threading
 import pytest
 from packaging.markers import default_environment
 
+from harness.config.rebuild import Containers
 from harness.errors import HarnessError
-from harness.runners.interface import Fault
+from harness.runners.interface import Fault, Lock
 from harness.runners.packages.requirements import read_requirements
-from harness.runners.packages.wheels import Target, Wheelhouse
+from harness.runners.packages.target import Target
+from harness.runners.resolver import Resolver
 
 HASH = "ab" * 32
 
@@ -118,18 +120,19 @@ def test_wheels_and_markers_follow_the_target_and_not_the_host(local, index):
     index.publish("new", "1.0", tag="cp340-cp340-linux_riscv64")
     markers = {**default_environment(), "python_version": "3.40", "python_full_version": "3.40.0"}
     recipe = local.recipe({"r.txt": "stem"}, requirements="r.txt")
-    found = Wheelhouse(local.workspace, ()).lock(recipe, Target(markers, ("linux_riscv64",)))
+    resolver = Resolver(local.runner, local.workspace, Containers(), recipe)
+    found = resolver.lock(Lock(), Target(markers, ("linux_riscv64",)))
     assert [package.name for package in found.packages] == ["new", "stem"]
 
 
-def test_source_code_is_refused_and_never_run(local, index, tmp_path):
+def test_source_code_is_never_run_on_the_host(local, index, tmp_path):
     (tmp_path / "setup.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
     (index.folder / "raw").mkdir()
     with tarfile.open(index.folder / "raw" / "raw-1.0.tar.gz", "w:gz") as source:
         source.add(tmp_path / "setup.py", "raw-1.0/setup.py")
     index.publish("stem", "1.0", [f"raw @ {index.url}/raw/raw-1.0.tar.gz"])
-    for wanted in ("raw==1.0", "stem==1.0"):
-        with pytest.raises(Fault, match="built in a Dockerfile"):
+    for wanted, said in {"raw==1.0": "only in a container", "stem==1.0": "at a URL"}.items():
+        with pytest.raises(Fault, match=said):
             lock(local, wanted)
     assert not (tmp_path / "ran").exists()
 

@@ -1,0 +1,1 @@
+"""Resolves, keeps and installs conda packages. micromamba solves and links, always offline."""
