@@ -12,7 +12,7 @@ from audit.claims.offered import (
     further_evidence,
     offered_evidence,
 )
-from audit.claims.reproduction import Attempt, judge_reproduction
+from audit.claims.reproduction import Attempt, judge_log_rerun, judge_reproduction
 from audit.claims.result import Claims, Verdict
 from audit.claims.summary import judge_claims
 from audit.claims.tested import Tested
@@ -77,6 +77,8 @@ def _note_unmet(tested: Tested, notes: Notes) -> None:
 
 def _reproduction(tested: Tested, notes: Notes, *, partial_log: bool) -> Verdict:
     record, scores = tested.record, tuple(run.value for run in tested.runs)
+    if record.log_rerun and record.log_rerun.status != "not_assessed":
+        return judge_log_rerun(record.log_rerun)
     if record.failure and not record.rerun:
         return Verdict(status="not_assessed", reason=reason("unreadable"))
     rescored = fmean(scores) if scores and not record.rerun else None
@@ -95,6 +97,8 @@ def _reproduction(tested: Tested, notes: Notes, *, partial_log: bool) -> Verdict
         sealed_error=_sealed_error(tested, notes),
     )
     verdict = judge_reproduction(attempt, tested.standard)
+    if record.log_rerun:
+        verdict = verdict.model_copy(update={"reason": f"{verdict.reason} {record.log_rerun.reason}"})
     # A log's headline is its tool's figure, not a person's claim, and has a finding of its own.
     if verdict.status == "not_supported" and not record.failure and not tested.from_log:
         notes.flag("score-mismatch", verdict.reason)

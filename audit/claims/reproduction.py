@@ -13,6 +13,7 @@ from scipy.special import stdtrit
 from audit.claims.claimed import Claimed
 from audit.claims.result import Evidence, Status, Verdict
 from audit.claims.wording import evidence, figure, reason
+from audit.rerun.result import LogRerun
 from audit.values import Interval
 
 _SEALED_ERRORS = 3
@@ -55,6 +56,12 @@ def judge_reproduction(attempt: Attempt, standard: Standard) -> Verdict:
         if row is not None
     ]
     return Verdict(status=rows[0].status, reason=rows[0].reason, evidence=tuple(rows))
+
+
+def judge_log_rerun(rerun: LogRerun) -> Verdict:
+    row = evidence("Rerun", "checkpoint", rerun.status, rerun.reason, score=rerun.obtained)
+    row = row.model_copy(update={"leaves_open": rerun.leaves_open})
+    return Verdict(status=row.status, reason=row.reason, evidence=(row,))
 
 
 def prediction_interval(scores: Sequence[float]) -> Interval:

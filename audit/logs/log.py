@@ -42,6 +42,8 @@ class LogItem:
     """Every attempt, where the run makes several. `score` is then their reduction."""
     classes: tuple[str, str] | None = None
     """The true and the predicted class, under a metric such as F1. `score` says if they agree."""
+    likelihoods: tuple[float, ...] = ()
+    """The log-likelihood of each continuation, where the model was asked for those."""
 
     @property
     def text(self) -> str:
@@ -89,6 +91,10 @@ class EvalLog:
     """Of the group that was asked for."""
     lacks: str | None = None
     """The file that would hold the headline, if it is absent."""
+    filter: str | None = None
+    """The filter or reducer that was chosen."""
+    parts: tuple["EvalLog", ...] = ()
+    """The logs of `subtasks`."""
 
     @cached_property
     def ids(self) -> tuple[str, ...]:

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import JsonValue
 
+from audit.rerun.result import LogRerun
 from audit.values import ItemLevel, Value
 
 RunnerName = Literal["docker", "local"]
@@ -72,6 +73,8 @@ class RunRecord(Value):
     """Files kept out of the working folder, each with the reason."""
     log: Annotated[str, ItemLevel] = ""
     """The start and end of the output of the step that failed, or else of the first run."""
+    log_rerun: LogRerun | None = None
+    """Under `--rerun`, how an evaluation log compares with a run of what it records."""
 
 
 class Package(Value):

@@ -7,6 +7,7 @@ would hand the maintainer's private models to a stranger's run, so neither is us
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Literal
 
 from harness.config.rebuild import Asset, size_text
 from harness.errors import HarnessError, InputError
@@ -17,7 +18,7 @@ from harness.runners.workspace import Workspace, read_record, write_record
 
 
 class HubModel:
-    """A model, held to the commit that its revision meant at first use."""
+    """A model or a data set, held to the commit that its revision meant at first use."""
 
     def __init__(
         self,
@@ -27,6 +28,7 @@ class HubModel:
         key: str,
         *,
         token: bool = False,
+        kind: Literal["model", "dataset"] = "model",
     ) -> None:
         """`key` is where the submission names it. With `token`, the user's own is sent."""
         try:
@@ -38,19 +40,20 @@ class HubModel:
                 "--hf-token", "there is no token. Set HF_TOKEN, or run `hf auth login`."
             )
         self._name, self._revision, self._key, self._token = name, revision or "main", key, token
+        self._kind = kind
         self._hub = hub = HfApi(token=token)
         # Apart, so that what a token fetched is never found by an audit that has none.
-        self._cache = workspace.cache / ("models-by-token" if token else "models")
+        self._cache = workspace.cache / (f"{kind}s-by-token" if token else f"{kind}s")
         with self._errors():
             self.commit: str = workspace.pinned(
-                "model",
+                kind,
                 [name, self._revision],
-                lambda: hub.model_info(name, revision=self._revision).sha,
+                lambda: hub.repo_info(name, revision=self._revision, repo_type=kind).sha,
             )
             # Kept, so that a model that was fetched once needs no network.
             listing = self._cache / f"{digest([name, self.commit])}.json"
             if not listing.exists():
-                tree = hub.list_repo_tree(name, revision=self.commit, recursive=True)
+                tree = hub.list_repo_tree(name, revision=self.commit, recursive=True, repo_type=kind)
                 sizes = {entry.path: entry.size for entry in tree if hasattr(entry, "size")}
                 write_record(listing, {"sizes": sizes})
         self.sizes: dict[str, int] = read_record(listing)["sizes"]
@@ -67,7 +70,7 @@ class HubModel:
     def fetch(self, file: str) -> Path:
         with self._errors():
             cached = self._hub.hf_hub_download(
-                self._name, file, revision=self.commit, cache_dir=self._cache, token=self._token
+                self._name, file, repo_type=self._kind, revision=self.commit, cache_dir=self._cache, token=self._token
             )
         return Path(cached)
 
@@ -82,7 +85,7 @@ class HubModel:
             errors.RevisionNotFoundError,
             errors.HFValidationError,
         ):
-            model = f"model {self._name} at {self._revision}"
+            model = f"{self._kind} {self._name} at {self._revision}"
             problem = (
                 f"the token opens no {model}" if self._token else f"there is no public {model}"
             )

@@ -6,11 +6,11 @@ from harness.case import Case
 from harness.execution.preparation import Preparation
 from harness.execution.session import Session
 from harness.models.preparation import ModelPreparation
-from harness.sources import code, log, model, predictions
+from harness.sources import code, log, model, predictions, rerun
 from harness.sources.interface import Response, Source
 from harness.sources.usable import without_unusable
 
-SOURCES: tuple[Source, ...] = (log, model, code, predictions)
+SOURCES: tuple[Source, ...] = (rerun, log, model, code, predictions)
 """The first that applies gives the answers."""
 
 

@@ -30,14 +30,14 @@ def recognises(path: Path, start: str) -> bool:
 
 
 def task_of(path: Path) -> str:
-    return cell_text(_header(path)["eval"]["task"])
+    return cell_text(read_header(path)["eval"]["task"])
 
 
 def read(path: Path, choice: LogChoice) -> EvalLog:
-    header = _header(path)
+    header = read_header(path)
     run, results = header["eval"], header.get("results") or {}
     samples: defaultdict[str, dict[int, Sample]] = defaultdict(dict)
-    for record in _samples(path) if extension(path) == ".eval" else header.get("samples") or ():
+    for record in read_samples(path) if extension(path) == ".eval" else header.get("samples") or ():
         sample = read_sample(record)
         samples[sample.item.id][record.get("epoch", 1)] = sample
     if not samples:
@@ -88,6 +88,7 @@ def read(path: Path, choice: LogChoice) -> EvalLog:
         title=f"{metric} accuracy" if statistic == "accuracy" and "acc" not in metric else None,
         aggregation=None if statistic in (None, *_MEANS) else f"its metric {statistic!r}",
         reducer=other,
+        filter=reducer,
     )
 
 
@@ -110,7 +111,7 @@ def _epoch(path: Path, sample: Sample | None, metric: str, scored: bool) -> Epoc
     return Epoch(score, sample.item.response, sample.answers.get(metric, sample.item.answer))
 
 
-def _header(path: Path) -> Any:
+def read_header(path: Path) -> Any:
     if extension(path) != ".eval":
         return read_json(path)
     with open_zip(path, MAX_BYTES) as archive:
@@ -119,7 +120,7 @@ def _header(path: Path) -> Any:
         return parse_json(archive.text(name), path)
 
 
-def _samples(path: Path) -> Iterator[Any]:
+def read_samples(path: Path) -> Iterator[Any]:
     with open_zip(path, MAX_BYTES) as archive:
         for name in archive.names:
             if name.startswith("samples/") and name.endswith(".json"):

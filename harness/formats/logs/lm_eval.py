@@ -72,6 +72,7 @@ def read(path: Path, choice: LogChoice) -> EvalLog:
         aggregation=None if aggregation in _REPRODUCED else _in_words(aggregation),
         group=group_totals(totals, choice.task, metric, kept),
         lacks=None if totals else "the run's results file",
+        filter=kept,
     )
 
 

@@ -55,14 +55,19 @@ def _likelihoods(row: Row) -> list[float]:
     return [float(result[0]) for result in row["filtered_resps"]]
 
 
-def _requests(row: Row) -> list[list[Any]]:
+def _logged_likelihoods(row: Row) -> tuple[float, ...]:
+    pairs = all(isinstance(result, list) for result in row.get("filtered_resps") or [None])
+    return tuple(_likelihoods(row)) if pairs and _endings(row) else ()
+
+
+def requests_of(row: Row) -> list[list[Any]]:
     """Each request's arguments: the prompt, then a continuation or the generation settings."""
     given = row.get("arguments") or []
     return [list(one.values()) for one in given.values()] if isinstance(given, dict) else given
 
 
 def _prompt(row: Row) -> str:
-    prompt = next((request[0] for request in _requests(row)), "")
+    prompt = next((request[0] for request in requests_of(row)), "")
     prompt = cell_text(prompt[0] if isinstance(prompt, list) and len(prompt) == 1 else prompt)
     if prompt.startswith('[{"role"'):
         # Runs against an API hold their chat messages as JSON.
@@ -72,7 +77,7 @@ def _prompt(row: Row) -> str:
 
 def _endings(row: Row) -> list[str]:
     """The continuations whose likelihood was asked for. A generated answer has none."""
-    return [rest[0] for _, *rest in _requests(row) if rest and isinstance(rest[0], str)]
+    return [rest[0] for _, *rest in requests_of(row) if rest and isinstance(rest[0], str)]
 
 
 def _text_fields(sample: list[Row]) -> list[str]:
@@ -119,6 +124,7 @@ def _item(row: Row, metric: str, fields: list[str], delimiter: str) -> LogItem:
         target=cell_text(row.get("target")),
         prompt=_prompt(row),
         content=row.get("doc_hash") or (json.dumps(doc, sort_keys=True) if doc else None),
+        likelihoods=_logged_likelihoods(row),
     )
     if len(_endings(row)) > 1:
         return _with_choice(item, row, metric, delimiter)
@@ -145,7 +151,7 @@ def _with_choice(item: LogItem, row: Row, metric: str, delimiter: str) -> LogIte
     """The model's choice is the likeliest continuation, as the metric measures that."""
     endings, likelihoods = [end.removeprefix(delimiter) for end in _endings(row)], _likelihoods(row)
     half = len(endings) // 2
-    if endings[:half] == endings[half:] and not any(each[0] for each in _requests(row)[half:]):
+    if endings[:half] == endings[half:] and not any(each[0] for each in requests_of(row)[half:]):
         # A task with acc_mutual_info asks for each option again, with no prompt.
         endings, likelihoods, alone = endings[:half], likelihoods[:half], likelihoods[half:]
         if metric == "acc_mutual_info":
@@ -159,7 +165,7 @@ def _with_choice(item: LogItem, row: Row, metric: str, delimiter: str) -> LogIte
     options = listed if len(listed) == len(endings) else tuple(endings)
     if len(set(endings)) == 1:
         # The options lie in the prompts, and only the score shows which was right.
-        options = _differing_ends([cell_text(request[0]) for request in _requests(row)])
+        options = _differing_ends([cell_text(request[0]) for request in requests_of(row)])
         value = row.get(metric)
         right = value[0] == best if is_pair(value) else number(value)
         target = options[best] if right else options[1 - best] if len(options) == 2 else ""

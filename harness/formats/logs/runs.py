@@ -36,10 +36,10 @@ def with_shared_ids(logs: list[EvalLog]) -> list[EvalLog]:
 
 def pooled(logs: list[EvalLog], name: str) -> list[EvalLog]:
     """Each run's tasks as one, in which every item weighs the same."""
-    return [_pool(parts, name) for parts in _whole_runs(logs)]
+    return [pool(parts, name) for parts in _whole_runs(logs)]
 
 
-def _pool(parts: list[EvalLog], name: str) -> EvalLog:
+def pool(parts: list[EvalLog], name: str) -> EvalLog:
     items = tuple(replace(i, id=f"{part.task}/{i.id}") for part in parts for i in part.items)
     sizes, last = [len(part.items) for part in parts], parts[-1]
     group = last.group if all(part.group == last.group for part in parts) else None
@@ -66,6 +66,7 @@ def _pool(parts: list[EvalLog], name: str) -> EvalLog:
         cut_short=next((part.cut_short for part in parts if part.cut_short), None),
         terms={key: ", ".join(some) for key, some in values.items()},
         subtasks=tuple(part.task for part in parts),
+        parts=tuple(parts),
         aggregation=aggregation,
         group=group,
     )

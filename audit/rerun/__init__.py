@@ -1,0 +1,1 @@
+"""Compares an evaluation log with a rerun of what it records."""

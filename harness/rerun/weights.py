@@ -1,0 +1,63 @@
+"""Gathers the model that a log names: from a folder that the user gave, or from the Hub."""
+
+import re
+from pathlib import Path
+
+from harness.config.model import Model
+from harness.config.rebuild import HUB_NAME
+from harness.errors import HarnessError, InputError
+from harness.models.weights import Weights, gather_weights
+from harness.rerun.given import Given, parts_of
+from harness.rerun.options import RerunOptions
+from harness.rerun.tool import CannotRerunError, Setup, shown
+from harness.runners.interface import Fault
+from harness.runners.workspace import Workspace
+
+_NAME_IT = "If you have the model, name its folder with `--rerun-with`."
+_CONSENT = re.compile(r"model: (.*?)\. .*`containers\.(\w+)`\.")
+
+
+def weights_of(setup: Setup, given: Given, options: RerunOptions, workspace: Workspace) -> Weights:
+    remote_code = None if setup.remote_code else False
+    if folder := _folder(setup, given, options):
+        model = Model.model_construct(path=folder, trust_remote_code=remote_code)
+    elif re.fullmatch(HUB_NAME, setup.model) and re.fullmatch(r"\w[\w./-]{0,199}", setup.revision or "main"):
+        model = Model(name=setup.model, revision=setup.revision, trust_remote_code=remote_code)
+    else:
+        why = f"The log's model, {shown(setup.model)}, is neither on the Hub nor among the files given."
+        raise CannotRerunError(why, _NAME_IT)
+    try:
+        return gather_weights(
+            model, options.policy, workspace, options.limits.assets, token=options.hf_token
+        )
+    except Fault as fault:
+        if consent := _CONSENT.fullmatch(fault.reason):
+            flag = consent[2].replace("_", "-")
+            why = f"The model was not loaded: {consent[1]}."
+            raise CannotRerunError(why, f"Allow that with `--{flag}`.") from None
+        why = f"The model could not be had: {fault.reason.removeprefix('model: ')}"
+        raise CannotRerunError(why, _NAME_IT) from None
+    except HarnessError as error:
+        why = f"The Hub did not serve the model {shown(setup.model)}."
+        raise CannotRerunError(why, _NAME_IT, str(error)) from None
+    except InputError as error:
+        if not folder:
+            raise
+        raise CannotRerunError(f"The model's folder {error.problem}", _NAME_IT) from None
+
+
+def _folder(setup: Setup, given: Given, options: RerunOptions) -> Path | None:
+    """A folder that came with the log does not stand in for a model on the Hub."""
+    named = [path.resolve() for path in options.named if _is_model(path)]
+    found = given.one(setup.model, _is_model)
+    if not re.fullmatch(HUB_NAME, setup.model):
+        return found or (named[0] if len(named) == 1 else None)
+    if found in named:
+        return found
+    wanted = tuple(parts_of(setup.model))
+    whole = found and given.entries[found][-len(wanted) :] == wanted
+    return found if whole and not setup.revision else None
+
+
+def _is_model(path: Path) -> bool:
+    return (path / "config.json").is_file()
