@@ -12,6 +12,7 @@ from harness.formats.logs import LogChoice
 from harness.intake.model import sources_of
 from harness.intake.options import AuditOptions
 from harness.publish import files
+from harness.rerun.options import rerun_options
 
 AnyPath = str | PathLike[str]
 
@@ -36,6 +37,14 @@ def audit(
     final: bool = False,
     full: bool = False,
     lower_is_better: bool = False,
+    rerun: bool = False,
+    rerun_with: Sequence[AnyPath] = (),
+    pickled_weights: bool = False,
+    trust_remote_code: bool = False,
+    gpus: str | None = None,
+    memory: str | None = None,
+    cpus: float | None = None,
+    timeout: float | None = None,
 ) -> Report:
     """Audit a submission, evaluation logs or a model, as `benchvet audit` does with these options.
 
@@ -51,6 +60,17 @@ def audit(
         final=final,
         model=model,
         hf_token=hf_token,
+        rerun=rerun_options(
+            rerun,
+            rerun_with,
+            pickled_weights=pickled_weights,
+            trust_remote_code=trust_remote_code,
+            gpus=gpus,
+            memory=memory,
+            cpus=cpus,
+            timeout=timeout,
+            hf_token=hf_token,
+        ),
         choice=LogChoice(task, metric, filter, lower_is_better=lower_is_better),
     )
     auditing = Auditing(

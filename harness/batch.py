@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
@@ -45,7 +45,8 @@ class Auditing:
             # A folder that cannot be made should not cost a consultation.
             out.mkdir(parents=True, exist_ok=True)
         if holds_results(Path(source)):
-            return audit_logs(Path(source), self.options, out, self._audit)
+            rerun = self.options.rerun and replace(self.options.rerun, logs=Path(source))
+            return audit_logs(Path(source), replace(self.options, rerun=rerun), out, self._audit)
         with open_cases(Project.open(self.config), source, self.options) as given:
             return Audits([self._audit(given, out)])
 
@@ -93,7 +94,8 @@ class Auditing:
 
     def _capacity(self) -> int:
         """As many as the engine can give their full limits. Without an engine, one."""
-        if self.runner == "local":
+        # A log's rerun may take most of the machine.
+        if self.runner == "local" or self.options.rerun:
             return 1
         try:
             benchmarks = Project.open(self.config).config.benchmarks.values()

@@ -15,6 +15,7 @@ from harness.config.submission import Submission
 from harness.formats.logs import LogChoice
 from harness.items.datasets import Splits, benchmark_rule
 from harness.progress import Progress
+from harness.rerun.options import RerunOptions
 
 if TYPE_CHECKING:
     from harness.corpora.together import ScannedTogether
@@ -38,6 +39,8 @@ class Case:
     """The scan that it shares with the other tasks of a suite."""
     log: Checked[EvalLog] | None = None
     """The evaluation log that it was made from, with what reading it showed."""
+    rerun: RerunOptions | None = None
+    """Set where that log is to be run again."""
 
     @property
     def from_log(self) -> bool:

@@ -98,7 +98,9 @@ def _reproduction(tested: Tested, notes: Notes, *, partial_log: bool) -> Verdict
     )
     verdict = judge_reproduction(attempt, tested.standard)
     if record.log_rerun:
-        verdict = verdict.model_copy(update={"reason": f"{verdict.reason} {record.log_rerun.reason}"})
+        verdict = verdict.model_copy(
+            update={"reason": f"{verdict.reason} {record.log_rerun.reason}"}
+        )
     # A log's headline is its tool's figure, not a person's claim, and has a finding of its own.
     if verdict.status == "not_supported" and not record.failure and not tested.from_log:
         notes.flag("score-mismatch", verdict.reason)

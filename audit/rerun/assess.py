@@ -49,8 +49,8 @@ def compare(
 
     differing = [pair for pair in pairs if pair.part]
     facts = {"claimed": f"{claimed:.4f}", "obtained": f"{obtained:.4f}", "items": len(pairs)}
-    opening = "differs" if not matches else "same" if why is None else "same_number"
-    said = [_say("number", opening, scores=scores, **facts)]
+    opening = "differs" if not matches else "same" if not differing else "same_number"
+    said = [_say("number", opening, scores=scores, differing=len(differing), **facts)]
     said += [_because(why, log, rerun, given)] if why else []
     said += [_say("notes", "one_sided", better=one_sided[0], of=one_sided[1])] if one_sided else []
     said += [] if is_headline else [_say("notes", "not_the_headline")]
@@ -78,7 +78,7 @@ def compare(
 
 
 def _figures(log: EvalLog, rerun: EvalLog, given: Conditions) -> tuple[float, float, bool]:
-    """The log's figure and the rerun's like it, and whether that is the one which the log claims."""
+    """The log's figure and the rerun's like it, and whether it is the one that is claimed."""
     if log.headline is None or given.partial:
         return log.value, rerun.value, not given.partial
     if log.aggregation is None:
@@ -152,7 +152,9 @@ def _note(result: LogRerun, given: Conditions, notes: Notes) -> None:
         notes.flag("score-mismatch", result.reason, detail=detail)
     else:
         expected = result.cause in ("sampling", "rounding")
-        notes.flag("rerun-differs", result.reason, detail=detail, severity="info" if expected else None)
+        notes.flag(
+            "rerun-differs", result.reason, detail=detail, severity="info" if expected else None
+        )
 
 
 def _answers(rerun: EvalLog, pairs: Sequence[Pair]) -> Predictions | None:

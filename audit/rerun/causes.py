@@ -3,12 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from os.path import commonprefix
 
 from scipy.special import bdtrc
 
 from audit.rerun.conditions import FUNCTIONS, Conditions
-from audit.rerun.items import Pair
+from audit.rerun.items import Pair, shared_start
 from audit.rerun.result import Cause, Part
 
 FEW = 0.05
@@ -63,13 +62,15 @@ def favouring_the_log(pairs: Sequence[Pair], *, higher_is_better: bool) -> tuple
         if not pair.same_score
     ]
     better = sum((gap > 0) == higher_is_better for gap in gaps)
-    return (better, len(gaps)) if better and bdtrc(better - 1, len(gaps), 0.5) < _ONE_SIDED else None
+    return (
+        (better, len(gaps)) if better and bdtrc(better - 1, len(gaps), 0.5) < _ONE_SIDED else None
+    )
 
 
 def _of_prompts(pairs: list[Pair], given: Conditions) -> Explanation:
     prompts = [(pair.logged.prompt, pair.rerun.prompt) for pair in pairs if pair.rerun]
     # What ends every prompt, such as `Answer:`, also ends the question of every example.
-    ending = commonprefix([one[::-1] for both in prompts for one in both])[::-1]
+    ending = shared_start([one[::-1] for both in prompts for one in both])[::-1]
     cue = ending.strip().rpartition("\n")[2]
     counts = Counter((ours.count(cue), theirs.count(cue)) for ours, theirs in prompts)
     (ours, theirs), times = counts.most_common(1)[0]
@@ -78,10 +79,17 @@ def _of_prompts(pairs: list[Pair], given: Conditions) -> Explanation:
         return Explanation("shots", pairs, more_shots=ours - theirs)
     if given.dated_template:
         return Explanation("date", pairs, innocent=True)
-    if counted and ours > 1 and all(a.split(cue)[-2][-20:] == b.split(cue)[-2][-20:] for a, b in prompts):
+    if counted and ours > 1 and all(map(_asked_alike, pairs)):
         # A run over several processes draws other examples, and no log records that it was one.
         return Explanation("examples", pairs, innocent=True)
     return Explanation("prompts", pairs, given.other_tool)
+
+
+def _asked_alike(pair: Pair) -> bool:
+    """Whether the prompts agree from the line on which the item itself begins."""
+    prompt, text = pair.logged.prompt, pair.logged.text.strip()
+    start = prompt.rfind("\n", 0, max(prompt.rfind(text.partition("\n")[0]), 0))
+    return bool(pair.rerun and text and start > 0 and pair.rerun.prompt.endswith(prompt[start:]))
 
 
 def _of_outputs(pairs: list[Pair], items: int, given: Conditions) -> Explanation:

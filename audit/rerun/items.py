@@ -4,7 +4,6 @@ import math
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from os.path import commonprefix
 
 from audit.logs.log import EvalLog, LogItem
 from audit.rerun.result import DifferingItem, Part
@@ -31,7 +30,7 @@ class Pair:
 
     @property
     def same_score(self) -> bool:
-        ours, theirs = self.logged.score, self.rerun and self.rerun.score
+        ours, theirs = self.logged.score, self.rerun.score if self.rerun else None
         if ours is None or theirs is None:
             return ours is theirs
         return math.isclose(ours, theirs, rel_tol=1e-3, abs_tol=1e-3)
@@ -39,21 +38,23 @@ class Pair:
     @property
     def part(self) -> Part | None:
         logged, rerun = self.logged, self.rerun
-        if rerun is None or logged.score is None or rerun.score is None:
-            return "item" if rerun is None and logged.score is not None else self._without_result
+        if rerun is None:
+            return "result" if logged.score is None else "item"
+        if logged.score is None or rerun.score is None:
+            return None if self.same_score else "result"
         if (logged.prompt, logged.options) != (rerun.prompt, rerun.options):
             other = logged.content != rerun.content and logged.text != rerun.text
             return "item" if other else "prompt"
-        # Where options lie in the prompts, the target is known only through the score.
-        if logged.target != rerun.target and logged.answer == rerun.answer and not self._inferred:
+        # Where options lie in the prompts, the target is known only through the choice.
+        other_choice = bool(logged.likelihoods) and logged.answer != rerun.answer
+        if logged.target != rerun.target and not other_choice:
             return "target"
         if not self._outputs_within(_IN_32_BITS):
             return "output"
         if self.same_score:
             return None
         # A near tie can change the chosen option, or whether a lone continuation is the greedy one.
-        tied = len(logged.likelihoods) == 1 or (logged.likelihoods and logged.answer != rerun.answer)
-        return "output" if tied else "score"
+        return "output" if other_choice or len(logged.likelihoods) == 1 else "score"
 
     @property
     def far(self) -> bool:
@@ -67,16 +68,6 @@ class Pair:
     @property
     def tie(self) -> bool:
         return bool(self.logged.likelihoods) and self._outputs_within(_IN_32_BITS)
-
-    @property
-    def _without_result(self) -> Part | None:
-        return None if self.same_score else "result"
-
-    @property
-    def _inferred(self) -> bool:
-        return len(self.logged.likelihoods) > 1 and any(
-            option and self.logged.prompt.endswith(option) for option in self.logged.options[:1]
-        )
 
     def _outputs_within(self, gap: dict[str, float]) -> bool:
         assert self.rerun
@@ -92,7 +83,7 @@ class Pair:
         part = self.part
         assert part
         texts = [_text(item, part) if item else "(absent)" for item in (self.logged, self.rerun)]
-        start = max(len(commonprefix(texts)) - _LEAD, 0) if texts[0] != texts[1] else 0
+        start = max(len(shared_start(texts)) - _LEAD, 0) if texts[0] != texts[1] else 0
         logged, rerun = (
             "…" * bool(start) + text[start:][:_EXCERPT] + "…" * (len(text) > start + _EXCERPT)
             for text in texts
@@ -126,6 +117,12 @@ def _partners(ours: Sequence[LogItem], theirs: Sequence[LogItem]) -> list[LogIte
             if at not in partner and waiting[key(item)]:
                 partner[at] = waiting[key(item)].popleft()
     return [theirs[partner[at]] if at in partner else None for at in range(len(ours))]
+
+
+def shared_start(texts: Sequence[str]) -> str:
+    first, last = min(texts), max(texts)
+    parting = (at for at, (a, b) in enumerate(zip(first, last, strict=False)) if a != b)
+    return first[: next(parting, len(first))]
 
 
 def _responses(item: LogItem) -> list[str]:

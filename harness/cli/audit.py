@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 _LOGS = "Logs, and overriding a submission"
+_RERUN = "Running a log again"
 _SHARING = "Who reads the report"
 
 
@@ -92,6 +93,55 @@ def audit(
         bool,
         typer.Option("--lower-is-better", help="The metric is an error.", rich_help_panel=_LOGS),
     ] = False,
+    rerun: Annotated[
+        bool,
+        typer.Option(
+            "--rerun",
+            help="Run what an lm-eval or Inspect log records, and compare.",
+            rich_help_panel=_RERUN,
+        ),
+    ] = False,
+    rerun_with: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="PATH",
+            help="A model folder, data or task that the log names, or a folder of them.",
+            rich_help_panel=_RERUN,
+        ),
+    ] = None,
+    pickled_weights: Annotated[
+        bool,
+        typer.Option("--pickled-weights", help="Load pickled weights.", rich_help_panel=_RERUN),
+    ] = False,
+    trust_remote_code: Annotated[
+        bool,
+        typer.Option(
+            "--trust-remote-code", help="Run the model's own code.", rich_help_panel=_RERUN
+        ),
+    ] = False,
+    gpus: Annotated[
+        str | None,
+        typer.Option(metavar="G", help="`all`, a count, or `device=0,1`.", rich_help_panel=_RERUN),
+    ] = None,
+    memory: Annotated[
+        str | None,
+        typer.Option(
+            metavar="SIZE",
+            help="Such as 16g.",
+            show_default="three quarters",
+            rich_help_panel=_RERUN,
+        ),
+    ] = None,
+    cpus: Annotated[
+        float | None,
+        typer.Option(metavar="N", help="Processors.", show_default="all", rich_help_panel=_RERUN),
+    ] = None,
+    timeout: Annotated[
+        float | None,
+        typer.Option(
+            metavar="S", help="Seconds for a run.", show_default="a day", rich_help_panel=_RERUN
+        ),
+    ] = None,
     auditor: Annotated[
         str | None,
         typer.Option(envvar="BENCHVET_AUDITOR", help="Who runs it.", rich_help_panel=_SHARING),
@@ -121,6 +171,7 @@ def audit(
     from harness.intake.model import sources_of
     from harness.intake.options import AuditOptions
     from harness.publish.keys import read_signing_key
+    from harness.rerun.options import rerun_options
 
     with (
         sources_of(sources or (), config, model, benchmark, chat=chat) as named,
@@ -135,6 +186,17 @@ def audit(
             final=final,
             model=model,
             hf_token=hf_token,
+            rerun=rerun_options(
+                rerun,
+                rerun_with or (),
+                pickled_weights=pickled_weights,
+                trust_remote_code=trust_remote_code,
+                gpus=gpus,
+                memory=memory,
+                cpus=cpus,
+                timeout=timeout,
+                hf_token=hf_token,
+            ),
             choice=LogChoice(task, metric, filter, lower_is_better=lower_is_better),
             progress=progress,
         )

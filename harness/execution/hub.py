@@ -53,7 +53,9 @@ class HubModel:
             # Kept, so that a model that was fetched once needs no network.
             listing = self._cache / f"{digest([name, self.commit])}.json"
             if not listing.exists():
-                tree = hub.list_repo_tree(name, revision=self.commit, recursive=True, repo_type=kind)
+                tree = hub.list_repo_tree(
+                    name, revision=self.commit, recursive=True, repo_type=kind
+                )
                 sizes = {entry.path: entry.size for entry in tree if hasattr(entry, "size")}
                 write_record(listing, {"sizes": sizes})
         self.sizes: dict[str, int] = read_record(listing)["sizes"]
@@ -70,7 +72,12 @@ class HubModel:
     def fetch(self, file: str) -> Path:
         with self._errors():
             cached = self._hub.hf_hub_download(
-                self._name, file, repo_type=self._kind, revision=self.commit, cache_dir=self._cache, token=self._token
+                self._name,
+                file,
+                repo_type=self._kind,
+                revision=self.commit,
+                cache_dir=self._cache,
+                token=self._token,
             )
         return Path(cached)
 

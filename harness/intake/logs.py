@@ -61,6 +61,7 @@ def run_case(
             team=run.team,
             progress=options.progress,
             log=notes.checked(run.log),
+            rerun=options.rerun,
         )
         for other in others:
             _record(case, other)

@@ -7,6 +7,7 @@ from harness.config.corpus import Corpus
 from harness.errors import InputError
 from harness.formats.logs import LogChoice
 from harness.progress import Progress
+from harness.rerun.options import RerunOptions
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,6 +21,8 @@ class AuditOptions:
     model: str | None = None
     """Which of several models in a log folder or results table to audit."""
     hf_token: bool = False
+    rerun: RerunOptions | None = None
+    """Set where a log is to be run again."""
     choice: LogChoice = field(default_factory=LogChoice)
     progress: Progress = field(default_factory=Progress)
 

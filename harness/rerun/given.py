@@ -27,7 +27,7 @@ class Given:
 
     def find(self, named: str, fits: Callable[[Path], bool] = Path.is_file) -> list[Path]:
         """Those whose paths end most like `named`, which may be a pattern."""
-        wanted = parts_of(named)
+        wanted = _parts_of(named)
         likeness = {
             path: shared
             for path, parts in self.entries.items()
@@ -42,11 +42,15 @@ class Given:
         first = [path for path in found if self.root_of(path) == self.root_of(found[0])]
         return first[0] if len(first) == 1 else None
 
+    def ends_with(self, path: Path, named: str) -> bool:
+        wanted = _parts_of(named)
+        return _shared_ending(self.entries[path], wanted) == len(wanted)
+
     def root_of(self, path: Path) -> Path:
         return next(root for root in self.roots if path.is_relative_to(root))
 
 
-def parts_of(named: str) -> list[str]:
+def _parts_of(named: str) -> list[str]:
     return [part for part in named[-4096:].replace("\\", "/").split("/") if part not in ("", ".")]
 
 

@@ -62,7 +62,9 @@ def setup(log: EvalLog) -> Setup:
         raise CannotRerunError("The task calls further models, such as a grader.")
     given = dict(run.get("model_args") or {})
     model = given.get("model_path") or name
-    given = {k: v for k, v in given.items() if not (k in ("tokenizer", "tokenizer_path") and v == model)}
+    given = {
+        k: v for k, v in given.items() if not (k in ("tokenizer", "tokenizer_path") and v == model)
+    }
     version = (run.get("packages") or {}).get("inspect_ai")
     return Setup(
         model=str(model),
@@ -78,7 +80,9 @@ def plans(logs: Sequence[EvalLog], supplies: Supplies) -> Iterator[Plan]:
     headers = [read_header(log.path) for log in logs]
     runs = list(map(_run, headers))
     unseeded = any("seed" not in run["settings"] for run in runs)
-    sampled = any((h["eval"].get("model_args") or {}).get("do_sample") is not False for h in headers)
+    sampled = any(
+        (h["eval"].get("model_args") or {}).get("do_sample") is not False for h in headers
+    )
     conditions = Conditions(
         recorded=merged(list(map(_settings, headers))),
         assumed={"seed": "0"} if sampled and unseeded else {},
@@ -150,7 +154,11 @@ def _from_file(run: Run, supplies: Supplies) -> Run:
         raise LackingError(f"the task's file, {shown(Path(run['task_file']).name)}, was not given")
     arguments = dict(run.get("task_args_passed", run.get("task_args")) or {})
     for key, value in arguments.items():
-        if isinstance(value, str) and _A_PATH.fullmatch(value) and (one := supplies.given.one(value)):
+        if (
+            isinstance(value, str)
+            and _A_PATH.fullmatch(value)
+            and (one := supplies.given.one(value))
+        ):
             arguments[key] = supplies.file(one)
     config = run.get("config") or {}
     return {
@@ -198,7 +206,9 @@ def _sample(record: Run) -> Run:
 
     asked = record["input"]
     if isinstance(asked, list):
-        asked = [{"role": message["role"], "content": text(message["content"])} for message in asked]
+        asked = [
+            {"role": message["role"], "content": text(message["content"])} for message in asked
+        ]
     kept = {key: record[key] for key in ("id", "choices", "target", "metadata") if key in record}
     return kept | {"input": asked if isinstance(asked, list) else text(asked)}
 

@@ -12,7 +12,14 @@ from harness.formats.logs.lm_eval_totals import SAMPLES, read_totals
 from harness.hashing import digest
 from harness.models.environment import requirements
 from harness.rerun.lm_eval_tasks import functions, plans
-from harness.rerun.tool import CannotRerunError, Setup, behind_an_api, loading_arguments, shown, stated
+from harness.rerun.tool import (
+    CannotRerunError,
+    Setup,
+    behind_an_api,
+    loading_arguments,
+    shown,
+    stated,
+)
 
 __all__ = ["SCRIPT", "VERSIONS", "facts", "plans", "save", "setup"]
 

@@ -18,7 +18,9 @@ from harness.rerun.tool import CannotRerunError, Plan, merged, shown, stated
 
 Run = dict[str, Any]
 
-_FUNCTION = re.compile(r"\s*(@[\w.]+.*\n\s*)*def \w+\(|<(function|class|bound method) |functools\.partial\(")
+_FUNCTION = re.compile(
+    r"\s*(@[\w.]+.*\n\s*)*def \w+\(|<(function|class|bound method) |functools\.partial\("
+)
 _BUILDERS = ("json", "csv", "parquet", "arrow", "text")
 _READING = ("field", "delimiter", "sep", "column_names", "names", "header", "encoding", "skiprows")
 _SEEDS = {
@@ -55,8 +57,12 @@ def plans(logs: Sequence[EvalLog], supplies: Supplies) -> Iterator[Plan]:
         )
         lacking = "the task could not be run on it"
     runs = [run | _logged_items(log, run["config"]) for log, run in zip(logs, runs, strict=True)]
-    taken: tuple[Taken, ...] = ("items", "prompts") if any(r["prompts"] for r in runs) else ("items",)
-    partial = any(_evaluated(log, one) > len(log.items) for log, one in zip(logs, totals, strict=True))
+    taken: tuple[Taken, ...] = (
+        ("items", "prompts") if any(r["prompts"] for r in runs) else ("items",)
+    )
+    partial = any(
+        _evaluated(log, one) > len(log.items) for log, one in zip(logs, totals, strict=True)
+    )
     yield Plan(runs, replace(conditions, taken_from_log=taken, lacking=lacking, partial=partial))
 
 
@@ -73,6 +79,8 @@ def _run(log: EvalLog, totals: Totals, supplies: Supplies) -> Run:
     config = totals["configs"][log.task]
     if config.get("unsafe_code"):
         raise CannotRerunError(f"The task {shown(log.task)} runs the code that the model writes.")
+    if config.get("use_prompt"):
+        raise CannotRerunError(f"The task {shown(log.task)} takes its prompts from PromptSource.")
     named = sorted(set(functions(config)))
     own = _task_file(log.task, supplies.code) if named else None
     try:
@@ -104,7 +112,9 @@ def _settings(log: EvalLog, totals: Totals) -> tuple[dict[str, str], dict[str, s
     recorded = stated(
         task=log.task,
         task_version=totals.get("versions", {}).get(log.task),
-        data_set=" ".join(str(task[key]) for key in ("dataset_path", "dataset_name") if task.get(key)),
+        data_set=" ".join(
+            str(task[key]) for key in ("dataset_path", "dataset_name") if task.get(key)
+        ),
         shots=_shots(log, totals),
         chat_template=chat,
         system_instruction=totals.get("system_instruction"),
@@ -136,13 +146,15 @@ def _data(config: Run, supplies: Supplies) -> tuple[Run, dict[str, str]]:
     arguments = {key: given[key] for key in _READING if key in given}
     if path in _BUILDERS:
         files = _files(given.get("data_files"), str(given.get("data_dir") or ""), supplies)
-        return arguments | {"path": path, "data_files": files}, {"data": "the files that were given"}
+        return arguments | {"path": path, "data_files": files}, {
+            "data": "the files that were given"
+        }
     for key in ("data_files", "data_dir"):
         if re.search(r"""\.\.|:/|::|(^|['"])[/~$]""", str(given.get(key, ""))):
             raise LackingError(f"its `{key}` lies outside the data set")
         arguments |= {key: given[key]} if key in given else {}
     arguments["name"] = config.get("dataset_name")
-    if folder := supplies.given.one(path, Path.is_dir):
+    if folder := supplies.data_folder(path):
         return arguments | {"path": supplies.tree(folder)}, {"data": f"the folder {folder.name}"}
     revision = given.get("revision")
     place, commit = supplies.data_set(path, str(revision) if revision else None)

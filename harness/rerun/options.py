@@ -32,11 +32,12 @@ def rerun_options(
     trust_remote_code: bool = False,
     gpus: str | None = None,
     memory: str | None = None,
+    cpus: float | None = None,
     timeout: float | None = None,
     hf_token: bool = False,
 ) -> RerunOptions | None:
     allowed = {"pickled_weights": pickled_weights, "trust_remote_code": trust_remote_code}
-    limits = {"memory": memory, "timeout": timeout}
+    limits = {"memory": memory, "cpus": cpus, "timeout": timeout}
     if not rerun:
         for name, value in {"rerun_with": rerun_with, **allowed, "gpus": gpus, **limits}.items():
             if value:
@@ -50,7 +51,8 @@ def rerun_options(
             named=tuple(map(Path, paths)),
             policy=Containers.model_validate({**allowed, "gpus": gpus}),
             limits=Limits.model_validate(
-                {"timeout": DAY} | {key: value for key, value in limits.items() if value is not None}
+                {"timeout": DAY}
+                | {key: value for key, value in limits.items() if value is not None}
             ),
             hf_token=hf_token,
         )

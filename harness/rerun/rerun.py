@@ -75,7 +75,9 @@ def rerun(case: Case, log: EvalLog, options: RerunOptions, name: RunnerName, not
         supplies = Supplies(given, code, fetching, options.hf_token)
         with open_runner(name, workspace, options.policy) as runner:
             note_runner(name, notes)
-            attempts = _Attempts(case, log, options, tool, setup, weights, supplies, runner, workspace)
+            attempts = _Attempts(
+                case, log, options, tool, setup, weights, supplies, runner, workspace
+            )
             return attempts.first_that_runs()
 
 
@@ -153,7 +155,8 @@ class _Attempts:
         link_tree(self.supplies.folder, inputs := self.workspace.folder())
         (inputs / "plan.json").write_text(json.dumps(told))
         (inputs / "plan.json").chmod(0o644)
-        command = f"TQDM_MININTERVAL=30 python {self.tool.SCRIPT.name}"
+        # Threads that spin while they wait make a run many times slower on a busy machine.
+        command = f"OMP_WAIT_POLICY=PASSIVE TQDM_MININTERVAL=30 python {self.tool.SCRIPT.name}"
         job = Job(command, recipe.code.folder, inputs, limits, 0, self.weights.assets, "logs.json")
         progress.step("Running the evaluation again")
         with outputs_of(runner, environment, job, self.workspace) as left:
@@ -190,14 +193,19 @@ class _Attempts:
 
     def _read(self, written: Any) -> tuple[EvalLog, dict[str, tuple[str, str]], str]:
         """As any log is read, with the facts that it states differently, and the model's dtype."""
-        logs, changed = [], {}
+        logs: list[EvalLog] = []
+        changed: dict[str, tuple[str, str]] = {}
         try:
             for log, one in zip(self.log.parts or (self.log,), written["logs"], strict=True):
                 path = self.tool.save(log, one, self.workspace.folder())
-                choice = LogChoice(None, log.metric, log.filter, lower_is_better=not log.higher_is_better)
+                choice = LogChoice(
+                    None, log.metric, log.filter, lower_is_better=not log.higher_is_better
+                )
                 logs += read_logs(path, choice, Notes())
                 ours, theirs = self.tool.facts(log.path), self.tool.facts(path)
-                changed |= {k: (ours[k], theirs[k]) for k in ours if theirs.get(k, ours[k]) != ours[k]}
+                changed |= {
+                    k: (ours[k], theirs[k]) for k in ours if theirs.get(k, ours[k]) != ours[k]
+                }
             dtype = shown(written["dtype"]).removeprefix("torch.")
         except (AttributeError, LookupError, TypeError, ValueError) as error:
             reason = "The rerun's own log lacks the metric, or cannot be read."

@@ -33,7 +33,10 @@ def task_of(run: dict[str, Any]) -> dict[str, Any]:
     if "file" in run:
         path = Path(mounted(run["file"]))
         os.chdir(path.parent)
-        selection = {k: tuple(v) if k == "limit" and isinstance(v, list) else v for k, v in run["selection"].items()}
+        selection = {
+            k: tuple(v) if k == "limit" and isinstance(v, list) else v
+            for k, v in run["selection"].items()
+        }
         arguments = {key: mounted(value) for key, value in run["task_args"].items()}
         return {"tasks": f"{path.name}@{run['task']}", "task_args": arguments, **selection}
     task = inspect_ai.Task(

@@ -29,7 +29,9 @@ def conditions_of(
     if model.revision is None:
         assumed["weights"] = f"the folder {shown(model.source)}"
     else:
-        (recorded if model.revision == setup.revision else assumed)["model revision"] = model.revision
+        (recorded if model.revision == setup.revision else assumed)["model revision"] = (
+            model.revision
+        )
     if setup.arguments.get("dtype", setup.arguments.get("torch_dtype", "auto")) == "auto":
         assumed["dtype"] = dtype
     if setup.engine:

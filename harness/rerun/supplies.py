@@ -8,6 +8,7 @@ from pathlib import Path
 from harness.config.rebuild import GIB, HUB_NAME, size_text
 from harness.errors import HarnessError
 from harness.execution.hub import HubModel
+from harness.formats.limits import extension
 from harness.formats.logs import is_log
 from harness.hashing import digest, file_digest
 from harness.rerun.given import Given
@@ -20,6 +21,7 @@ MOUNTED = "$BENCHVET_INPUT/"
 """Begins a path that a script must complete."""
 
 _WEIGHTS = (".safetensors", ".bin", ".pt", ".pth", ".ckpt", ".gguf")
+_DATA = (".parquet", ".jsonl", ".json", ".csv", ".tsv", ".arrow", ".txt")
 _REPORTS = ("report.json", "report.html", "report.md")
 
 
@@ -48,6 +50,18 @@ class Supplies:
             raise LackingError(f"{path.name} is a log")
         return self._copy(path, f"files/{file_digest(path)[:16]}/{path.name}")
 
+    def data_folder(self, named: str) -> Path | None:
+        """A folder of logs often has a data set's name, so a name on the Hub must match whole."""
+
+        def holds_data(folder: Path) -> bool:
+            inside = (path for path in self.given.entries if folder in path.parents)
+            return any(extension(path) in _DATA and _may_be_seen(path) for path in inside)
+
+        found = self.given.one(named, lambda path: path.is_dir() and holds_data(path))
+        if found and re.fullmatch(HUB_NAME, named) and found not in self.given.roots:
+            return found if self.given.ends_with(found, named) else None
+        return found
+
     def tree(self, root: Path) -> str:
         """Where it finds a given folder. Logs stay out, or a task could copy its answers there."""
         inside = [path for path in self.given.entries if path.is_relative_to(root)]
@@ -66,7 +80,9 @@ class Supplies:
             raise LackingError(f"no folder like {name[-80:]!r} was given")
         if (name, revision) not in self._data_sets:
             try:
-                hub = HubModel(name, revision, self.workspace, "data", token=self.token, kind="dataset")
+                hub = HubModel(
+                    name, revision, self.workspace, "data", token=self.token, kind="dataset"
+                )
                 names = [one for one in hub.sizes if _is_data(one)]
                 hub.size_within(names, MAX_BYTES, "That is more than a rerun fetches")
                 place = f"hub/{digest([name, hub.commit])[:16]}"
@@ -82,15 +98,18 @@ class Supplies:
     def _tree(self, root: Path, paths: list[Path]) -> str:
         place = f"folders/{self._number(root)}"
         for path in paths:
-            wanted = path.suffix not in _WEIGHTS and path.name not in _REPORTS
-            if wanted and path.is_file() and not is_log(path):
-                inner = path.relative_to(root).as_posix() if path.is_relative_to(root) else path.name
+            if _may_be_seen(path):
+                inner = (
+                    path.relative_to(root).as_posix() if path.is_relative_to(root) else path.name
+                )
                 self._copy(path, f"{place}/{inner}")
         return MOUNTED + place
 
     def _number(self, root: Path) -> int:
         """Stands for its path, which is no part of what is run."""
-        return list(dict.fromkeys(p for one in self.given.entries for p in (one.parent, one))).index(root)
+        return list(
+            dict.fromkeys(p for one in self.given.entries for p in (one.parent, one))
+        ).index(root)
 
     def _copy(self, source: Path, name: str) -> str:
         if name not in self.hashes:
@@ -104,6 +123,11 @@ class Supplies:
             copy_plain(source, copy)
             self.hashes[name] = file_digest(copy)
         return MOUNTED + name
+
+
+def _may_be_seen(path: Path) -> bool:
+    wanted = path.suffix not in _WEIGHTS and path.name not in _REPORTS
+    return wanted and path.is_file() and not is_log(path)
 
 
 def _is_data(name: str) -> bool:

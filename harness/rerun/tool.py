@@ -54,7 +54,7 @@ class Tool(Protocol):
     """The module of one tool."""
 
     SCRIPT: Path
-    VERSIONS: Mapping[str, str]
+    VERSIONS: dict[str, str]
     """Those that are used where a log's cannot be."""
 
     def setup(self, log: EvalLog) -> Setup: ...
@@ -83,10 +83,9 @@ def loading_arguments(
         why = f"benchvet cannot load a model with {shown(listed(unknown))}, as the log's was."
         raise CannotRerunError(why)
     kept = {key: value for key, value in given.items() if key in passed_on and value is not None}
-    for key in ("attn_implementation",):
-        # The others need a GPU's kernels, or fetch code from the Hub.
-        if kept.get(key) not in ("eager", "sdpa"):
-            kept.pop(key, None)
+    # The other kinds of attention need a GPU's kernels, or fetch code from the Hub.
+    if kept.get("attn_implementation") not in ("eager", "sdpa"):
+        kept.pop("attn_implementation", None)
     return kept
 
 

@@ -1,13 +1,14 @@
 """Gathers the model that a log names: from a folder that the user gave, or from the Hub."""
 
 import re
+from importlib.util import find_spec
 from pathlib import Path
 
 from harness.config.model import Model
 from harness.config.rebuild import HUB_NAME
 from harness.errors import HarnessError, InputError
 from harness.models.weights import Weights, gather_weights
-from harness.rerun.given import Given, parts_of
+from harness.rerun.given import Given
 from harness.rerun.options import RerunOptions
 from harness.rerun.tool import CannotRerunError, Setup, shown
 from harness.runners.interface import Fault
@@ -21,10 +22,12 @@ def weights_of(setup: Setup, given: Given, options: RerunOptions, workspace: Wor
     remote_code = None if setup.remote_code else False
     if folder := _folder(setup, given, options):
         model = Model.model_construct(path=folder, trust_remote_code=remote_code)
-    elif re.fullmatch(HUB_NAME, setup.model) and re.fullmatch(r"\w[\w./-]{0,199}", setup.revision or "main"):
+    elif re.fullmatch(HUB_NAME, setup.model) and re.fullmatch(
+        r"\w[\w./-]{0,199}", setup.revision or "main"
+    ):
         model = Model(name=setup.model, revision=setup.revision, trust_remote_code=remote_code)
     else:
-        why = f"The log's model, {shown(setup.model)}, is neither on the Hub nor among the files given."
+        why = f"The log's model, {shown(setup.model)}, is no Hub name and no folder given."
         raise CannotRerunError(why, _NAME_IT)
     try:
         return gather_weights(
@@ -38,6 +41,8 @@ def weights_of(setup: Setup, given: Given, options: RerunOptions, workspace: Wor
         why = f"The model could not be had: {fault.reason.removeprefix('model: ')}"
         raise CannotRerunError(why, _NAME_IT) from None
     except HarnessError as error:
+        if not find_spec("huggingface_hub"):
+            raise
         why = f"The Hub did not serve the model {shown(setup.model)}."
         raise CannotRerunError(why, _NAME_IT, str(error)) from None
     except InputError as error:
@@ -54,8 +59,7 @@ def _folder(setup: Setup, given: Given, options: RerunOptions) -> Path | None:
         return found or (named[0] if len(named) == 1 else None)
     if found in named:
         return found
-    wanted = tuple(parts_of(setup.model))
-    whole = found and given.entries[found][-len(wanted) :] == wanted
+    whole = found and given.ends_with(found, setup.model)
     return found if whole and not setup.revision else None
 
 
