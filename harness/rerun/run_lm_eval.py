@@ -10,13 +10,30 @@ import os
 import sys
 import tempfile
 from functools import cache
+from importlib.machinery import ModuleSpec
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
+from unittest.mock import Mock
 
 import datasets
 import jinja2.sandbox
-import lm_eval.utils
 import torch
+import transformers  # noqa: F401
+from packaging.version import Version
+
+# ruff: noqa: E402
+
+# A metric that lm-eval does not know is loaded as code, from wherever the log's name for it points.
+sys.modules["evaluate"] = Mock(
+    __spec__=ModuleSpec("evaluate", None), load=Mock(side_effect=OSError("it is not available"))
+)
+if Version(version("lm-eval")) < Version("0.4.10"):
+    # These versions import what only their cache and adapters use. transformers has looked already.
+    for unused in ("peft", "peft.peft_model", "sqlitedict", "jsonlines"):
+        sys.modules[unused] = Mock(__spec__=ModuleSpec(unused, None))
+
+import lm_eval.utils
 from lm_eval.api.task import ConfigurableTask, TaskConfig
 from lm_eval.evaluator import simple_evaluate
 from lm_eval.loggers import EvaluationTracker

@@ -21,6 +21,7 @@ from harness.intake.submission import submission_case
 from harness.items.blinding import Blinder
 from harness.items.datasets import load_splits
 from harness.items.kinds import KINDS
+from harness.rerun.options import RerunOptions
 from harness.sources import SOURCES, answer
 
 ROOT = Path(harness.__file__).parents[1]
@@ -126,6 +127,8 @@ def test_a_source_answers_in_the_items_order_with_one_fingerprint(source, write,
     log = write("samples_b_2026-01-01T00-00-00.0.jsonl", "\n".join(lines))
     opened = {
         "log": lambda: log_case(log, AuditOptions()),
+        # This log records too little to be rerun. Real reruns are in tests/harness/rerun.
+        "rerun": lambda: log_case(log, AuditOptions(rerun=RerunOptions())),
         "model": lambda: submission_case(project, str(tmp_path / "m"), AuditOptions()),
         "code": lambda: submission_case(project, str(tmp_path / "c"), AuditOptions()),
         "predictions": lambda: submission_case(project, str(tmp_path / "p"), AuditOptions()),

@@ -11,6 +11,8 @@ from huggingface_hub import constants, snapshot_download
 
 from harness.config.rebuild import Asset
 from harness.execution.assets import gather_assets
+from harness.rerun.given import Given
+from harness.rerun.supplies import LackingError, Supplies
 from harness.runners.interface import Fault
 from harness.runners.staging import Exclusions
 from harness.runners.workspace import open_workspace
@@ -102,3 +104,16 @@ def test_the_limit_is_checked_before_downloading_and_covers_all_assets(requests,
     assert not any("/resolve/" in path for path, _ in requests)
     with pytest.raises(Fault, match="leaves 498 bytes"):
         gather(1500, one=asset, two=asset)
+
+
+def test_a_rerun_fetches_a_data_set_without_its_script_or_a_token(requests, tmp_path, monkeypatch):
+    monkeypatch.setitem(FILES, "load.py", b"print()")
+    with open_workspace(tmp_path, tmp_path) as workspace:
+        supplies = Supplies(Given(()), Given(()), workspace, token=False)
+        place, commit = supplies.data_set("lab/quiz", None)
+        folder = supplies.folder / place.partition("/")[2]
+        assert commit == COMMIT and (folder / "deep/weights").read_bytes() == FILES["deep/weights"]
+        assert not (folder / "load.py").exists()
+        with pytest.raises(LackingError):
+            supplies.data_set("lab/private", None)
+    assert all("/datasets/lab/" in path and not token for path, token in requests if "lab/" in path)
