@@ -64,7 +64,9 @@ def judge(
     reimplementations: Mapping[str, Answers],
     findings: Sequence[Finding],
 ) -> Checked[Claims]:
-    if response is None or not (record.receipt or response.record.failure):
+    if response is None or not (
+        record.receipt or response.record.failure or response.record.printed
+    ):
         return refused()
     benchmark, claim = case.benchmark, stated(case)
     comparator = record.baselines.get(claim.beats or "")

@@ -27,7 +27,11 @@ class Audit:
         case, notes = self.case, Notes()
         rivals = notes.take(baselines(case, runner))
         with reserve_look(case) as look:
-            response = notes.take(answer(case, runner, reuse=reuse)) if look.granted else None
+            given = answer(case, runner, reuse=reuse) if look.granted else None
+            told = given and look.record_printed(
+                given.result.record.printed, given.result.fingerprint
+            )
+            response = notes.take(given) if given and told else None
             receipt = look.record(response.answers, response.fingerprint) if response else None
         notes.take(look.notes.checked(None))
         independent = consult(self._offered, runner) if receipt else {}

@@ -12,6 +12,7 @@ from audit.claims.offered import (
     further_evidence,
     offered_evidence,
 )
+from audit.claims.printed import judge_printed
 from audit.claims.reproduction import Attempt, judge_log_rerun, judge_reproduction
 from audit.claims.result import Claims, Verdict
 from audit.claims.summary import judge_claims
@@ -44,6 +45,9 @@ def assess_claims(
     """`findings` are those of the run and of every check."""
     notes, codes = Notes(), {finding.code for finding in findings}
     _note_unmet(tested, notes)
+    if tested.record.printed and (tested.stated.beats or tested.stated.at_least is not None):
+        why = "`beats` and `at_least` are tested on an answer for each item, and there are none."
+        notes.skip("claims.finding", why, "Give `writes` in place of `prints`.")
     evidence = [
         *further_evidence(tested, further, notes, leaked="label-leak" in codes.difference(waived)),
         *(offered_evidence(tested, offer) for offer in offers),
@@ -96,7 +100,10 @@ def _reproduction(tested: Tested, notes: Notes, *, partial_log: bool) -> Verdict
         aggregation=tested.aggregation,
         sealed_error=_sealed_error(tested, notes),
     )
-    verdict = judge_reproduction(attempt, tested.standard)
+    if record.printed:
+        verdict = judge_printed(record.printed, attempt.claimed, tested.standard)
+    else:
+        verdict = judge_reproduction(attempt, tested.standard)
     if record.log_rerun:
         verdict = verdict.model_copy(
             update={"reason": f"{verdict.reason} {record.log_rerun.reason}"}
@@ -125,6 +132,6 @@ def _sealed_error(tested: Tested, notes: Notes) -> float:
 def _claimed(tested: Tested) -> Claimed | None:
     if tested.stated.score_text is None:
         return None
-    claimed = Claimed.parse(tested.stated.score_text)
-    bounded = all(run.unit_range or run.definition.bounded for run in tested.runs)
-    return claimed.as_share() if bounded else claimed
+    claimed, metric = Claimed.parse(tested.stated.score_text), METRICS[tested.rule.metric]
+    unit_range = bool(tested.runs) and all(run.unit_range for run in tested.runs)
+    return claimed.as_share() if metric.bounded or unit_range else claimed

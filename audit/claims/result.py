@@ -17,7 +17,14 @@ Change = Literal[
     "workflow",
 ]
 Repeated = Literal[
-    "predictions", "same_run", "checkpoint", "training", "implementation", "new_data", "setting"
+    "predictions",
+    "printed",
+    "same_run",
+    "checkpoint",
+    "training",
+    "implementation",
+    "new_data",
+    "setting",
 ]
 
 

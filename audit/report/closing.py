@@ -34,7 +34,7 @@ def _say(part: str, key: str, **facts: object) -> str:
 def _informed(report: Report) -> str:
     reuse = report.reuse
     if reuse is None:
-        return _say("informed", "unscored")
+        return _say("informed", "printed" if report.run and report.run.printed else "unscored")
     looks, everyone = reuse.consultations, reuse.board_consultations or 0
     if reuse.adaptivity and reuse.adaptivity.status == "adaptive":
         history = "adaptive"
@@ -65,6 +65,8 @@ def _next_study(report: Report) -> str:
         return _say("next_study", "mend")
     if spoilers := _spoilers(report):
         return _say("next_study", spoilers[0])
+    if report.run and report.run.printed:
+        return _say("next_study", "score")
     if not (report.run and report.run.rerun):
         return _say("next_study", "rerun")
     for verdict, missing in (

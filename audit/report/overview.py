@@ -4,7 +4,9 @@ import tomllib
 from collections import Counter
 from dataclasses import dataclass
 from importlib.resources import files
+from statistics import fmean
 
+from audit.claims.claimed import Claimed
 from audit.contamination.result import Contamination
 from audit.findings import SEVERITIES
 from audit.metrics.catalogue import METRICS
@@ -128,6 +130,11 @@ def headline_scores(report: Report) -> list[Row]:
     if value is not None:
         stated = f"{value:g} or better" if claim.score is None else claim.score_text or f"{value:g}"
     rows = [Row("Claimed", stated, value, mark="claimed")]
+    if report.run and (printed := report.run.printed):
+        value = fmean(Claimed.parse(text).value for text in printed.scores)
+        figure = scale.score(value) if printed.scores[1:] else printed.scores[0]
+        rows.append(Row("Printed by the code", figure, value, mark="claimed"))
+        return [*rows, Row("Scored by benchvet", "not scored")]
     if score is None:
         return [*rows, Row(score_origin(report), "no score")]
     rows.append(Row(score_origin(report), scale.score(score.value), score.value, score.interval))

@@ -9,6 +9,7 @@ from audit.rerun.result import LogRerun
 from audit.values import ItemLevel, Value
 
 RunnerName = Literal["docker", "local"]
+TestLabels = Literal["absent", "placeholders", "given"]
 FailureCode = Literal["build-failed", "run-failed", "timeout", "out-of-memory", "invalid-output"]
 
 
@@ -41,6 +42,17 @@ class Timing(Value):
     seconds: float
 
 
+class Printed(Value):
+    """The scores that the code printed, with their digits. benchvet computed none of them."""
+
+    scores: tuple[str, ...]
+    """One for each seed."""
+    repeat: str
+    """From a second run with the first seed."""
+    with_placeholders: str | None = None
+    """From a run that was given placeholders for the test labels. Null if it printed none."""
+
+
 class RunRecord(Value):
     """How the answers were obtained."""
 
@@ -48,7 +60,11 @@ class RunRecord(Value):
     """Whether a rerun was attempted. False for a submission that is only predictions."""
     runner: RunnerName | None = None
     isolated: bool = False
-    """Whether the code ran in a container, without network, labels or root."""
+    """Whether the code ran in a container, without network or root."""
+    labels: TestLabels = "absent"
+    """What the run had of the test labels."""
+    printed: Printed | None = None
+    """Only under `prints`, where there are no answers."""
     reused: bool = False
     """The answers are those stored by an earlier run with the same fingerprint."""
     seeds: tuple[int, ...] = ()

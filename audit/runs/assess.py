@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from audit.cells import listed
 from audit.findings import Notes
-from audit.report.run import Failure, Manifest, RunnerName, RunRecord
+from audit.report.run import Failure, Manifest, Printed, RunnerName, RunRecord
 
 
 def note_runner(runner: RunnerName, notes: Notes) -> None:
@@ -39,12 +39,36 @@ def note_record(record: RunRecord, items: int, notes: Notes) -> None:
         notes.flag("limits-unconfirmed", f"Not seen in force: {', '.join(unconfirmed)}.")
     if record.build_network:
         notes.flag("build-network", "The maintainer lets Dockerfiles use the network.")
+    if record.labels == "placeholders":
+        notes.flag("placeholder-labels", "The code's test file had placeholders for its labels.")
+    if printed := record.printed:
+        _note_printed(printed, notes)
     if changed := record.repeat_differences:
         seen = f"A second run with seed {record.seeds[0]} changed {changed:,} test predictions."
         notes.flag("nondeterministic", seen)
     if changed := record.differences_from_submitted:
         seen = f"The rerun differs in {changed:,} of {items:,} predictions."
         notes.flag("predictions-differ", seen)
+
+
+def _note_printed(printed: Printed, notes: Notes) -> None:
+    first = printed.scores[0]
+    notes.flag("not-scored", f"The code was given the test labels, and printed {first}.")
+    if printed.repeat != first:
+        seen = f"A second run with the same seed printed {printed.repeat}, and the first {first}."
+        notes.flag("nondeterministic", seen)
+    elif printed.with_placeholders == first:
+        seen = f"It printed {first} again when placeholders stood for the test labels."
+        notes.flag("score-ignores-labels", seen)
+
+
+def note_printed_earlier(first: Printed | None, now: Printed | None, notes: Notes) -> bool:
+    """Whether the first audit with this fingerprint printed something else."""
+    if first is None or now is None or first.scores == now.scores:
+        return False
+    seen = f"An earlier audit with this fingerprint printed {listed(list(first.scores))}."
+    notes.flag("nondeterministic", seen)
+    return True
 
 
 def note_earlier(changed: int, first: Manifest, now: Manifest, notes: Notes) -> None:
@@ -54,9 +78,9 @@ def note_earlier(changed: int, first: Manifest, now: Manifest, notes: Notes) -> 
         notes.flag("nondeterministic", f"{seen} different predictions.")
 
 
-def note_replay(changed: int, notes: Notes) -> None:
+def note_replay(changed: int, notes: Notes, what: str = "predictions") -> None:
     if changed:
-        seen = f"{changed:,} predictions differ from those that the bundle records."
+        seen = f"{changed:,} {what} differ from those that the bundle records."
         notes.flag("nondeterministic", seen, severity="error")
 
 

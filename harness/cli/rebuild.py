@@ -64,6 +64,8 @@ def check(
         for task, tried in (result.tasks or {"": result}).items():
             if tried.run and tried.run.log.strip():
                 say(tried.run.log.rstrip() + "\n")
+            if tried.run and (printed := tried.run.printed):
+                say(f"It printed {printed.scores[0]} for {tried.n:,} training rows held back.")
             if tried.missing is not None:
                 rows = "training rows held back" if tried.run else "test items"
                 score = "" if tried.score is None else f", and scored {tried.score:.3f} on them"
@@ -161,7 +163,8 @@ def replay(
         show_table(("Data", "Seed", "Items", "Differ"), rows)
         show_notes(result.findings, ())
         gave = "gave" if result.identical else "did not give"
-        say(f"{result.submission} {gave} the predictions that the bundle records.", bold=True)
+        what = "score" if any(run.printed for run in result.runs) else "predictions"
+        say(f"{result.submission} {gave} the {what} that the bundle records.", bold=True)
     _exit(result.findings)
 
 

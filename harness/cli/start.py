@@ -58,7 +58,14 @@ def demo(
 @commands.command(rich_help_panel=START)
 def init(
     test: Annotated[
-        Path | None, typer.Argument(help="Your labelled test file.", show_default="test.*")
+        Path | None,
+        typer.Argument(help="Your labelled test file, or a repository.", show_default="test.*"),
+    ] = None,
+    test_file: Annotated[
+        Path | None, typer.Option("--test", metavar="F", help="A repository's labelled test file.")
+    ] = None,
+    run: Annotated[
+        str | None, typer.Option(metavar="COMMAND", help="The command that runs a repository.")
     ] = None,
     train: Annotated[Path | None, typer.Option(metavar="F", help="The training file.")] = None,
     label: Column = None,
@@ -71,9 +78,22 @@ def init(
     name: Annotated[str | None, typer.Option(help="The benchmark's name.")] = None,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where it writes.")] = Path(),
 ) -> None:
-    """Write a benchmarks.yaml and an example submission for your test file."""
+    """Draft benchmarks.yaml and a submission, for a test file or for a repository."""
     from harness.commands.init import EXAMPLE, Choices, scaffold
 
+    config = "" if out == Path() else f" --config {out / 'benchmarks.yaml'}"
+    if test and test.is_dir():
+        from harness.commands.drafting.draft import draft
+
+        said = Choices(test_file or test, train, name, label, id, group, metric, group_pattern)
+        drafted = draft(test, out, said, run)
+        say(f"Wrote {', '.join(map(str, drafted.files))}. Nothing was run. It guessed:")
+        show_table(None, [(f"  {g.key}", g.value, g.why) for g in drafted.guesses])
+        say(f"Check these. Then: benchvet audit {test}{config}")
+        return
+    if run:
+        raise InputError("--run", "goes with a repository, as in `benchvet init FOLDER`.")
+    test = test or test_file
     test = test or next(iter(sorted([*Path().glob("test.*"), *Path().glob("data/test.*")])), None)
     if test is None:
         raise InputError("init", "name your labelled test file, as in `benchvet init test.csv`.")
@@ -81,7 +101,6 @@ def init(
     say(f"Wrote {out / 'benchmarks.yaml'} and {out / EXAMPLE}, with:")
     show_table(None, [(f"  {key}", str(value)) for key, value in keys.items()])
     say("Check these, and list any other column that gives the label away under `hidden`.")
-    config = "" if out == Path() else f" --config {out / 'benchmarks.yaml'}"
     say(f"Then: benchvet audit {out / EXAMPLE}{config}")
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from audit.findings import Finding, Notes, under_policy
+from audit.metrics.catalogue import METRICS
 from audit.metrics.predictions import Predictions
 from audit.report.run import RunnerName
 from audit.values import Value
@@ -43,6 +44,9 @@ def export_bundle(case: Case, runner: RunnerName, path: Path) -> Exported:
         raise InputError(
             case.folder / FILE_NAME, "run: with no command there is nothing to bundle."
         )
+    if case.submission.prints and benchmark.visibility == "private":
+        problem = "prints: the bundle would hold the test labels, and they are private."
+        raise InputError(case.folder / FILE_NAME, f"{problem} Use `writes`, or make them public.")
     if path.exists():
         raise InputError(path, "already exists. Remove it, or choose another --out.")
     notes = Notes()
@@ -52,7 +56,9 @@ def export_bundle(case: Case, runner: RunnerName, path: Path) -> Exported:
         notes.take(LabelLeakCheck(case).run(Record(files=response.files)))
         findings = under_policy(notes.findings, benchmark.severity, benchmark.waive)
         exported = Exported(fingerprint=response.fingerprint, findings=findings)
-        if not response.answers or any(finding.fails for finding in findings):
+        if not (response.answers or response.record.printed) or any(
+            finding.fails for finding in findings
+        ):
             return exported
         for dataset in asked_sets(case.data).values():
             record_exposure(case.project, case.submission.benchmark, dataset, case.team)
@@ -74,14 +80,18 @@ def _shows_labels(case: Case) -> bool:
 def _write(prepared: Preparation, response: Response, path: Path) -> None:
     case, environment = prepared.case, prepared.workspace.folder()
     prepared.runner.save(prepared.environment, prepared.lock, environment)
-    names = [name for name in asked_sets(case.data) if name in response.answers]
+    names = [name for name in asked_sets(case.data) if name in (response.answers or ["test"])]
     job = prepared.job("test", case.submission.seeds[0])
     bundle = Bundle(
+        version=2 if case.submission.writes or case.submission.prints else 1,
         submission=case.submission.name,
         fingerprint=response.fingerprint,
         runner=prepared.runner.name,
         command=job.command,
         output=job.output,
+        writes=case.submission.writes,
+        prints=case.submission.prints,
+        bounded=METRICS[case.benchmark.metric].bounded,
         limits=case.benchmark.limits,
         gpus=case.benchmark.containers.gpus,
         data=tuple(_describe(prepared, response, name) for name in names),
@@ -114,8 +124,8 @@ def _describe(prepared: Preparation, response: Response, name: str) -> BundledDa
         by_id = dict(zip(listed, (cell for part in cells for cell in part or ()), strict=False))
         return tuple(by_id[item] for item in shuffled.ids) if by_id else ()
 
-    predictions = {}
-    for number, seed in enumerate(case.submission.seeds):
+    predictions, seeds, printed = {}, case.submission.seeds, response.record.printed
+    for number, seed in enumerate(() if printed else seeds):
         runs = [response.answers[part][number] for part in parts]
         chances = column([run.probabilities for run in runs])
         predictions[seed] = Predictions(column([run.values for run in runs]), chances or None)
@@ -127,4 +137,6 @@ def _describe(prepared: Preparation, response: Response, name: str) -> BundledDa
         ids=shuffled.ids,
         labels=shuffled.labels if _shows_labels(case) else None,
         predictions=predictions,
+        rows=prepared.blinded[name].rows,
+        printed=dict(zip(seeds, printed.scores, strict=True)) if printed else {},
     )

@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
@@ -14,15 +14,15 @@ from pydantic import ValidationError
 from audit.leakage.subjects import STEM, has_stems, recording_column, site_column, subject_column
 from harness.config import project, submission
 from harness.config.benchmark import Benchmark
-from harness.config.document import describe
+from harness.config.document import Model, describe
 from harness.errors import InputError
 from harness.formats.table import Table, read_table
 from harness.items.datasets import load_splits
+from harness.items.own_columns import are_classes
 
 EXAMPLE = Path("submissions/example")
 _SCRIPT = files(__package__) / "example_predict.py"
-_LABEL_NAMES = ("label", "answer", "target", "class", "outcome", "y")
-_MAX_CLASSES = 30
+LABEL_NAMES = ("label", "answer", "target", "class", "outcome", "y")
 _PROSE_WORDS = 6
 
 
@@ -42,15 +42,9 @@ class Choices:
 
 def scaffold(folder: Path, choices: Choices) -> dict[str, object]:
     """Write the files, none of which may exist, and return the benchmark's keys."""
-    keys = _benchmark(folder, choices)
-    folder.mkdir(parents=True, exist_ok=True)  # The keys' paths lead out of it.
-    try:
-        benchmark = Benchmark.model_validate(keys, context={"folder": folder, "confined": False})
-    except ValidationError as error:
-        raise InputError("init", describe(error)) from None
-    labels = load_splits(benchmark).test.labels
-    # Only a class may be named: any other label is the answer to some private item.
-    guess = min(labels) if _are_classes(labels) else "0"
+    keys = benchmark_keys(folder, choices, read_table(choices.test))
+    labels = load_splits(validated(Benchmark, keys, folder)).test.labels
+    guess = min(labels) if are_classes(labels) else "0"
 
     name = choices.name or choices.test.name.partition(".")[0] or "benchmark"
     example = {
@@ -62,23 +56,34 @@ def scaffold(folder: Path, choices: Choices) -> dict[str, object]:
         "consultations": 0,
     }
     contents = {
-        folder / project.FILE_NAME: _yaml({"version": 1, "benchmarks": {name: keys}}),
-        folder / EXAMPLE / submission.FILE_NAME: _yaml(example)
+        folder / project.FILE_NAME: as_yaml({"version": 1, "benchmarks": {name: keys}}),
+        folder / EXAMPLE / submission.FILE_NAME: as_yaml(example)
         + "# claim: {score: 0.83}\n# requirements: requirements.txt\n",
         folder / EXAMPLE / "predict.py": _SCRIPT.read_text(),
     }
-    for path in contents:
-        if path.exists():
-            raise InputError(path, "already exists. Move it away, or choose another --out.")
-    (folder / EXAMPLE).mkdir(parents=True, exist_ok=True)
-    for path, text in contents.items():
-        path.write_text(text, "utf-8")
+    write_new(contents)
     return keys
 
 
-def _benchmark(folder: Path, choices: Choices) -> dict[str, object]:
-    table = read_table(choices.test)
-    named = (table.find(name) for name in _LABEL_NAMES)
+def validated(model: type[Model], keys: Mapping[str, object], folder: Path) -> Model:
+    folder.mkdir(parents=True, exist_ok=True)  # The keys' paths lead out of it.
+    try:
+        return model.model_validate(keys, context={"folder": folder, "confined": False})
+    except ValidationError as error:
+        raise InputError("init", describe(error)) from None
+
+
+def write_new(contents: Mapping[Path, str]) -> None:
+    for path in contents:
+        if os.path.lexists(path):
+            raise InputError(path, "already exists. Move it away, or choose another --out.")
+    for path, text in contents.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, "utf-8")
+
+
+def benchmark_keys(folder: Path, choices: Choices, table: Table) -> dict[str, object]:
+    named = (table.find(name) for name in LABEL_NAMES)
     label = table.column(choices.label) if choices.label else next(filter(None, named), None)
     if label is None:
         columns = ", ".join(table.frame.columns)
@@ -115,17 +120,13 @@ def _is_prose(table: Table, column: str) -> bool:
     return sum(len(cell.split()) for cell in cells) >= _PROSE_WORDS * max(len(cells), 1)
 
 
-def _are_classes(labels: Sequence[str]) -> bool:
-    return len(set(labels)) <= min(_MAX_CLASSES, len(labels) / 2)
-
-
 def _metric(labels: list[str], *, has_text: bool) -> str:
-    if _are_classes(labels):
+    if are_classes(labels):
         return "accuracy"
     if all(re.fullmatch(r"[-+]?[\d.,]+(e[-+]?\d+)?", label.strip()) for label in labels):
         return "numeric_match" if has_text else "rmse"
     return "exact_match"
 
 
-def _yaml(keys: object) -> str:
+def as_yaml(keys: object) -> str:
     return yaml.safe_dump(keys, sort_keys=False, allow_unicode=True)

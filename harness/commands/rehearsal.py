@@ -33,7 +33,7 @@ class Rehearsal(Value):
 
     submission: str
     passed: bool
-    """Whether an audit would get predictions to score."""
+    """Whether an audit would get predictions to score, or a printed score."""
     n: int
     """Training rows held back for the run, or test items if there are only predictions."""
     missing: int | None = None
@@ -95,9 +95,11 @@ def _rehearse(
     missing, score = _tried(case, given, notes, response) if given else (None, None)
     findings = under_policy(notes.findings, benchmark.severity, benchmark.waive)
     answered = missing != len(data.test) or bool(response and response.transcribed)
+    printed = bool(response and response.record.printed)
     return Rehearsal(
         submission=submission.name,
-        passed=missing is not None and answered and not any(f.fails for f in findings),
+        passed=(printed or (missing is not None and answered))
+        and not any(f.fails for f in findings),
         n=len(data.test),
         missing=missing,
         score=score,

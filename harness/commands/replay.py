@@ -1,6 +1,7 @@
 """Runs a bundle again, and compares the predictions with those that it records."""
 
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote
 
@@ -17,6 +18,8 @@ from harness.config.rebuild import GIB, Containers
 from harness.errors import InputError
 from harness.execution.bundle import INDEX, Bundle
 from harness.execution.outputs import outputs_of
+from harness.execution.printed import read_printed
+from harness.execution.written import read_written
 from harness.intake.archives import unpack
 from harness.progress import Progress
 from harness.runners.choice import open_runner
@@ -34,6 +37,8 @@ class ReplayedRun(Value):
     differences: int
     """Predictions that differ from the audit's."""
     path: str | None = None
+    printed: str | None = None
+    """Under `prints`, the score. `differences` is then 1 if the audit's was another."""
 
 
 class Replayed(Value):
@@ -65,7 +70,11 @@ def replay_bundle(path: Path, runner: RunnerName, out: Path | None, progress: Pr
                     progress.advance(1)
             except Fault as fault:
                 note_failure(Failure(code=fault.code, reason=fault.reason), fault.log, notes)
-    note_replay(sum(run.differences for run in runs), notes)
+    note_replay(
+        sum(run.differences for run in runs),
+        notes,
+        "printed scores" if bundle.prints else "predictions",
+    )
     return Replayed(
         submission=bundle.submission,
         fingerprint=bundle.fingerprint,
@@ -94,13 +103,19 @@ def _replay(
     data, runs = bundle.data[number], []
     inputs = folder / "inputs" / str(number)
     assets = folder / "assets" if bundle.manifest.assets else None
+    first = Job(bundle.command, folder / "code", inputs, bundle.limits, 0, assets, bundle.output)
+    for seed, score in data.printed.items():
+        with outputs_of(runner, environment, replace(first, seed=seed), workspace) as left:
+            now = read_printed(left, str(bundle.prints), bounded=bundle.bounded)
+        changed, n = int(now != score), len(data.ids)
+        runs.append(ReplayedRun(data=data.name, seed=seed, n=n, differences=changed, printed=now))
     for seed, expected in data.predictions.items():
-        job = Job(
-            bundle.command, folder / "code", inputs, bundle.limits, seed, assets, bundle.output
-        )
-        with outputs_of(runner, environment, job, workspace) as left:
-            rule = any_text(MAX_ENTRIES) if expected.samples else None
-            given = left.predictions(data.opaque_ids, Notes(), rule)
+        rule = any_text(MAX_ENTRIES) if expected.samples else None
+        with outputs_of(runner, environment, replace(first, seed=seed), workspace) as left:
+            if bundle.writes:
+                given = read_written(left, bundle.writes, data.opaque_ids, data.rows, Notes(), rule)
+            else:
+                given = left.predictions(data.opaque_ids, Notes(), rule)
         kept = None
         if out:
             out.mkdir(parents=True, exist_ok=True)

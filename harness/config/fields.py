@@ -2,7 +2,7 @@
 
 import difflib
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -96,6 +96,12 @@ Names = Annotated[
 ]
 """A list of names, or one name."""
 About = dict[str, JsonValue]
+Separator = Annotated[
+    str,
+    BeforeValidator(lambda given: "\t" if given == r"\t" else given),
+    Field(pattern=r'^[^\w"\r\n]$'),
+]
+"""One character. A space stands for any run of white space."""
 
 
 class DataFile(Section):
@@ -103,6 +109,16 @@ class DataFile(Section):
 
     path: FilePath
     where: dict[str, Names] = {}
+    columns: Names = ()
+    """Names for the columns of delimited text that has no header."""
+    separator: Separator | None = None
+    """Of such a file, where it cannot be told."""
+
+    @model_validator(mode="after")
+    def _headless(self) -> Self:
+        if self.separator and not self.columns:
+            raise ValueError("`separator` goes with `columns`, for a file that has no header.")
+        return self
 
 
 Data = Annotated[DataFile, shorthand("path", DataFile)]

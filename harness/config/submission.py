@@ -23,11 +23,23 @@ from harness.config.evidence import Offered
 from harness.config.fields import About, FilePath, Many, Name, Number, Section, shorthand
 from harness.config.model import Model
 from harness.config.rebuild import Asset
+from harness.config.repository import Reads, ScorePattern, Writes, check_apart
 from harness.errors import InputError
 
 FILE_NAME = "submission.yaml"
 MAX_SEEDS = 50
-_FOR_CODE = ("run", "requirements", "as_of", "dockerfile", "base_image", "assets", "trains")
+_FOR_CODE = (
+    "run",
+    "requirements",
+    "as_of",
+    "dockerfile",
+    "base_image",
+    "assets",
+    "trains",
+    "reads",
+    "writes",
+    "prints",
+)
 
 
 def _day(given: Any) -> date:
@@ -84,6 +96,12 @@ class Submission(Section):
     dockerfile: FilePath | None = None
     base_image: str | None = None
     assets: dict[Name, Annotated[Asset, shorthand("path", Asset)]] = {}
+    reads: Reads | None = None
+    """Where the code already expects the data."""
+    writes: Annotated[Writes, shorthand("path", Writes)] | None = None
+    """The predictions that it already writes."""
+    prints: ScorePattern | None = None
+    """In place of `writes`: a pattern for the score that it prints. It is given the labels."""
     trains: bool = False
     """The run trains the model, so seeds matter."""
     seeds: Annotated[Many[NonNegativeInt], Field(min_length=1, max_length=MAX_SEEDS)] = (0,)
@@ -109,6 +127,12 @@ class Submission(Section):
             )
         if self.model and (given := [key for key in _FOR_CODE if getattr(self, key)]):
             raise ValueError(f"`{given[0]}` is for code. Remove it, or remove `model`.")
+        if (self.reads or self.writes or self.prints) and self.run is None:
+            raise ValueError("`reads`, `writes` and `prints` describe a command. Give `run`.")
+        if self.prints and (self.writes or self.predictions):
+            raise ValueError("`prints` is for code with no predictions to score. Remove it.")
+        written = [self.writes.path] if self.writes else []
+        check_apart([*(self.reads.paths if self.reads else ()), *written])
         if self.requirements and self.dockerfile:
             raise ValueError("give `requirements` or `dockerfile`, not both.")
         if self.as_of and self.dockerfile:

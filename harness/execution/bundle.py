@@ -1,12 +1,15 @@
 """The index of a bundle, a tar that also holds `code`, `environment`, `inputs` and `assets`."""
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from audit.metrics.predictions import Predictions
 from audit.report.run import Manifest, RunnerName
 from audit.values import Value
 from harness.config.fields import Name
 from harness.config.rebuild import Limits
+from harness.config.repository import ScorePattern, Writes
 
 INDEX = "bundle.json"
 
@@ -21,15 +24,24 @@ class BundledData(Value):
     """Only for a public benchmark."""
     predictions: dict[int, Predictions]
     """What the audit obtained, by seed."""
+    rows: tuple[str, ...] = ()
+    """The opaque ids in the order of the file, for `writes`."""
+    printed: dict[int, str] = {}
+    """By seed, in place of predictions, for `prints`."""
 
 
 class Bundle(Value):
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 1
+    """2 where it has `writes` or `prints`, which an earlier release would misread."""
     submission: str
     fingerprint: str
     runner: RunnerName
     command: str
-    output: Literal["predictions.csv", "predictions.jsonl"] = "predictions.csv"
+    output: Annotated[str, Field(pattern=r"^[a-z]+(\.[a-z0-9]+)+$")] = "predictions.csv"
+    writes: Writes | None = None
+    prints: ScorePattern | None = None
+    bounded: bool = False
+    """Whether a printed score above 1 is a percentage."""
     limits: Limits
     gpus: str | None
     data: tuple[BundledData, ...]

@@ -1,18 +1,22 @@
 """Everything that a run needs, made from a submission and its benchmark."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from audit.report.run import Manifest
+from audit.findings import Notes
+from audit.metrics.predictions import Predictions
+from audit.metrics.rule import Rule
+from audit.report.run import Manifest, TestLabels
 from harness.case import Case
 from harness.config.benchmark import Benchmark
 from harness.config.submission import FILE_NAME
 from harness.errors import InputError
 from harness.execution.assets import Assets, gather_assets
 from harness.execution.fingerprint import extended, sealed
+from harness.execution.outputs import Outputs
 from harness.hashing import digest
 from harness.intake.git import commit_date, revision
 from harness.items.blinding import Blinder, asked_sets, link_tree
@@ -32,6 +36,8 @@ class Blinded:
     folder: Path
     ids: list[str]
     """The opaque id of each row, in the data set's own order."""
+    rows: Sequence[str] = ()
+    """The same ids in the order of the file, where answers may go by that order."""
 
 
 class Preparation:
@@ -40,7 +46,9 @@ class Preparation:
     transcribes = False
     """Whether it is benchvet's code that writes the answers down."""
 
-    def __init__(self, case: Case, runner: Runner, workspace: Workspace) -> None:
+    def __init__(
+        self, case: Case, runner: Runner, workspace: Workspace, left_out: Mapping[Path, str] = {}
+    ) -> None:
         self.case, self.runner, self.workspace = case, runner, workspace
         self.build_seconds: float | None = None
         submission = case.submission
@@ -51,7 +59,9 @@ class Preparation:
                 raise InputError(case.folder / FILE_NAME, f"{key}: there is no file {path.name}.")
         self._exclusions = held_out_files(case)
         mounted = {a.path.resolve(): "an asset" for a in submission.assets.values() if a.path}
-        exclusions = Exclusions({**self._exclusions.paths, **mounted}, self._exclusions.contents)
+        exclusions = Exclusions(
+            {**self._exclusions.paths, **mounted, **left_out}, self._exclusions.contents
+        )
         case.progress.step("Copying the submission")
         self.code = stage(case.folder, workspace.folder(), exclusions, case.benchmark.limits.code)
 
@@ -109,22 +119,24 @@ class Preparation:
         self.build_seconds = round(time.monotonic() - started, 2)
         return built
 
+    @property
+    def labels(self) -> TestLabels:
+        return "absent"
+
+    def blinder(self, *labels: Sequence[str]) -> Blinder:
+        """The labels are in the key, so that a run cannot work the shuffle out from its code."""
+        key = sealed(self.case, "blinding", digest([self.code.digest, *labels]))
+        return Blinder(self.case.benchmark, key, self.case.data.test.table.is_json)
+
     @cached_property
     def blinded(self) -> dict[str, Blinded]:
         case, train = self.case, self.workspace.folder()
-        as_json = case.data.test.table.is_json
-
-        def blinder(*content: object) -> Blinder:
-            key = sealed(case, "blinding", digest([self.code.digest, *content]))
-            return Blinder(case.benchmark, key, as_json)
-
         if case.data.train:
-            blinder().write_train(case.data.train, train)
+            self.blinder().write_train(case.data.train, train)
         sets = {}
         for name, dataset in asked_sets(case.data).items():
             link_tree(train, folder := self.workspace.folder())
-            # The labels are in the key, so that a run cannot work the shuffle out from its code.
-            sets[name] = Blinded(folder, blinder(dataset.labels).write_test(dataset, folder))
+            sets[name] = Blinded(folder, self.blinder(dataset.labels).write_test(dataset, folder))
         return sets
 
     def job(self, data: str, seed: int) -> Job:
@@ -132,6 +144,13 @@ class Preparation:
         inputs = self.blinded[data].folder
         limits = self.case.benchmark.limits
         return Job(command, self.code.folder, inputs, limits, seed, self.assets.folder)
+
+    def read(self, left: Outputs, data: str, notes: Notes, rule: Rule | None) -> Predictions:
+        return left.predictions(self.blinded[data].ids, notes, rule)
+
+    def explained(self, fault: Fault) -> Fault:
+        """In the submission's own terms."""
+        return fault
 
     def describe_code(self, manifest: Manifest) -> Manifest:
         seeds = self.case.submission.seeds

@@ -31,15 +31,20 @@ class Runs:
                 seconds = round(left.ending.seconds, 2)
                 self.timings.append(Timing(data=data, seed=seed, repeat=repeat, seconds=seconds))
                 self.log = self.log or left.ending.log
-                return left.predictions(prepared.blinded[data].ids, self.notes, rule)
+                return prepared.read(left, data, self.notes, rule)
         except Fault as fault:
             return self.failed(fault, data, seed)
 
     def failed(self, fault: Fault, data: str | None = None, seed: int | None = None) -> Failure:
+        fault = self.prepared.explained(fault)
         self.log = fault.log.replace(str(self.prepared.workspace.cache), "…")
         failure = Failure(code=fault.code, reason=fault.reason, data=data, seed=seed)
         note_failure(failure, self.log, self.notes)
         return failure
+
+    def facts(self) -> dict[str, object]:
+        seconds = self.prepared.build_seconds
+        return {"build_seconds": seconds, "timings": tuple(self.timings), "log": self.log}
 
     def answer_all(self) -> tuple[Answers, dict[str, object]]:
         """Every data set with every seed, and the test set once more with the first.
@@ -64,9 +69,7 @@ class Runs:
         facts: dict[str, object] = {
             "failure": failures.get("test"),
             "further_failures": tuple(found for name, found in failures.items() if name != "test"),
-            "build_seconds": self.prepared.build_seconds,
-            "timings": tuple(self.timings),
-            "log": self.log,
+            **self.facts(),
         }
         if "test" in failures:
             return {}, facts

@@ -68,8 +68,22 @@ class Blinder:
 
     def write_test(self, dataset: Dataset, folder: Path, *, own_ids: bool = False) -> list[str]:
         """Write the unlabelled rows, and return the ids they bear, in the data set's order."""
-        hidden = self.opaque_ids(dataset)
-        ids = list(dataset.ids) if own_ids else hidden
+        ids = list(dataset.ids) if own_ids else self.opaque_ids(dataset)
+        self.write(self.unlabelled(dataset, ids, folder).iloc[self.order(dataset)], folder / "test")
+        return ids
+
+    def write_train(self, dataset: Dataset, folder: Path) -> None:
+        self.write(self.labelled(dataset, folder), folder / "train")
+
+    def order(self, dataset: Dataset) -> list[int]:
+        """The rows' positions, in the order that a run gets them."""
+        rows = list(range(len(dataset)))
+        if not self.benchmark.keep_order:
+            rows.sort(key=self.opaque_ids(dataset).__getitem__)
+        return rows
+
+    def unlabelled(self, dataset: Dataset, ids: list[str], folder: Path) -> pd.DataFrame:
+        """In the data set's order. The files that the rows name are put in `folder`."""
         columns = self._columns(dataset, ids, folder)
         group = self.benchmark.group and dataset.table.find(self.benchmark.group)
         # A column that also names the row or its file is opaque already.
@@ -81,18 +95,14 @@ class Blinder:
             and not taken
         ):
             columns[group] = [self._opaque("g", dataset.name, one) for one in dataset.groups]
-        rows = list(range(len(dataset)))
-        if not self.benchmark.keep_order:
-            rows.sort(key=hidden.__getitem__)
-        self._write(pd.DataFrame(columns, dtype=object).iloc[rows], folder / "test")
-        return ids
+        return pd.DataFrame(columns, dtype=object)
 
-    def write_train(self, dataset: Dataset, folder: Path) -> None:
+    def labelled(self, dataset: Dataset, folder: Path) -> pd.DataFrame:
         columns = self._columns(dataset, list(dataset.ids), folder)
         label = dataset.table.column(self.benchmark.label)
         columns[label] = self._cells(dataset, label)
         order = dict.fromkeys(["id", *(name for name in dataset.table.frame if name in columns)])
-        self._write(pd.DataFrame(columns, dtype=object)[list(order)], folder / "train")
+        return pd.DataFrame(columns, dtype=object)[list(order)]
 
     def _columns(self, dataset: Dataset, ids: list[str], folder: Path) -> dict[str, list[Any]]:
         columns: dict[str, list[Any]] = {"id": ids}
@@ -117,7 +127,7 @@ class Blinder:
         signed = hmac.new(self.key.encode(), json.dumps([kind, *name]).encode(), "sha256")
         return kind + signed.hexdigest()[:16]
 
-    def _write(self, frame: pd.DataFrame, stem: Path) -> None:
+    def write(self, frame: pd.DataFrame, stem: Path) -> None:
         path = stem.with_suffix(".jsonl" if self.as_json else ".csv")
         if self.as_json:
             lines = (json.dumps(row) + "\n" for row in frame.to_dict("records"))

@@ -14,6 +14,7 @@ from audit.metrics.scored import Scored
 from harness.config.benchmark import Benchmark
 from harness.config.fields import DataFile
 from harness.errors import InputError
+from harness.formats.headless import read_headless
 from harness.formats.table import Table, read_table
 from harness.items.choices import read_choices
 from harness.items.kinds import ItemKind, kinds_of
@@ -130,7 +131,10 @@ def load_dataset(name: str, source: DataFile, benchmark: Benchmark) -> Dataset:
 
 
 def _selected(source: DataFile) -> Table:
-    table = read_table(source.path)
+    if source.columns:
+        table = read_headless(source.path, source.columns, source.separator)
+    else:
+        table = read_table(source.path)
     if not len(table):
         raise InputError(table.path, "has no rows.")
     if not table.is_json:

@@ -13,7 +13,7 @@ from harness.ledger.entry import timestamp
 from harness.ledger.lineage import Lineage
 from harness.ledger.store import Ledger
 
-RATIONED = ("audit", "python")
+RATIONED = ("audit", "python", "printed")
 """The sources that spend a budget. Owning up to other looks costs a team nothing."""
 
 

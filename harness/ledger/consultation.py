@@ -6,11 +6,13 @@ from dataclasses import dataclass
 
 from audit.data import Answers
 from audit.findings import Notes
+from audit.report.run import Printed
 from audit.reuse.result import ChainHead
 from audit.runs.assess import note_refusal
 from harness.case import Case
 from harness.config.plan import Plan
 from harness.config.project import Project
+from harness.hashing import digest
 from harness.items.datasets import Splits
 from harness.ledger import answers as stored
 from harness.ledger import budget
@@ -110,6 +112,38 @@ class Look:
                 answers=answers,
                 test=lineages["test"],
             )
+
+    def record_printed(self, printed: Printed | None, fingerprint: str) -> bool:
+        """Write down a score that the code worked out itself. False if it may not be revealed."""
+        case, ledger = self._case, self._ledger
+        if printed is None:
+            return True
+        with ledger.writing():
+            budget.release(ledger, self._token)
+            test, key = self._trace("test"), digest([fingerprint, printed.scores, printed.repeat])
+            if repeats(ledger, test, case.team, key):
+                return True
+            if self._refused(test):
+                return False
+            test.enrol(ledger)
+            # It is kept out of `score`, or a figure that nobody checked could top the history.
+            note = f"It printed {', '.join(printed.scores)}. benchvet did not score it."
+            entry = Entry(
+                kind="look",
+                items=test.today.name,
+                team=case.team,
+                candidate=case.submission.name,
+                source="printed",
+                revealed="labels",
+                looks=1,
+                figures=len(printed.scores),
+                key=key,
+                detail={"note": note, "fingerprint": fingerprint},
+            )
+            ledger.append([entry])
+            self._declare(test)
+            ledger.query("INSERT INTO unreported VALUES (?, ?, ?)", *_whose(case))
+            return True
 
     def _trace(self, split: str) -> Lineage:
         case = self._case

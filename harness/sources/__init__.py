@@ -4,13 +4,14 @@ from audit.findings import Checked, Notes
 from audit.report.run import RunnerName
 from harness.case import Case
 from harness.execution.preparation import Preparation
+from harness.execution.repository import RepositoryPreparation
 from harness.execution.session import Session
 from harness.models.preparation import ModelPreparation
-from harness.sources import code, log, model, predictions, rerun
+from harness.sources import code, log, model, predictions, repository, rerun
 from harness.sources.interface import Response, Source
 from harness.sources.usable import without_unusable
 
-SOURCES: tuple[Source, ...] = (rerun, log, model, code, predictions)
+SOURCES: tuple[Source, ...] = (rerun, log, model, repository, code, predictions)
 """The first that applies gives the answers."""
 
 
@@ -23,5 +24,6 @@ def answer(case: Case, runner: RunnerName, *, reuse: bool = False) -> Checked[Re
 
 def prepare(session: Session) -> Preparation:
     """For commands that run a submission outside an audit."""
-    kind = ModelPreparation if model.applies(session.case) else Preparation
+    kinds = ((model, ModelPreparation), (repository, RepositoryPreparation))
+    kind = next((kind for source, kind in kinds if source.applies(session.case)), Preparation)
     return kind(session.case, session.runner, session.workspace)

@@ -5,12 +5,13 @@ from itertools import product
 
 from audit.findings import Checked, Notes
 from audit.report.run import RunnerName, RunRecord
-from audit.runs.assess import note_earlier, note_record, note_unpinned
+from audit.runs.assess import note_earlier, note_printed_earlier, note_record, note_unpinned
 from audit.runs.differences import count_differences
 from harness.case import Case
 from harness.execution.fingerprint import extended
 from harness.execution.history import Earlier, recall, remember
 from harness.execution.preparation import Preparation
+from harness.execution.printed import PrintingRuns
 from harness.execution.runs import Runs
 from harness.execution.session import Session, open_session
 from harness.runners.interface import Fault
@@ -44,7 +45,8 @@ def run(
     session: Session, prepared: Preparation, notes: Notes, *, reuse: bool, rehearsal: bool = False
 ) -> Response:
     """A rehearsal is on training rows, so no audit will match it and it is not remembered."""
-    runs, record, files = Runs(prepared, notes), _begin(prepared), prepared.own_files
+    runs = (PrintingRuns if session.case.submission.prints else Runs)(prepared, notes)
+    record, files = _begin(prepared), prepared.own_files
     manifest = prepared.describe_code(session.manifest)
     try:
         manifest = prepared.describe_environment(manifest)
@@ -67,11 +69,12 @@ def run(
     record = record.model_copy(update=facts)
     note_record(record, len(session.case.data.test), notes)
     now = Earlier(answers, record, manifest)
-    complete = answers and not record.further_failures and not rehearsal
+    complete = (answers or record.printed) and not record.further_failures and not rehearsal
     if complete and (first := remember(session.workspace, now)):
         pairs = (pair for n in answers for pair in zip(first.answers[n], answers[n], strict=True))
         changed = sum(count_differences(*pair) for pair in pairs)
         note_earlier(changed, first.manifest, manifest, notes)
+        changed += note_printed_earlier(first.record.printed, record.printed, notes)
         record = record.model_copy(update={"matches_earlier": not changed})
     return Response(answers, record, manifest, files=files, transcribed=prepared.transcribes)
 
@@ -82,6 +85,7 @@ def _begin(prepared: Preparation) -> RunRecord:
         rerun=True,
         runner=runner.name,
         isolated=runner.name == "docker",
+        labels=prepared.labels,
         seeds=case.submission.seeds,
         limits=runner.limits(case.benchmark.limits),
         build_network=bool(case.submission.dockerfile) and case.benchmark.containers.build_network,

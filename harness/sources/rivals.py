@@ -10,6 +10,7 @@ from audit.report.run import RunnerName
 from harness.case import Case, Entrant
 from harness.config.evidence import Reimplementation
 from harness.config.submission import FILE_NAME, Submission, read_submission
+from harness.errors import InputError
 from harness.items.datasets import Splits
 from harness.ledger.consultation import reserve_look
 from harness.ledger.entry import timestamp
@@ -60,6 +61,8 @@ def _rival(case: Case, name: str, path: Path) -> Case:
     benchmark = case.submission.benchmark
     if (path / FILE_NAME).is_file():
         rival = read_submission(path).model_copy(update={"name": name, "benchmark": benchmark})
+        if rival.prints:
+            raise InputError(path / FILE_NAME, "prints: a comparison needs answers. Use `writes`.")
         return replace(case, submission=rival, folder=path)
     rival = Submission(name=name, benchmark=benchmark, predictions={"test": path})
     return replace(case, submission=rival, folder=path.parent)

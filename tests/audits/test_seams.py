@@ -122,6 +122,8 @@ def test_a_source_answers_in_the_items_order_with_one_fingerprint(source, write,
     write("p/submission.yaml", {"name": "p", "benchmark": "b", "predictions": "p.csv"})
     copy = 'sed 1s/x/prediction/ "$BENCHVET_INPUT/test.csv" > "$BENCHVET_OUTPUT/predictions.csv"'
     write("c/submission.yaml", {"name": "c", "benchmark": "b", "run": copy})
+    own = {"run": "cut -d, -f1 in.csv > out.txt", "reads": {"test": "in.csv"}, "writes": "out.txt"}
+    write("r/submission.yaml", {"name": "r", "benchmark": "b", **own})
     samples = ({"doc_id": n, "doc": {}, "target": "A", "acc": s} for n, s in enumerate(scores))
     lines = (json.dumps(sample | {"filtered_resps": ["A"], "arguments": []}) for sample in samples)
     log = write("samples_b_2026-01-01T00-00-00.0.jsonl", "\n".join(lines))
@@ -131,6 +133,7 @@ def test_a_source_answers_in_the_items_order_with_one_fingerprint(source, write,
         "rerun": lambda: log_case(log, AuditOptions(rerun=RerunOptions())),
         "model": lambda: submission_case(project, str(tmp_path / "m"), AuditOptions()),
         "code": lambda: submission_case(project, str(tmp_path / "c"), AuditOptions()),
+        "repository": lambda: submission_case(project, str(tmp_path / "r"), AuditOptions()),
         "predictions": lambda: submission_case(project, str(tmp_path / "p"), AuditOptions()),
     }
     with opened[source.__name__.rpartition(".")[2]]() as case:

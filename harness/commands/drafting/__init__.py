@@ -1,0 +1,1 @@
+"""Drafts the two YAML files for a repository, by reading it. None of its code is run."""
