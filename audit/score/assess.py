@@ -75,6 +75,8 @@ class Scoring:
         constant = constant_score(rule, test.labels, test.groups)
         if constant is None:
             reason = "Item scores were given, so other answers cannot be scored."
+            if first.definition.samples:
+                reason = "Only the submitted samples were judged."
             notes.skip("score.constant_score", reason, "Add a constant answer as a baseline.")
         score = Score(
             metric=first.metric,

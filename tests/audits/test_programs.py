@@ -177,7 +177,7 @@ with open(os.environ["BENCHVET_OUTPUT"] + "/predictions.csv", "w", newline="") a
     rows = csv.writer(out)
     rows.writerow(["task_id", "completion"])
     for item in map(json.loads, text.splitlines()):
-        for add in (item["entry_point"][3:], 7):
+        for add in (item["entry_point"][3:], 99):
             rows.writerow([item["task_id"], f"    y = {add}\\n\\n    return x + y\\n"])
 """
     write("s/run.py", script)
@@ -186,3 +186,27 @@ with open(os.environ["BENCHVET_OUTPUT"] + "/predictions.csv", "w", newline="") a
     audited = cli("audit", "s", "--json", "--runner", "local")
     assert audited.json["claims"]["reproduction"]["status"] == "supported"
     assert "zqtest" not in audited.stdout
+    benchmark(items(3), train="train.jsonl")
+    write("train.jsonl", lines(items(9)[3:]))
+    assert cli("check", "s", "--json", "--runner", "local").json["score"] == 0.5
+
+
+def test_listed_tests_in_a_suite_and_on_a_board(write, cli, tmp_path):
+    rows = [
+        {"text": f"Add {n}.", "code": "", "setup": "", "asserts": [f"assert f(0) == {n}", "f(1)"]}
+        for n in range(4)
+    ]
+    write("test.jsonl", lines(rows))
+    program = "{{ prediction }}\n{{ setup }}\n{{ asserts|join('\n') }}"
+    keys = {"metric": "pass_at_k", "test": "test.jsonl", "program": program}
+    tasks = {"one": keys, "two": keys | {"k": 2}}
+    write("benchmarks.yaml", {"benchmarks": tasks, "suites": {"all": {"benchmarks": list(tasks)}}})
+    samples = ({"id": n, "prediction": f"f = lambda x: {m}"} for n in range(4) for m in (n, -1))
+    write("s/p.jsonl", lines(samples))
+    files = dict.fromkeys(tasks, "p.jsonl")
+    write("s/submission.yaml", {"name": "s", "benchmark": "all", "predictions": files})
+    assert cli("audit", "s", "--json", "--runner", "local").json["score"]["value"] == 0.75
+    assert cli("board", "two", "--out", "board", "--json").json["metric_name"] == "pass@2"
+    assert cli("inputs", "one", "--out", "inputs").status == 0
+    given = json.loads((tmp_path / "inputs" / "test.jsonl").read_text().splitlines()[0])
+    assert set(given) == {"id", "text"}

@@ -185,3 +185,24 @@ def test_math_match_gives_the_published_counts_on_gsm8k(data, write, submit):
         assert submit(model, table).json["score"]["value"] * 1319 == pytest.approx(counts[model])
     together = submit("all", pd.concat(tables.values())).json["score"]["value"]
     assert together * 4 * 1319 == pytest.approx(sum(counts.values()))
+
+
+def test_the_epochs_of_a_log_are_samples(doubling, write, cli):
+    write("test.csv", pd.DataFrame({"q": ["Two and two?", "Three and three?"], "y": [4, 6]}))
+    doubling(samples="majority", extract={"prediction": r"is (\d+)"})
+    logged = [
+        {
+            "id": question,
+            "epoch": epoch,
+            "input": question,
+            "output": {"choices": [{"message": {"content": f"It is {answer}."}}]},
+            "scores": {"s": {"value": "C"}},
+        }
+        for question, answers in {"Two and two?": "454", "Three and three?": "677"}.items()
+        for epoch, answer in enumerate(answers, 1)
+    ]
+    about = {"task": "t", "model": "m", "dataset": {"samples": 2}, "config": {"epochs": 3}}
+    write("a/log.json", json.dumps({"status": "success", "eval": about, "samples": logged}))
+    write("a/submission.yaml", {"name": "a", "benchmark": "b", "predictions": "log.json"})
+    score = cli("audit", "a", "--json").json["score"]
+    assert (score["value"], score["samples"]["most"], score["per_seed"]) == (0.5, 3, [])
