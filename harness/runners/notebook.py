@@ -44,4 +44,4 @@ def command_of(run: str, code: Staged) -> str:
     if (name := notebook_of(run, code)) is None:
         return run
     # With -I, a module of the submission's cannot stand in for one that nbclient imports.
-    return shlex.join(["python", "-I", "-c", _SCRIPT.read_text("utf-8"), name])
+    return shlex.join(["python3", "-I", "-c", _SCRIPT.read_text("utf-8"), name])

@@ -1,20 +1,18 @@
 """Locks a recipe's packages for either runner: conda's, then the wheels, then benchvet's tools."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
-from packaging.utils import canonicalize_name
-from packaging.version import InvalidVersion, Version
 
 from audit.report.run import Package
 from audit.runs.environment import Dating
 from harness.config.rebuild import Containers
 from harness.hashing import digest
 from harness.runners.conda.environment import read_environment
+from harness.runners.conda.installed import installed_in
 from harness.runners.conda.solver import Solver
 from harness.runners.interface import Ending, Fault, Job, Lock, Recipe, Runner
 from harness.runners.packages.download import Pip, Query
@@ -29,8 +27,6 @@ from harness.runners.packages.store import Store, package_hashes
 from harness.runners.packages.target import Site, Target
 from harness.runners.packages.wheels import Wheelhouse
 from harness.runners.workspace import Workspace
-
-_LIST = 'python -m pip list --format=json --disable-pip-version-check >"$BENCHVET_OUTPUT/listed"'
 
 
 def is_conda(recipe: Recipe) -> bool:
@@ -101,7 +97,7 @@ class Resolver:
         if not lines:
             return lock
         wheels = self.wheelhouse(lock, target)
-        installed, requested = self._installed(wheels), []
+        installed, requested = installed_in(wheels.site, self.workspace, recipe.limits), []
         for one in parse_requirements(lines, wheels.pip.target.markers):
             version = installed.get(one.name)
             kept = version and SpecifierSet(one.versions).contains(version, prereleases=True)
@@ -113,7 +109,9 @@ class Resolver:
 
     def _with_tools(self, lock: Lock, target: Target) -> Lock:
         wheels = self.wheelhouse(lock, target)
-        installed = self._installed(wheels) if lock.conda else {}
+        installed = (
+            installed_in(wheels.site, self.workspace, self.recipe.limits) if lock.conda else {}
+        )
         installed |= {package.name: package.version for package in lock.wheels}
         requested = [Requested(name, (), f"=={version}") for name, version in installed.items()]
         requested += [Requested(name, (), "") for name in self.recipe.tools]
@@ -129,26 +127,6 @@ class Resolver:
     def _query(self, requested: Sequence[Requested]) -> Query:
         """Hashes leave nothing to choose, so a new commit need not resolve them again."""
         return Query(requested, None if any(one.hashes for one in requested) else self._date)
-
-    def _installed(self, wheels: Wheelhouse) -> dict[str, str]:
-        """What conda installed, under the names that pip knows: torch for pytorch."""
-
-        def listed() -> dict[str, str]:
-            empty, written = self.workspace.folder(), self.workspace.folder() / "listed"
-            wheels.site.run(
-                (), Job(_LIST, empty, empty, self.recipe.limits, output="listed"), written
-            )
-            try:
-                rows = json.loads(written.read_bytes())
-                return {
-                    canonicalize_name(row["name"], validate=True): version
-                    for row in rows
-                    if (version := _valid_version(row["version"]))
-                }
-            except (ValueError, KeyError, TypeError):
-                raise Fault("build-failed", "The conda environment's pip does not work.") from None
-
-        return dict(self.workspace.pinned("installed", wheels.site.identity, listed))
 
     def _added(
         self,
@@ -170,10 +148,3 @@ class Resolver:
             chosen=(*(lock.dating.chosen if lock.dating else ()), *chosen),
         )
         return replace(lock, dating=dating)
-
-
-def _valid_version(written: str) -> str | None:
-    try:
-        return str(Version(written))
-    except InvalidVersion:
-        return None

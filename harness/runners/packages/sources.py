@@ -104,7 +104,7 @@ class SourceBuilder:
         (code / "build.json").write_text(json.dumps(settings, default=str))
         room = {"memory": max(limits.memory, 2 * GIB), "processes": max(limits.processes, 256)}
         limits = limits.model_copy(update=room | {"timeout": limits.build_timeout, "output": GIB})
-        job = Job(f"python {_SCRIPT.name}", code, inputs, limits, output="built")
+        job = Job(f"python3 {_SCRIPT.name}", code, inputs, limits, output="built")
         try:
             self.site.run(source.built_with, job, written)
         except Fault as fault:

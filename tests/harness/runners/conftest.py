@@ -1,5 +1,8 @@
 import functools
+import hashlib
 import http.server
+import io
+import json
 import os
 import random
 import textwrap
@@ -206,7 +209,7 @@ class Index:
     folder: Path
     url: str
 
-    def publish(self, name, version, requires=(), tag="py3-none-any"):
+    def publish(self, name, version, requires=(), tag="py3-none-any", day=None):
         about = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
         info = f"{name}-{version}.dist-info"
         path = self.folder / name / f"{name}-{version}-{tag}.whl"
@@ -218,10 +221,29 @@ class Index:
             layout = f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}\n"
             wheel.writestr(f"{info}/WHEEL", layout)
             wheel.writestr(f"{info}/RECORD", "")
+        return self.dated(path, day)
+
+    def dated(self, path, day):
+        """With a day, the project's page is served as JSON, which alone can hold dates."""
+        if day:
+            page = path.with_name("page.json")
+            files = json.loads(page.read_text())["files"] if page.exists() else []
+            hashes = {"sha256": hashlib.sha256(path.read_bytes()).hexdigest()}
+            about = {"filename": path.name, "url": path.name, "hashes": hashes}
+            files.append(about | {"upload-time": f"{day}T23:30:00Z"})
+            page.write_text(json.dumps({"meta": {"api-version": "1.1"}, "files": files}))
         return path
 
 
 class QuietHandler(http.server.SimpleHTTPRequestHandler):
+    def list_directory(self, path):
+        if not (page := Path(path, "page.json")).exists():
+            return super().list_directory(path)
+        self.send_response(200)
+        self.send_header("Content-Type", "application/vnd.pypi.simple.v1+json")
+        self.end_headers()
+        return io.BytesIO(page.read_bytes())
+
     def log_message(self, *_):
         pass
 
