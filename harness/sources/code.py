@@ -7,6 +7,7 @@ from audit.findings import Checked, Notes
 from audit.report.run import RunnerName, RunRecord
 from audit.runs.assess import note_earlier, note_printed_earlier, note_record, note_unpinned
 from audit.runs.differences import count_differences
+from audit.runs.environment import note_channels, note_dating
 from harness.case import Case
 from harness.execution.fingerprint import extended
 from harness.execution.history import Earlier, recall, remember
@@ -52,6 +53,8 @@ def run(
         manifest = prepared.describe_environment(manifest)
         files = prepared.own_files | prepared.asset_files
         note_unpinned(prepared.lock.unpinned, manifest, notes)
+        note_dating(prepared.lock.dating, prepared.lock.unpinned, manifest.python, notes)
+        note_channels(prepared.lock.skipped_channels, notes)
         if reuse and (earlier := recall(session.workspace, manifest)):
             record = earlier.record.model_copy(update={"reused": True})
             note_record(record, len(session.case.data.test), notes)

@@ -10,9 +10,10 @@ from harness.errors import InputError
 from harness.runners.interface import refusal
 from harness.runners.packages.requirements import MAX_REQUIREMENTS, Requested
 
+_CLAUSE = r"(?:[<>!=~]=|[<>=])?[\w.*+!]++"
 _SPEC = re.compile(
     r"(?:(?P<channel>\S+)::)?(?P<name>\w[\w.-]*+) ?"
-    r"(?P<version>(?:(?:[<>!=~]=|[<>=])?[\w.*+!]+(?:[,|](?=.))?)++)?(?:[= ](?P<build>[\w.*+]+))?",
+    rf"(?P<version>{_CLAUSE}(?:[,|]{_CLAUSE})*)?(?:[= ](?P<build>[\w.*+]+))?",
     re.ASCII,
 )
 _ARCHIVES = (".conda", ".tar.bz2", ".yml", ".yaml", ".txt", ".lock", ".json")

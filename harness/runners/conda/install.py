@@ -14,7 +14,7 @@ from harness.runners.packages.store import Store
 from harness.runners.supervision import supervise
 
 CONDA_PREFIX = "CONDA_PREFIX"
-CREATE = ("create", "--yes", "--quiet", "--offline", "--no-rc")
+CREATE = ("create", "--yes", "--offline", "--no-rc")
 ORDER = "conda.txt"
 
 # Compilers, MKL and Java find their parts through what these scripts set.

@@ -7,6 +7,7 @@ against a copy of the allowed channels' lists that ends at the date.
 import json
 import os
 import re
+import shutil
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -24,7 +25,7 @@ from harness.errors import HarnessError
 from harness.runners.conda.channels import Channel, Record, channel_name, locate, reachable
 from harness.runners.conda.environment import Environment, Spec
 from harness.runners.conda.install import CREATE, micromamba
-from harness.runners.interface import Fault, check_build
+from harness.runners.interface import Fault
 from harness.runners.packages.store import Store
 from harness.runners.packages.target import Target
 from harness.runners.supervision import supervise
@@ -96,24 +97,36 @@ class Solver:
         self, specs: list[Spec], channels: list[Channel], as_of: date | None, other_builds: bool
     ) -> list[Package]:
         records = reachable(channels, self._subdir, ["pip", *(spec.name for spec in specs)])
+        names = listed([channel.name for channel in channels])
+        if absent := sorted({spec.name for spec in specs} - {one["name"] for one in records}):
+            raise Fault("build-failed", f"there is no {listed(absent)} in {names}.")
         if other_builds:  # A build's name means nothing outside the channel that made it.
             specs = [_without_foreign_build(spec, records) for spec in specs]
         by_file = {(one["source"], one["fn"]): one for one in records}
         for kept in _cuts(records, as_of):
-            folder = self.store.workspace.folder()
-            solved = self._solve(specs, kept, len(channels), folder)
-            if solved.get("success"):
+            if (solved := self._solve(specs, kept, len(channels))).get("success"):
                 linked = solved.get("actions", {}).get("LINK", ())
                 found = (by_file[int(one["url"].split("/")[-3]), one["fn"]] for one in linked)
                 return [_package(one, channels[one["source"]], bool(as_of)) for one in found]
-        names = listed([channel.name for channel in channels])
-        problems = "\n".join(solved["solver_problems"])
-        raise Fault("build-failed", f"its packages conflict, or are not all in {names}.", problems)
+        told = self._solve(specs, records, len(channels), in_words=True)["log"]
+        if solved.get("solver_problems"):
+            raise Fault("build-failed", f"its versions conflict, or are not all in {names}.", told)
+        # Whether it failed for a version that it cannot read is seen by asking without any.
+        bare = self._solve([Spec(spec.name) for spec in specs], records, len(channels))
+        if bare.get("success") or bare.get("solver_problems"):
+            raise Fault("build-failed", "a version in it is not valid.", told)
+        raise HarnessError(f"micromamba failed, so nothing was locked.\n{told}")
 
     def _solve(
-        self, specs: Sequence[Spec], records: Sequence[Record], channels: int, folder: Path
+        self,
+        specs: Sequence[Spec],
+        records: Sequence[Record],
+        channels: int,
+        in_words: bool = False,
     ) -> dict[str, Any]:
-        command = [str(micromamba()), *CREATE, "--dry-run", "--json", "--override-channels"]
+        folder = self.store.workspace.folder()
+        command = [str(micromamba()), *CREATE, "--dry-run", "--override-channels"]
+        command += [] if in_words else ["--json"]
         command += [f"--root-prefix={folder}/root", f"--prefix={folder}/new"]
         command += [f"--platform={self._subdir}"]
         for number in range(channels):
@@ -124,15 +137,14 @@ class Solver:
         # The answer is too long for a log.
         redirected = ["/bin/sh", "-c", 'exec "$@" >solved.json', "sh", *command, *map(str, specs)]
         ending = supervise(redirected, self.limits.build_timeout, folder, self._system(folder))
+        if ending.status is None:
+            raise Fault("timeout", f"it was not solved in {self.limits.build_timeout:g} s.")
         try:
-            solved: dict[str, Any] = json.loads((folder / "solved.json").read_bytes())
+            return {**json.loads((folder / "solved.json").read_bytes()), "log": ending.log}
         except ValueError:
-            solved = {}
-        if solved.get("success") or solved.get("solver_problems"):
-            return solved
-        if ending.status is None or re.search(r"(?i)pars|invalid", ending.log + str(solved)):
-            check_build(ending, self.limits, "a version in it is not valid.")
-        raise HarnessError(f"micromamba failed, so nothing was locked.\n{ending.log or solved}")
+            return {"log": ending.log}
+        finally:
+            shutil.rmtree(folder)
 
     def _system(self, home: Path) -> dict[str, str]:
         """What packages may ask of the system: that of the run, whatever this machine has."""

@@ -166,9 +166,11 @@ def test_only_the_maintainers_channels_are_used(bench, local, channel, index):
     theirs.publish("only", "1.0")
     found = lock(local, f"{theirs.url}::tool", channels=[theirs.url, f"{theirs.url}/ours"])
     assert (versions(found), found.skipped_channels) == ({"tool": "1.0"}, ("theirs",))
-    with pytest.raises(Fault, match=r"not all in 'ours'.*'theirs'.*containers\.channels") as raised:
+    with pytest.raises(Fault, match=r"no 'only' in 'ours'.*'theirs'.*containers\.channels"):
         lock(local, "only", channels=[theirs.url])
-    assert "only" in raised.value.log
+    with pytest.raises(Fault, match="not all in 'ours'") as raised:
+        lock(local, "tool=2.0")
+    assert "tool" in raised.value.log
 
     bench.configure(containers={"channels": [channel.url]})
     exported = "channels: [theirs]\ndependencies: [tool=1.0=h7b6447c_3]"

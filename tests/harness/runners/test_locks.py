@@ -40,7 +40,8 @@ def read(folder, name, content, project=None, **markers):
 
 def test_uv_lock_gives_what_uv_sync_installs(tmp_path):
     content = uv_lock(
-        """{ name = "web", extra = ["socks"] }, { name = "colour", marker = "sys_platform == 'win32'" },
+        """{ name = "web", extra = ["socks"] },
+        { name = "colour", marker = "sys_platform == 'win32'" },
         { name = "cli", version = "1.0", marker = "python_full_version < '3.10'" },
         { name = "cli", version = "2.0", marker = "python_full_version >= '3.10'" }""",
         uv_package(
