@@ -12,6 +12,13 @@ assert not os.environ.get("PASSPHRASE") and not glob.glob("/*/private") + glob.g
 assert "label" not in open(os.environ["BENCHVET_INPUT"] + "/test.csv").readline()
 """
 
+PAPER = """
+import csv
+rows = list(csv.DictReader(open("data/test.csv")))
+with open("predictions.csv", "w") as out:
+    csv.writer(out).writerows([["prediction"], *([int(int(row["dose"]) >= 50)] for row in rows)])
+"""
+
 
 def report(folder):
     return json.loads((folder / "report.json").read_text())
@@ -38,6 +45,45 @@ def test_an_author_audits_logs(follow, tmp_path, data):
     found = report(tmp_path / "audit-of-logs")
     assert (found["score"]["value"], found["reuse"]["consultations"]) == (0.6, 12)
     assert found["contamination"]["found"] == 20
+
+
+def test_an_author_reruns_a_log(follow, root, tmp_path, lm_eval):
+    written = root / "tests/harness/rerun/tool_logs"
+    shutil.copytree(written / "two_shot", tmp_path / "logs")
+    shutil.copytree(written / "task", tmp_path / "logs/task")
+    lm_eval.lend(cache := tmp_path / ".cache/benchvet", cache)
+    follow("walkthrough-author.md", "Rerun the log")
+    assert report(tmp_path / "rerun")["claims"]["reproduction"]["status"] == "supported"
+
+
+def test_an_author_audits_a_repository(follow, tmp_path):
+    (paper := tmp_path / "paper/data").mkdir(parents=True)
+    for name, start in {"test": 0, "train": 100}.items():
+        rows = (f"{n},{int(n % 100 >= 40)}\n" for n in range(start, start + 100))
+        (paper / f"{name}.csv").write_text("dose,label\n" + "".join(rows))
+    (paper.parent / "eval.py").write_text(PAPER)
+    (paper.parent / "README.md").write_text("Run `python eval.py`. Test accuracy: 0.90\n")
+    follow("walkthrough-author.md", "From your repository")
+    found = report(tmp_path / "audit-of-paper")
+    assert (found["score"]["value"], found["claims"]["reproduction"]["status"]) == (
+        0.9,
+        "supported",
+    )
+
+
+def test_a_maintainer_ranks_a_model_on_a_suite(follow, root, tmp_path, lm_eval):
+    (home := tmp_path / "llm").mkdir()
+    shutil.copy(root / "tests/harness/rerun/tool_logs/task/test.jsonl", home / "choose.jsonl")
+    items = map(json.loads, (home / "choose.jsonl").read_text().splitlines())
+    written = (
+        {"question": item["question"], "answer": item["choices"][item["answer"]]} for item in items
+    )
+    (home / "write.jsonl").write_text("".join(json.dumps(item) + "\n" for item in written))
+    lm_eval.lend(home / ".benchvet/state", home / ".benchvet/cache")
+    follow("walkthrough-maintainer.md", "Rank language models on a suite")
+    scores = [task["score"]["value"] for task in report(home / "report")["tasks"]]
+    [entry] = json.loads((home / "site/board.json").read_text())["entries"]
+    assert entry["task_scores"] == pytest.approx(scores) and scores[0] > 0.5
 
 
 def test_an_author_audits_a_model(follow, tmp_path):
