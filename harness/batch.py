@@ -57,6 +57,8 @@ class Auditing:
             cases, audited, tasks = [given], Audit(given).run(self.runner, self.auditor), {}
         self.options.progress.step("Writing the report")
         folders = [out / "tasks" / name for name in folder_names(tasks)] if out else []
+        # The board will show these same pages.
+        cache = None if self.full or cases[0].from_log else cases[0].project.cache
         try:
             for case, one in zip(cases, tasks.values() or [audited], strict=True):
                 store_report(case, one.shareable)
@@ -65,7 +67,7 @@ class Auditing:
             for folder, one in (
                 (*zip(folders, tasks.values(), strict=True), (out, audited)) if out else ()
             ):
-                write_report(one.full if self.full else one.shareable, folder, self.key)
+                write_report(one.full if self.full else one.shareable, folder, self.key, cache)
         except OSError as error:
             raise ReportNotWrittenError(error.errno, error.strerror, error.filename) from error
         for case in cases:

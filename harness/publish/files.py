@@ -13,6 +13,7 @@ from audit.report.attestation import attest, enclose
 from audit.report.junit import junit
 from audit.report.model import SCHEMA_VERSION, Report
 from harness.errors import InputError
+from harness.publish.pages import report_page
 from harness.writing import write_together
 
 PAGE = "report.html"
@@ -42,9 +43,14 @@ _ATTESTED_FACTS: dict[str, bool | set[str]] = {
 }
 
 
-def write_report(report: Report, folder: Path, key: Ed25519PrivateKey | None = None) -> None:
+def write_report(
+    report: Report, folder: Path, key: Ed25519PrivateKey | None = None, cache: Path | None = None
+) -> None:
     """Write every rendering into the folder. `harness.publish.keys` reads a key to sign them."""
-    contents = {name: render(report).encode() for name, render in RENDERINGS.items()}
+    contents = {
+        name: report_page(report, cache) if name == PAGE else render(report).encode()
+        for name, render in RENDERINGS.items()
+    }
     if key:
         contents[PAGE] = signed_page(contents[PAGE], report, key)
         contents[ATTESTATION] = attest(contents, _predicate(report), key).encoded() + b"\n"

@@ -93,7 +93,7 @@ def test_a_crowded_board_keeps_its_verdict_and_the_audited_ones_copies(spread):
 def board(quiz, cli):
     """Gives the scores on a board of three, whose cache is full."""
     for name, right in (("a", 0.6), ("b", 0.7), ("c", 0.8)):
-        benchvet.audit(quiz.submit(name, right))
+        benchvet.audit(quiz.submit(name, right), out=name)
 
     def scores():
         entries = cli("board", "quiz", "--out", "site", "--json").json["entries"]
@@ -150,7 +150,6 @@ def test_a_cache_that_cannot_be_read_costs_only_time(board, damage):
 
 
 def test_a_page_is_drawn_again_only_if_its_report_changes(quiz, board, monkeypatch):
-    board()
     drawn, draw = [], pages.html_report
     monkeypatch.setattr(pages, "html_report", lambda r: drawn.append(r) or draw(r))
     board()
