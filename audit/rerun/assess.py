@@ -55,6 +55,7 @@ def compare(
     said += [_say("notes", "one_sided", better=one_sided[0], of=one_sided[1])] if one_sided else []
     said += [] if is_headline else [_say("notes", "not_the_headline")]
     said += [_say("notes", given.taken_from_log[-1])] if given.taken_from_log else []
+    said += [_say("notes", "own_code")] if given.own_code else []
     said += [_say("notes", "folder", name=given.weights_folder)] if given.weights_folder else []
     first = sorted(why.pairs, key=lambda pair: pair.same_score)[:EXAMPLES] if why else []
     result = LogRerun(

@@ -30,10 +30,15 @@ def note_unpinned(unpinned: Sequence[str], manifest: Manifest, notes: Notes) -> 
         notes.flag("unpinned-dependencies", f"Locked at first use: {held}{more}.")
 
 
-def note_record(record: RunRecord, items: int, notes: Notes) -> None:
+def note_record(record: RunRecord, items: int, notes: Notes, *, from_log: bool = False) -> None:
     if not record.rerun:
         reason = "Nothing was rerun: the submitted predictions were only scored again."
-        notes.skip("run", reason, "Give `run`, the command that writes them.")
+        supply = (
+            "Give `--rerun`, with an lm-eval or Inspect log."
+            if from_log
+            else "Give `run`, the command that writes them."
+        )
+        notes.skip("run", reason, supply)
     unconfirmed = [limit.name for limit in record.limits if limit.confirmed is None]
     if record.isolated and unconfirmed:
         notes.flag("limits-unconfirmed", f"Not seen in force: {', '.join(unconfirmed)}.")

@@ -44,7 +44,7 @@ def weights_of(setup: Setup, given: Given, options: RerunOptions, workspace: Wor
         if not find_spec("huggingface_hub"):
             raise
         why = f"The Hub did not serve the model {shown(setup.model)}."
-        raise CannotRerunError(why, _NAME_IT, str(error)) from None
+        raise CannotRerunError(why, _NAME_IT, re.sub(r"\w+://\S+", "…", str(error))) from None
     except InputError as error:
         if not folder:
             raise

@@ -66,7 +66,7 @@ def as_sent(
     notes: Notes,
 ) -> Response:
     record = RunRecord(rerun=False, failure=failure)
-    note_record(record, len(case.data.test), notes)
+    note_record(record, len(case.data.test), notes, from_log=case.from_log)
     cells = {
         name: [column for one in runs for column in (one.samples or one.values, one.probabilities)]
         for name, runs in submitted.items()
