@@ -10,6 +10,7 @@ from packaging.specifiers import SpecifierSet
 from audit.report.run import Package
 from audit.runs.environment import Dating
 from harness.config.rebuild import Containers
+from harness.errors import HarnessError
 from harness.hashing import digest
 from harness.runners.conda.environment import read_environment
 from harness.runners.conda.installed import installed_in
@@ -114,13 +115,17 @@ class Resolver:
         )
         installed |= {package.name: package.version for package in lock.wheels}
         requested = [Requested(name, (), f"=={version}") for name, version in installed.items()]
-        requested += [Requested(name, (), "") for name in self.recipe.tools]
+        tools = [Requested(name, (), "") for name in self.recipe.tools]
         as_of = wheels.pip.target.tools_date(self._date)
         try:
-            found = wheels.lock(Query(sorted(requested), as_of, installed=installed))
+            found = wheels.lock(Query(sorted(requested + tools), as_of, installed=installed))
         except Fault as fault:
-            tools = " and ".join(self.recipe.tools)
-            reason = f"No {tools} could be added to the requirements. {fault.reason}"
+            names = " and ".join(self.recipe.tools)
+            try:
+                wheels.lock(Query(tools, as_of))
+            except Fault as alone:
+                raise HarnessError(f"the indexes give no {names}. {alone.reason}") from None
+            reason = f"No {names} could be added to the requirements. {fault.reason}"
             raise Fault(fault.code, reason, fault.log) from None
         return replace(lock, packages=(*lock.packages, *found))
 

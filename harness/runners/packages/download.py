@@ -80,7 +80,7 @@ class Pip:
         if not query.held or (ending.status != 0 and not wanted):
             _confirm_indexes(folder / "log", ending)
         if not wanted:
-            check_build(ending, self.limits, self._failure(ending, bool(sources)))
+            check_build(ending, self.limits, self._failure(query, ending, bool(sources)))
         outcome = json.loads((folder / "outcome.json").read_bytes())
 
         def dated(package: Package) -> Package:
@@ -124,7 +124,7 @@ class Pip:
         ]
         return supervise(command, self.limits.build_timeout, folder)
 
-    def _failure(self, ending: Ending, sources: bool) -> str:
+    def _failure(self, query: Query, ending: Ending, sources: bool) -> str:
         log, machine = ending.log, self.target.markers["platform_machine"]
         if ending.status == 2 and "Traceback" in log:
             raise HarnessError(f"pip itself failed, so nothing was locked.\n{log[-2000:]}")
@@ -135,6 +135,8 @@ class Pip:
                 return f"No release {lacking}. {advice}"
             return f"No wheel {lacking}. {advice} {NO_SOURCES}"
         if "DO NOT MATCH THE HASHES" in log:
+            if not any(one.hashes for one in query.requested):
+                raise HarnessError(f"a package index sent a damaged file. Try again.\n{log}")
             return "A package does not have the hash that the requirements give."
         if "no dependency from a URL" in log:
             return "A dependency is at a URL. It must be built in a Dockerfile."

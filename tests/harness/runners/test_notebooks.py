@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from harness.errors import HarnessError
 from harness.runners.interface import Fault
 from harness.runners.notebook import command_of, tools_for
 from tests.harness.runners.conftest import PREDICT
@@ -62,3 +63,15 @@ def test_only_a_notebooks_name_is_taken_for_one(code):
 def test_a_notebook_that_cannot_run_is_refused_before_the_build(code, run, said):
     with pytest.raises(Fault, match=said):
         tools_for(run, code)
+
+
+def test_an_index_without_the_tools_is_not_the_submissions_fault(open_rig, index):
+    index.publish("leaf", "1.0")
+    with open_rig("local") as rig:
+        recipe = rig.recipe({"r.txt": "leaf==1.0"}, requirements="r.txt", tools=("nbclient",))
+        with pytest.raises(HarnessError, match="give no nbclient"):
+            rig.runner.lock(recipe)
+        index.publish("leaf", "2.0")
+        index.publish("nbclient", "1.0", ["leaf>=2"])
+        with pytest.raises(Fault, match="No nbclient could be added"):
+            rig.runner.lock(recipe)

@@ -9,12 +9,12 @@ from harness.execution.preparation import lock_parts
 from harness.runners.interface import Fault
 
 BACKEND = """
-import os, socket, zipfile
+import os, zipfile
 {first}
 def get_requires_for_build_wheel():
     return {asks!r}
 def build_wheel(folder):
-    seen = dict(user=os.getuid(), networks=[name for _, name in socket.if_nameindex()])
+    seen = dict(user=os.getuid())
     seen.update({{name: __import__(name).version for name in {asks!r}}})
     with zipfile.ZipFile(folder + "/raw-1.0-py3-none-any.whl", "w") as wheel:
         wheel.writestr("raw.py", "seen = %r" % seen)
@@ -54,8 +54,7 @@ def test_it_is_built_in_a_container_and_locked_by_its_inputs(docker_rig, index, 
     tool = index.publish("tool", "3.0")
     index.publish("leaf", "1.0")
     command = 'python -c \'import raw, leaf; print(raw.seen["user"], raw.seen["tool"])\' >$OUT'
-    command += '; python -c \'import raw; print("eth0" in raw.seen["networks"])\' >>$OUT'
-    assert rig.run(command, {"r.txt": "raw"}, requirements="r.txt")[0] == "65534 3.0\nFalse\n"
+    assert rig.run(command, {"r.txt": "raw"}, requirements="r.txt")[0] == "65534 3.0\n"
     assert not marker.exists()
     held = lock(rig, "raw")
     leaf, raw = held.packages

@@ -115,6 +115,13 @@ def test_hashes_are_checked(local, index):
         lock(local, f"leaf==1.0 --hash=sha256:{HASH}")
 
 
+def test_a_file_that_the_index_damaged_is_not_the_submissions_fault(local, index):
+    with index.publish("leaf", "1.0", day="2020-01-01").open("ab") as wheel:
+        wheel.write(b"0")
+    with pytest.raises(HarnessError, match="damaged file"):
+        lock(local, "leaf")
+
+
 def test_wheels_and_markers_follow_the_target_and_not_the_host(local, index):
     index.publish("stem", "1.0", ["new; python_version >= '3.40'", "old; python_version < '3.40'"])
     index.publish("new", "1.0", tag="cp340-cp340-linux_riscv64")
