@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import pandas as pd
+
 from harness.case import Case
 from harness.config.fields import DataFile
 from harness.config.repository import Read
@@ -28,10 +30,13 @@ class Expected:
     style: Style
 
     def write(self, table: Table, path: Path) -> None:
+        """Further data may spell a header otherwise, or lack a column, which is left empty."""
         frame = table.frame.reset_index(drop=True)
-        numbers = {f"Unnamed: {n}": frame.index for n, name in enumerate(self.columns) if not name}
-        names = [name or f"Unnamed: {n}" for n, name in enumerate(self.columns)]
-        save_table(replace(table, frame=frame.assign(**numbers)[names]), path, self.style)
+        cells = {
+            name or f"Unnamed: {n}": frame.get(table.find(name), "") if name else frame.index
+            for n, name in enumerate(self.columns)
+        }
+        save_table(replace(table, frame=pd.DataFrame(cells, frame.index)), path, self.style)
 
 
 def shipped_copy(case: Case, path: str) -> Path | None:
@@ -78,8 +83,8 @@ def expected(case: Case, read: Read, table: Table, source: DataFile, *, label: b
     if lacking := [n for n in names if not (table.find(n) or _ROW_NUMBERS.fullmatch(n))]:
         problem = f"{read.path} has columns that the benchmark lacks: {listed(lacking)}."
         raise _refusal(case, f"{problem} Give `columns`, from: {listed(list(table.frame), 30)}.")
-    if not names:
-        raise _refusal(case, f"{read.path} would have no column. Give its `columns`.")
+    if not names or len({table.find(name) or name for name in names}) < len(names):
+        raise _refusal(case, f"{read.path} has no column, or one twice. Give its `columns`.")
     if isinstance(read.header, tuple) and not len(set(read.header)) == len(read.header) == len(
         names
     ):

@@ -125,6 +125,7 @@ class Attempts:
             again, changed, dtype = self._read(read_json(left.folder / left.name))
         record = RunRecord(
             rerun=True,
+            labels="given",
             runner=runner.name,
             isolated=runner.name == "docker",
             build_seconds=build_seconds,

@@ -26,6 +26,7 @@ _METRIC = re.compile(
 )
 _SAVES = {"to_csv", "to_json", "to_parquet", "to_excel", "to_feather", "savetxt", "save"}
 _ANSWERS = re.compile(r"pred|submi|y_?hat|guess|answer", re.I)
+_MISTAKES = re.compile(r"false|wrong|error|mis(take|class)", re.I)
 _FIGURE = r"(?<![\w.])(\d{1,3}\.\d+ ?%?|\d{1,3} ?%)(?!\.?\d)"
 
 
@@ -33,7 +34,7 @@ def find_writes(entry: Entry, label: str, ids: str | None) -> dict[str, str] | N
     found = []
     for module in entry.modules:
         names = list(_column_names(module))
-        for path in _saved(module):
+        for path in (path for path in _saved(module) if not _MISTAKES.search(Path(path).name)):
             columns = {
                 "prediction": _first(
                     n for n in names if _ANSWERS.search(n) and "prob" not in n.lower()

@@ -90,6 +90,15 @@ def test_whole_number_ids_stay_numbers_and_give_nothing_away(bench, repo):
     assert len(set(seen)) == len(set(bench.data.test.groups))
 
 
+def test_further_data_takes_the_test_file_s_place(bench, repo):
+    other = pd.read_csv(bench.root / "other.csv")
+    other.drop(columns="grade").to_csv(bench.root / "other.csv", index=False)
+    bench.configure(further={"other": {"data": "other.csv", "kind": "replication"}})
+    repo(writes=WRITES)
+    [given] = bench.rerun().answers["other"]
+    assert list(map(int, given.values)) == list(other.dose > 0.5)
+
+
 def test_an_old_output_is_never_scored(bench, repo):
     repo(run="cat data/test.csv", writes=WRITES, files={"results/out.csv": "y_pred\n" + "1\n" * 80})
     assert bench.rerun().record.failure.reason == "The run did not write results/out.csv."
