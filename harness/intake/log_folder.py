@@ -69,7 +69,7 @@ def _first_of_several(path: Path, choice: LogChoice) -> list[EvalLog]:
             first = several.names[0]
             choice = (
                 replace(choice, metric=first)
-                if several.flag == "metric"
+                if several.option == "metric"
                 else replace(choice, filter=first)
             )
     return read_logs(path, choice, Notes())

@@ -40,11 +40,11 @@ class LogFormat(Protocol):
 
 
 class SeveralHeldError(InputError):
-    """The flag has to name one of `names`."""
+    """The option has to name one of `names`."""
 
-    def __init__(self, path: Path, problem: str, flag: str, names: Sequence[str]) -> None:
+    def __init__(self, path: Path, problem: str, option: str, names: Sequence[str]) -> None:
         super().__init__(path, problem)
-        self.flag, self.names = flag, names
+        self.option, self.names = option, names
 
 
 def choose(path: Path, flag: str, held: Iterable[str], wanted: str | None, needed: bool) -> str:
