@@ -22,7 +22,7 @@ from harness.formats.saving import format_of
 from harness.formats.table import Table
 from harness.runners.interface import Fault
 
-_SCIENTIFIC = re.compile(r"-?\d\.\d+e[-+]\d\d")
+_SCIENTIFIC = re.compile(r"-?\d(\.\d+)?[eE][-+]\d\d")
 _FLAT_LIST = re.compile(r"\s*\[\s*[^\s{\]]")
 
 

@@ -95,6 +95,7 @@ WRITTEN = {
     "lines": ("o.txt", {}, "1\n0\n1\n"),
     "a header": ("o.csv", {}, "guess\n1\n0\n1\n"),
     "savetxt": ("o.txt", {}, "".join(f"{n:.18e}\n" for n in (1, 0, 1))),
+    "exponents": ("o.txt", {}, "1E+00\n0E+00\n1E+00\n"),
     "an index": ("o.csv", {}, ",0\n0,1\n1,0\n2,1\n"),
     "by number": ("o.out", {"prediction": "2"}, "x y\t1\nz\t0\nw\t1\n"),
     "by number, headed": ("o.csv", {"prediction": "2"}, "k,v\nx,1\nz,0\nw,1\n"),
