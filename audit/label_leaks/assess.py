@@ -30,6 +30,12 @@ def note_giveaways(
         notes.flag("label-leak", f"The input column {column!r} {how}.")
 
 
+def note_labels_given(notes: Notes) -> None:
+    """Another copy, such as the authors' list of mistakes, adds nothing to what the run has."""
+    reason = "The code was given the test labels, so nothing shows that it predicts without them."
+    notes.skip("run.label_leak", reason, "Give `writes` in place of `prints`.")
+
+
 def note_leaked_files(files: Iterable[Contents], keys: Sequence[AnswerKey], notes: Notes) -> None:
     leaks = unread = 0
     for file in files:

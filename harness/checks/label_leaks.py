@@ -2,7 +2,7 @@
 
 from audit.findings import Checked, Notes
 from audit.label_leaks.answer_key import AnswerKey
-from audit.label_leaks.assess import note_giveaways, note_leaked_files
+from audit.label_leaks.assess import note_giveaways, note_labels_given, note_leaked_files
 from harness.checks.interface import Check, Record
 from harness.formats.file_search import read_files
 from harness.items.blinding import asked_sets, visible_columns
@@ -13,7 +13,9 @@ class LabelLeakCheck(Check[None]):
         case, notes = self.case, Notes()
         pattern, test = case.benchmark.extract.label, case.data.test
         note_giveaways(test, visible_columns(case.benchmark, test), pattern, notes)
-        if record.files:
+        if record.files and case.submission.prints:
+            note_labels_given(notes)
+        elif record.files:
             case.progress.step("Searching the submission for answers")
             keys = [
                 AnswerKey(dataset, case.data.train, pattern, case.benchmark.group)

@@ -176,13 +176,15 @@ def looks(cli):
 
 def test_a_printed_score_is_a_look_and_no_score(bench, repo, cli, audit, truth, runner_name):
     bench.configure(visibility="public")
-    repo(prints=PRINTS, claim=f"{truth:.2%}")
+    mistakes = "".join((bench.root / "test.csv").read_text().splitlines(keepends=True)[:31])
+    repo(prints=PRINTS, claim=f"{truth:.2%}", files={"mistakes.csv": mistakes})
     report = audit(runner_name).json
     verdict = report["claims"]["reproduction"]
     assert verdict["status"] == "supported" and "benchvet did not score it" in verdict["reason"]
     assert report["run"]["printed"]["scores"] == [f"{truth:.4f}"] and "not-scored" in codes(report)
     unchecked = {"score", "reuse", "saturation"}
-    assert unchecked <= {gap["check"] for gap in report["not_checked"]}
+    assert "label-leak" not in codes(report)
+    assert unchecked | {"run.label_leak"} <= {gap["check"] for gap in report["not_checked"]}
     assert [report[key] for key in unchecked] == [None] * 3
     assert audit(runner_name).json["run"]["matches_earlier"] and looks(cli) == 1
 
