@@ -89,6 +89,7 @@ def main():
         for _ in range(options.submissions):
             look(case, rng)
         title = f"{options.submissions:,} submissions of {options.items:,} items"
+        show(f"{title}, none cached", timed(case, rng), empty)
         show(title, timed(case, rng), empty)
 
 
