@@ -85,6 +85,10 @@ def _rehearse(
         )
     else:
         data = _hold_back(load_dataset("train", benchmark.train, benchmark))
+    if (prompt := benchmark.prompt) and data.train and prompt.shots > len(data.train):
+        # A training set that is only the examples has fewer, once some are held back.
+        fewer = prompt.model_copy(update={"shots": len(data.train)})
+        benchmark = benchmark.model_copy(update={"prompt": fewer})
     first_seed = submission.model_copy(update={"seeds": submission.seeds[:1]})
     case = Case(
         project, benchmark, data, first_seed, folder, "", progress=progress, hf_token=hf_token

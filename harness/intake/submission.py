@@ -13,6 +13,7 @@ from harness.intake.model import terms_of
 from harness.intake.options import AuditOptions
 from harness.items.datasets import load_splits
 from harness.ledger.reserve import set_aside
+from harness.models.questions import validate_prompt
 
 
 @contextmanager
@@ -36,7 +37,7 @@ def case_of(project: Project, folder: Path, submission: Submission, options: Aud
         added["about"] = submission.about | terms_of(submission.model, benchmark.prompt)
     if options.consultations is not None:
         added["consultations"] = options.consultations
-    return Case(
+    case = Case(
         project=project,
         benchmark=benchmark,
         data=replace(data, further=further),
@@ -47,3 +48,6 @@ def case_of(project: Project, folder: Path, submission: Submission, options: Aud
         choice=options.choice,
         hf_token=options.hf_token,
     )
+    if submission.model:
+        validate_prompt(case)
+    return case

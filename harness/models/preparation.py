@@ -19,7 +19,8 @@ from harness.runners.interface import DETERMINISM, Job, Runner
 from harness.runners.workspace import Workspace
 
 _SCRIPT = Path(__file__).with_name("ask.py")
-_COMMAND = f"TQDM_MININTERVAL=30 python {_SCRIPT.name}"
+# Threads that spin while they wait make PyTorch many times slower on a busy machine.
+_COMMAND = f"OMP_WAIT_POLICY=PASSIVE TQDM_MININTERVAL=30 python {_SCRIPT.name}"
 
 
 class ModelPreparation(Preparation):

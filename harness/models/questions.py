@@ -37,6 +37,15 @@ def prompt_of(case: Case) -> Prompt:
     raise InputError(case.project.path, f"benchmarks.{case.submission.benchmark}.{problem}")
 
 
+def validate_prompt(case: Case) -> None:
+    """A slip in a suite's last task should not come to light after hours on the others."""
+    prompt, train = prompt_of(case), case.data.train
+    for dataset in case.data.held_out.values():
+        questions(case.benchmark, prompt, dataset)
+    if train and prompt.shots:
+        examples(case.benchmark, prompt, train)
+
+
 def questions(benchmark: Benchmark, prompt: Prompt, dataset: Dataset) -> list[Question]:
     """They hold nothing that depends on which item has which label."""
     asked: list[Question] = [{"text": text} for text in _texts(prompt, dataset)]

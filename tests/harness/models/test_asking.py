@@ -31,7 +31,8 @@ def sets(items):
         for row in items("mmlu_test.jsonl.gz", 100, 144)
     ]
     sums = items("gsm8k_test.jsonl", 0, 12), items("gsm8k_train.jsonl.gz", 0, 20)
-    return {"choose": (mmlu[:24] + AWKWARD, mmlu[24:]), "write": sums}
+    choose = mmlu[:24] + AWKWARD, mmlu[24:]
+    return {"choose": choose, "few": (mmlu[:6], mmlu[24:]), "write": sums}
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +49,7 @@ def by_hand(lm_eval, sets, tmp_path_factory):
             task = {"task": name, "dataset_path": "json", "dataset_kwargs": {"data_files": files}}
             task |= {"test_split": "test", "training_split": "train", "num_fewshot": shots}
             task |= {"doc_to_text": QUESTION, "doc_to_target": "answer"}
-            if data == "choose":
+            if data != "write":
                 task |= {"output_type": "multiple_choice", "doc_to_choice": "choices"}
             else:
                 task["generation_kwargs"] = {"until": ["Question:"], "max_gen_toks": 8}
@@ -110,10 +111,8 @@ def test_examples_are_those_that_lm_eval_draws_and_no_match_scores_zero(
 
 def test_a_chat_model_with_examples_and_lettered_labels(ready_lab, sets, by_hand, cli):
     flags = ",dtype=float32 --apply_chat_template"
-    samples = by_hand(SMOL, {"chat": ("choose", 1)}, flags)["chat"]
-    lettered = (
-        [row | {"answer": "ABCD"[row["answer"]]} for row in rows] for rows in sets["choose"]
-    )
+    samples = by_hand(SMOL, {"chat": ("few", 1)}, flags)["chat"]
+    lettered = ([row | {"answer": "ABCD"[row["answer"]]} for row in rows] for rows in sets["few"])
     prompt = {"text": QUESTION, "choices": "choices", "shots": 1, "normalize": True}
     ready_lab.configure(*lettered, prompt=prompt)
     entry = ready_lab.submit({"name": SMOL, "chat": True, "dtype": "float32"})
@@ -136,11 +135,12 @@ def test_check_runs_a_folders_own_code_once_allowed(ready_lab, sets, cli):
         "print('its own code ran')\n"
         "class Own(GPT2LMHeadModel): pass\n"
     )
-    keys = {"prompt": {"text": QUESTION, "choices": "choices"}}
-    ready_lab.configure(*sets["choose"], **keys)
+    keys = {"prompt": {"text": QUESTION, "choices": "choices", "shots": 5}}
+    test, train = sets["choose"][0], sets["choose"][1][:5]
+    ready_lab.configure(test, train, **keys)
     refused = cli("check", entry)
     assert refused.status == 1 and "containers.trust_remote_code" in refused.stdout
-    ready_lab.configure(*sets["choose"], **keys, containers={"trust_remote_code": True})
+    ready_lab.configure(test, train, **keys, containers={"trust_remote_code": True})
     tried = cli("check", entry, "--json").json
-    assert tried["passed"] and (tried["n"], tried["missing"]) == (4, 0)
+    assert tried["passed"] and (tried["n"], tried["missing"]) == (1, 0)
     assert "its own code ran" in tried["run"]["log"]

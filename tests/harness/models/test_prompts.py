@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import pandas as pd
 import pytest
+import yaml
 
 from audit.findings import Notes
 from harness.config.project import Project
@@ -204,3 +205,14 @@ def test_pickles_in_a_named_folder_fail_the_audit_and_cost_no_look(lab, cli):
     report = outcome.json
     assert outcome.status == 1 and "pickled" in report["run"]["failure"]["reason"]
     assert report["score"] is None and report["reuse"] is None
+
+
+def test_a_suite_is_refused_for_a_slip_in_any_tasks_prompt(lab, cli, tmp_path):
+    lab.configure(rows([0, 2]), prompt=CHOOSE)
+    config = yaml.safe_load((tmp_path / "benchmarks.yaml").read_text())
+    config["benchmarks"]["c"] = config["benchmarks"]["b"] | {"prompt": "{{ absent }}"}
+    config["suites"] = {"both": {"benchmarks": ["b", "c"]}}
+    (tmp_path / "benchmarks.yaml").write_text(yaml.safe_dump(config))
+    (tmp_path / "saved").mkdir()
+    outcome = cli("audit", "--model", "saved", "--benchmark", "both", "--runner", "local")
+    assert outcome.status == 2 and "'absent' is not a column" in outcome.stderr
