@@ -48,7 +48,8 @@ class LmEval:
             environment = runner.build(recipe, runner.lock(recipe))
             weights = gather_weights(Model(name=model), Containers(), workspace, limits.assets)
             inputs.chmod(0o755)
-            names = "export OMP_WAIT_POLICY=PASSIVE OUT=$BENCHVET_OUTPUT/out MODEL=$BENCHVET_ASSETS/model"
+            names = "export OUT=$BENCHVET_OUTPUT/out MODEL=$BENCHVET_ASSETS/model"
+            names += " OMP_WAIT_POLICY=PASSIVE"
             job = Job(
                 f"{names}; {command}", recipe.code.folder, inputs, limits, 0, weights.assets, "out"
             )
