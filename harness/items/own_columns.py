@@ -11,6 +11,7 @@ from harness.formats.layout import header_key
 from harness.formats.table import Table
 from harness.items.blinding import Blinder
 from harness.items.datasets import Dataset
+from harness.items.programs import secret_columns
 
 MAX_CLASSES = 30
 
@@ -48,9 +49,11 @@ def as_seen(benchmark: Benchmark, dataset: Dataset, seen: pd.DataFrame) -> Table
 
 
 def renamed(blinder: Blinder, dataset: Dataset, train: Dataset | None, seen: pd.DataFrame) -> Table:
-    """With opaque ids and groups too, in the order that a run gets them."""
+    """With opaque ids and groups too, and no tests or solutions, in the order of a run's file."""
     benchmark, table = blinder.benchmark, as_seen(blinder.benchmark, dataset, seen)
     frame, ids = table.frame, id_columns(benchmark, table)
+    for name in secret_columns(benchmark, dataset.table):
+        frame[name] = _like(table, name, ["0"] * len(table))
     group = benchmark.group and table.find(benchmark.group)
     external = [name for name, kind in dataset.kinds.items() if kind.external]
     if group in dataset.input_columns and group not in (*ids, *external):

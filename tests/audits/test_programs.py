@@ -210,3 +210,19 @@ def test_listed_tests_in_a_suite_and_on_a_board(write, cli, tmp_path):
     assert cli("inputs", "one", "--out", "inputs").status == 0
     given = json.loads((tmp_path / "inputs" / "test.jsonl").read_text().splitlines()[0])
     assert set(given) == {"id", "text"}
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [{}, {"label": True}, {"columns": ["prompt", "test", "more", "canonical_solution"]}],
+    ids=["as it is", "with the label", "named"],
+)
+def test_a_repository_reads_no_test_and_no_solution(benchmark, write, cli, tmp_path, layout):
+    rows = [row | {"more": f"# zqmore{at}"} for at, row in enumerate(items(3))]
+    benchmark(rows, program=PROGRAM + "\n{{ more }}")
+    run = f"cp in.jsonl {tmp_path}/seen; printf 'pass\\npass\\npass\\n' > out.txt"
+    keys = {"run": run, "reads": {"test": {"path": "in.jsonl", **layout}}, "writes": "out.txt"}
+    write("s/submission.yaml", {"name": "s", "benchmark": "b", **keys})
+    assert cli("audit", "s", "--json", "--runner", "local").json["score"]["value"] == 0
+    seen = (tmp_path / "seen").read_text()
+    assert "def add1" in seen and "zq" not in seen and "return x" not in seen
