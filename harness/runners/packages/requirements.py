@@ -19,6 +19,7 @@ MAX_REQUIREMENTS = 2000
 
 _HASH = re.compile(r"\s--hash[= ]sha256:([0-9a-f]{64})\b")
 _OPTION = re.compile(r"(--[\w-]+|-\w)[=\s]*(.*)")
+_VERSIONS = re.compile(r"[\w.*+!<>=~,-]*")
 _INDEX_OPTIONS = ("-i", "--index-url", "--extra-index-url")
 _TOOL_LOCKS = {"uv.lock": uv_lines, "poetry.lock": poetry_lines}
 _ARCHIVES = (".whl", ".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
@@ -84,9 +85,11 @@ def parse_requirements(
             raise refusal(place, f"{line[:80]!r} is not a package name and version") from None
         if parsed.url or parsed.name.lower().endswith(_ARCHIVES):
             raise refusal(place, "URLs and paths are not installed. Use a Dockerfile for those")
+        # `===` takes any text, and pip would fill a `${NAME}` in it from the host's environment.
+        if not _VERSIONS.fullmatch(versions := str(parsed.specifier)):
+            raise refusal(place, f"{line[:80]!r} is not a package name and version")
         if applies:
             extras, hashes = tuple(sorted(parsed.extras)), tuple(sorted(_HASH.findall(line)))
-            versions = str(parsed.specifier)
             requested.add(Requested(canonicalize_name(parsed.name), extras, versions, hashes))
     return sorted(requested)
 

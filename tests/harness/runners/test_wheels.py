@@ -95,6 +95,15 @@ def test_options_urls_and_paths_are_refused_by_line(tmp_path, line, said):
         parse(tmp_path, f"six\n{line}\n")
 
 
+def test_a_version_cannot_quote_the_hosts_environment(local, index, monkeypatch):
+    monkeypatch.setenv("MADE_UP_SETTING", "zqvalue")
+    index.publish("leaf", "1.0")
+    with pytest.raises(Fault) as raised:
+        lock(local, "leaf===${MADE_UP_SETTING}")
+    assert "zqvalue" not in raised.value.reason + raised.value.log
+    assert lock(local, "leaf===1.0")[0] == {"leaf": "1.0"}
+
+
 def test_a_loose_version_is_held_even_after_the_cache_is_lost(local, index):
     first = index.publish("leaf", "1.0")
     assert lock(local, "leaf") == ({"leaf": "1.0"}, ("leaf",))
