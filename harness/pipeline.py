@@ -8,7 +8,7 @@ from harness.checks.interface import Record
 from harness.claims import judge, validate_claims
 from harness.ledger.consultation import awaits_report, entrants, reserve_look
 from harness.publish.assembly import Audited, assemble
-from harness.sources import answer
+from harness.sources import answer, source_of
 from harness.sources.rivals import baselines, consult, reimplementations
 
 
@@ -16,6 +16,7 @@ class Audit:
     def __init__(self, case: Case) -> None:
         """Whatever can refuse bad input is done here, so that it costs no look."""
         validate_claims(case)
+        source_of(case).validate(case)
         self.case, self._offered = case, reimplementations(case)
         self._checks = {name: check(case) for name, check in CHECKS.items()}
         for check in self._checks.values():

@@ -15,10 +15,13 @@ SOURCES: tuple[Source, ...] = (rerun, log, model, repository, code, predictions)
 """The first that applies gives the answers."""
 
 
+def source_of(case: Case) -> Source:
+    return next(source for source in SOURCES if source.applies(case))
+
+
 def answer(case: Case, runner: RunnerName, *, reuse: bool = False) -> Checked[Response]:
-    source = next(source for source in SOURCES if source.applies(case))
     notes = Notes()
-    response = notes.take(source.answer(case, runner, reuse=reuse))
+    response = notes.take(source_of(case).answer(case, runner, reuse=reuse))
     return notes.checked(response if case.from_log else without_unusable(case, response, notes))
 
 

@@ -16,19 +16,23 @@ from harness.execution.printed import PrintingRuns
 from harness.execution.runs import Runs
 from harness.execution.session import Session, open_session
 from harness.runners.interface import Fault
+from harness.sources import predictions
 from harness.sources.interface import Response
-from harness.sources.predictions import read_submitted
 
 
 def applies(case: Case) -> bool:
     return case.submission.run is not None
 
 
+def validate(case: Case) -> None:
+    predictions.validate(case)
+
+
 def answer(
     case: Case, runner: RunnerName, *, reuse: bool, prepare: type[Preparation] = Preparation
 ) -> Checked[Response]:
     notes = Notes()
-    sent, _ = read_submitted(case, notes)
+    sent, _ = predictions.read_submitted(case, notes)
     with open_session(case, runner, notes) as session:
         submitted = {n: tuple(session.scored(n, one) for one in runs) for n, runs in sent.items()}
         prepared = prepare(case, session.runner, session.workspace)

@@ -35,5 +35,8 @@ class Response:
 class Source(Protocol):
     def applies(self, case: Case) -> bool: ...
 
+    def validate(self, case: Case) -> None:
+        """Refuse bad input now: in a suite, other tasks' looks are spent before `answer`."""
+
     def answer(self, case: Case, runner: RunnerName, *, reuse: bool) -> Checked[Response]:
         """A submission's fault is a finding. With `reuse`, a known fingerprint is not run again."""

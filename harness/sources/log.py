@@ -12,6 +12,10 @@ def applies(case: Case) -> bool:
     return case.from_log
 
 
+def validate(case: Case) -> None:
+    """The log was read when the case was made."""
+
+
 def answer(case: Case, runner: RunnerName, *, reuse: bool) -> Checked[Response]:
     assert case.log
     notes = Notes()

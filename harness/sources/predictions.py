@@ -21,6 +21,16 @@ def applies(case: Case) -> bool:
     return not case.submission.rerunnable
 
 
+def validate(case: Case) -> None:
+    known = ["test", *case.benchmark.further]
+    for name, path in case.submission.predictions.items():
+        if name not in known:
+            problem = f"predictions: no data set is named {name!r}. {suggestion(name, known)}"
+            raise InputError(case.folder / FILE_NAME, problem)
+        if not path.is_dir():
+            require_file(path)
+
+
 def answer(case: Case, runner: RunnerName, *, reuse: bool) -> Checked[Response]:
     notes = Notes()
     submitted, failure = read_submitted(case, notes)
@@ -33,15 +43,11 @@ def answer(case: Case, runner: RunnerName, *, reuse: bool) -> Checked[Response]:
 
 def read_submitted(case: Case, notes: Notes) -> tuple[Answers, Failure | None]:
     """The authors' predictions that can be read, and the failure if the test set's cannot."""
-    asked, known = asked_sets(case.data), ["test", *case.benchmark.further]
+    validate(case)
+    asked = asked_sets(case.data)
     read, failures = {}, {}
     rule = case.benchmark.reading_rule()
     for name, path in case.submission.predictions.items():
-        if name not in known:
-            problem = f"predictions: no data set is named {name!r}. {suggestion(name, known)}"
-            raise InputError(case.folder / FILE_NAME, problem)
-        if not path.is_dir():
-            require_file(path)
         try:
             if name in asked:
                 read[name] = read_predictions(

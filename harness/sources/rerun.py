@@ -17,6 +17,10 @@ def applies(case: Case) -> bool:
     return case.from_log and case.rerun is not None
 
 
+def validate(case: Case) -> None:
+    """The log was read when the case was made."""
+
+
 def answer(case: Case, runner: RunnerName, *, reuse: bool) -> Checked[Response]:
     """The log's own answers stand where the rerun has none for its items."""
     assert case.log and case.rerun
