@@ -1,6 +1,7 @@
 """Gathers what bears on the three claims, once every check has finished."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from audit.claims.assess import assess_claims, default_margin, refused
 from audit.claims.claimed import Claimed
@@ -36,6 +37,10 @@ def validate_claims(case: Case) -> None:
     if claim.beats is not None and claim.beats not in known:
         problem = f"the benchmark has no baseline named {claim.beats!r}."
         raise InputError(path, f"claim.beats: {problem} {suggestion(claim.beats, known)}")
+    require_in_range(claim, metric, path)
+
+
+def require_in_range(claim: Stated, metric: str, path: Path) -> None:
     low, high = METRICS[metric].range
     for key, value in (("score", claim.score), ("at_least", claim.at_least)):
         if value is not None and METRICS[metric].bounded and not low <= value <= high:

@@ -63,6 +63,10 @@ def configured_suite(project: Project, name: str, data: Mapping[str, Splits]) ->
         benchmark, test = project.benchmark(task), splits.test
         rule, worst = benchmark_rule(benchmark, splits), unanswered(benchmark, splits)
         guess = constant_score(replace(rule, metric=worst.metric), test.labels, test.groups)
-        strata.append(Stratum.of(task, worst, guess, keys.weights.get(task, 1)))
+        stratum = Stratum.of(task, worst, guess, keys.weights.get(task, 1))
+        if benchmark.feedback == "rounded":
+            # The worst error is worked out from the labels, and is shown without a look.
+            stratum = replace(stratum, unanswered=round(stratum.unanswered, benchmark.digits))
+        strata.append(stratum)
     tolerance = max(project.benchmark(task).tolerance for task in data)
     return Suite(name, keys.average, strata, tolerance)

@@ -21,6 +21,7 @@ from audit.claims.wording import reason
 from audit.findings import Checked, Finding, Notes
 from audit.metrics.catalogue import METRICS
 from audit.statistics.intervals import Z, estimate
+from audit.values import Interval
 
 _ROUNDING = 1e-12
 
@@ -125,8 +126,12 @@ def _sealed_error(tested: Tested, notes: Notes) -> float:
         f"{sealed:,} more test items are sealed in a reserve, and were not scored.",
         "The maintainer opens it once, with `benchvet unseal`.",
     )
-    low, high = estimate(tested.runs).interval or (0, 0)
-    return (high - low) / (2 * Z) * math.sqrt(sealed / (sealed + len(tested.test)))
+    return sealed_error(estimate(tested.runs).interval, len(tested.test), sealed)
+
+
+def sealed_error(interval: Interval | None, scored: int, sealed: int) -> float:
+    low, high = interval or (0, 0)
+    return (high - low) / (2 * Z) * math.sqrt(sealed / (sealed + scored))
 
 
 def _claimed(tested: Tested) -> Claimed | None:

@@ -34,7 +34,9 @@ def _say(part: str, key: str, **facts: object) -> str:
 def _informed(report: Report) -> str:
     reuse = report.reuse
     if reuse is None:
-        return _say("informed", "printed" if report.run and report.run.printed else "unscored")
+        run = report.run
+        printed = run and (run.labels == "given" if report.tasks else run.printed)
+        return _say("informed", "printed" if printed else "unscored")
     looks, everyone = reuse.consultations, reuse.board_consultations or 0
     if reuse.adaptivity and reuse.adaptivity.status == "adaptive":
         history = "adaptive"

@@ -5,13 +5,14 @@ It reads nothing else that depends on a label, so the copies that may be shared 
 
 import hashlib
 import json
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from audit.claims.assess import default_margin
+from audit.claims.assess import sealed_error
 from audit.claims.claimed import Claimed
-from audit.claims.reproduction import Attempt, Standard
+from audit.claims.reproduction import Attempt, Standard, judge_reproduction
 from audit.claims.result import Claims, Stated, Verdict
 from audit.findings import Finding, Notes, worst_first
 from audit.metrics.scores import MEAN_ERROR, MEAN_SCORE
@@ -67,27 +68,10 @@ def suite_report(suite: Suite, claim: Stated, reports: Mapping[str, Report]) -> 
     scored = any(task.score for task in tasks)
     score = suite_score(suite.metric, weighting, suite.strata, tasks, notes) if scored else None
     run = _run(every)
-    # A refused look or an unreadable file lowers the average, and shows no claim to be false.
-    untested = [
-        name
-        for name, report in reports.items()
-        if report.score is None and report.claims.reproduction.status == "not_assessed"
-    ]
-    claimed = Claimed.parse(claim.score_text).as_share() if claim.score_text else None
-    if score and not (limited or untested or suite.from_logs):
-        claims.note_unmet(claim, score, notes)
-        claims.note_selection(claimed, suite.average, suite.strata, tasks, notes)
     verdicts = {name: claims.over_tasks(name, tasks) for name in _CLAIMS}
-    if claimed and untested and not limited:
-        why = f"The claimed average cannot be tested with no score for {claims.named(untested)}."
-        refuted = verdicts["reproduction"].status == "not_supported"
-        verdicts["reproduction"] = (
-            verdicts["reproduction"] if refuted else Verdict(status="not_assessed", reason=why)
-        )
-    elif score:
-        standard = Standard(default_margin(suite.metric), suite.tolerance)
-        attempt = _attempt(claimed, score, run, every[0].submission.trains)
-        verdicts["reproduction"] = claims.reproduction(attempt, standard, tasks, notes)
+    verdicts["reproduction"] = _reproduction(
+        suite, claim, reports, tasks, None if limited else score, run, notes
+    )
     said = every[0].submission.about.items()
     about = {key: v for key, v in said if all(r.submission.about.get(key) == v for r in every)}
     prints = json.dumps([(task.name, task.weight, task.chance, task.fingerprint) for task in tasks])
@@ -158,6 +142,7 @@ def _run(reports: Sequence[Report]) -> RunRecord | None:
         rerun=all(run.rerun for run in runs),
         runner=runs[0].runner,
         isolated=all(run.isolated for run in runs),
+        labels=next((run.labels for run in runs if run.labels != "absent"), runs[0].labels),
         seeds=runs[0].seeds,
         repeat_identical=not any(changed) if changed else None,
         repeat_differences=sum(changed) if changed else None,
@@ -165,11 +150,63 @@ def _run(reports: Sequence[Report]) -> RunRecord | None:
     )
 
 
-def _attempt(claimed: Claimed | None, score: Score, run: RunRecord | None, trains: bool) -> Attempt:
-    if run and run.rerun:
-        seeds = score.per_seed or (score.value,)
-        return Attempt(claimed, seeds, trains=trains, changed_on_repeat=run.repeat_differences)
-    return Attempt(claimed, rescored=score.value)
+def _reproduction(
+    suite: Suite,
+    claim: Stated,
+    reports: Mapping[str, Report],
+    tasks: Sequence[Task],
+    score: Score | None,
+    run: RunRecord | None,
+    notes: Notes,
+) -> Verdict:
+    """`score` is the exact average. One of rounded scores can refute nothing."""
+    each = claims.over_tasks("reproduction", tasks)
+    claimed = Claimed.parse(claim.score_text).as_share() if claim.score_text else None
+    if untested := [name for name, report in reports.items() if _untested(report)]:
+        why = f"cannot be tested with no score for {claims.named(untested)}."
+        if claim.beats or claim.at_least is not None:
+            notes.skip("claims.finding", f"The finding {why}", "See those tasks' reports.")
+        if claimed and each.status != "not_supported":
+            return Verdict(status="not_assessed", reason=f"The claimed average {why}")
+        return each
+    if score is None or suite.from_logs:
+        return each
+    claims.note_unmet(claim, score, notes)
+    whole, weighting = None, suite.weighting
+    slopes = dict(zip((task.name for task in tasks), map(abs, weighting.slopes), strict=True))
+    if claimed:
+        errors = (slopes[name] * _sealed_error(report) for name, report in reports.items())
+        attempt = Attempt(claimed, rescored=score.value, sealed_error=math.hypot(*errors))
+        if run and run.rerun:
+            attempt = replace(
+                attempt,
+                rerun=score.per_seed or (score.value,),
+                rescored=None,
+                trains=any(report.submission.trains for report in reports.values()),
+                changed_on_repeat=run.repeat_differences,
+            )
+        margins = [
+            slopes[name] * report.benchmark.margin
+            for name, report in reports.items()
+            if report.benchmark.margin is not None
+        ]
+        margin = float(sum(margins)) if len(margins) == len(reports) else None
+        whole = judge_reproduction(attempt, Standard(margin, suite.tolerance))
+    if whole is None or whole.status == "not_supported":
+        claims.note_selection(claimed, suite.average, suite.strata, tasks, notes)
+    return claims.reproduction(whole, tasks, notes) if whole else each
+
+
+def _untested(report: Report) -> bool:
+    """A refused look, an unreadable file or a printed score, none of which is a score of 0."""
+    printed = report.run and report.run.printed
+    unassessed = report.claims.reproduction.status == "not_assessed"
+    return report.score is None and bool(printed or unassessed)
+
+
+def _sealed_error(report: Report) -> float:
+    sealed = sum(part.rows for part in report.benchmark.data if part.name == "reserve")
+    return sealed_error(report.score.interval, report.score.n, sealed) if report.score else 0
 
 
 def _facts(suite: Suite, reports: Sequence[Report]) -> BenchmarkFacts:

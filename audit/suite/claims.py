@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from audit.claims.claimed import Claimed
-from audit.claims.reproduction import Attempt, Standard, judge_reproduction
 from audit.claims.result import Stated, Status, Verdict
+from audit.claims.summary import weakest
 from audit.claims.wording import figure, reason
 from audit.findings import Notes
 from audit.score.result import Score
@@ -40,19 +40,15 @@ def over_tasks(claim: str, tasks: Sequence[Task]) -> Verdict:
     return Verdict(status=status, reason=" ".join(sentences))
 
 
-def reproduction(
-    attempt: Attempt, standard: Standard, tasks: Sequence[Task], notes: Notes
-) -> Verdict:
-    """The claimed average decides, unless a task failed or its own claim does not hold."""
-    each = over_tasks("reproduction", tasks)
-    if attempt.claimed is None or each.status == "withheld":
-        return each
-    whole = judge_reproduction(attempt, standard)
+def reproduction(whole: Verdict, tasks: Sequence[Task], notes: Notes) -> Verdict:
+    """The verdict on the average decides, unless a task's own is weaker."""
     if whole.status == "not_supported":
         notes.flag("score-mismatch", whole.reason)
-    if each.status == "not_supported":
-        both = {"status": each.status, "reason": f"{each.reason} For the average: {whole.reason}"}
-        return whole.model_copy(update=both)
+    status = weakest([whole.status, *(task.verdicts["reproduction"] for task in tasks)])
+    if weak := [task.name for task in tasks if task.verdicts["reproduction"] == status]:
+        why = f"{_SAID[status]} for {named(weak)}. For the average: {whole.reason}"
+        if status == "not_supported" or status != whole.status:
+            return whole.model_copy(update={"status": status, "reason": why})
     return whole
 
 
@@ -60,6 +56,9 @@ def note_unmet(claim: Stated, score: Score, notes: Notes) -> None:
     sign = 1 if score.higher_is_better else -1
     if claim.at_least is not None and sign * (score.value - claim.at_least) < -1e-12:
         notes.flag("claim-unmet", reason("unmet_at_least", score=score.value, line=claim.at_least))
+    if claim.beats and all(rival.baseline != claim.beats for rival in score.comparisons):
+        why = f"Not every task has a comparison with {claim.beats}, so the average has none."
+        notes.skip("claims.finding", why, "Give answers for every task, from both.")
     for rival in score.comparisons:
         if rival.baseline == claim.beats and sign * rival.difference <= 1e-12:
             facts = {"score": score.value, "theirs": rival.baseline_value}

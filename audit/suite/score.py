@@ -21,9 +21,10 @@ def suite_score(
     """A task with no score is certain of its worst one, and adds no variance."""
     scores, values = [task.score for task in tasks], [task.counted for task in tasks]
     seeds = max((len(score.per_seed) for score in scores if score), default=0)
+    # Logs may differ in their number of epochs.
     per_seed = np.array(
         [
-            s.per_seed if s and s.per_seed else [v] * seeds
+            s.per_seed if s and len(s.per_seed) == seeds else [v] * seeds
             for s, v in zip(scores, values, strict=True)
         ]
     ).T

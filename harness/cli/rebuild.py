@@ -181,6 +181,8 @@ def diff(
 
     reports = [read_report(a), read_report(b)]
     for path, report in zip((a, b), reports, strict=True):
+        if report.tasks:
+            raise InputError(path, "is a suite's report. Compare one task's, in `tasks/NAME`.")
         if report.manifest is None:
             raise InputError(path, "manifest: this audit ran nothing, so it cannot be compared.")
     result = diff_audits(*reports)

@@ -42,7 +42,7 @@ def show_report(report: Report, folder: Path) -> None:
     if report.tasks:
         show_table(
             ("Task", "Score", "Reproduction", "In its training text", "Looks"),
-            list(map(_task, report.tasks)),
+            [_task(task, averaged=report.score is not None) for task in report.tasks],
         )
     show_notes(report.findings, ())
     if report.not_checked:
@@ -50,8 +50,8 @@ def show_report(report: Report, folder: Path) -> None:
     say(f"report: {folder / 'report.html'}\n")
 
 
-def _task(task: Task) -> tuple[str, ...]:
-    score = figure(task.counted) + " (no score)" * (task.score is None)
+def _task(task: Task, *, averaged: bool) -> tuple[str, ...]:
+    score = figure(task.counted) + " (no score)" * (task.score is None) if averaged else "no score"
     verdict = task.verdicts["reproduction"].replace("_", " ")
     return task.name, score, verdict, found_in(task).lower(), count(task.consultations)
 

@@ -1,6 +1,5 @@
 """The cases of a submission to a suite, one for each task."""
 
-import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -8,7 +7,9 @@ from pathlib import Path
 
 from audit.claims.claimed import Claimed
 from audit.claims.result import Stated
+from audit.metrics.catalogue import METRICS
 from harness.case import Case
+from harness.claims import require_in_range
 from harness.config.fields import suggestion
 from harness.config.project import Project
 from harness.config.submission import FILE_NAME, Claim, Submission, read_submission
@@ -17,6 +18,7 @@ from harness.formats.logs import is_log
 from harness.intake.locations import open_submission
 from harness.intake.options import AuditOptions
 from harness.intake.submission import case_of
+from harness.runners.notebook import with_task
 from harness.suite import SuiteCase, configured_suite
 
 
@@ -47,7 +49,12 @@ def suite_case(
             cases.append(case)
     score = Claimed.parse(claim.score).value if claim.score else None
     stated = Stated(score=score, score_text=claim.score, beats=claim.beats, at_least=claim.at_least)
-    return SuiteCase(configured_suite(project, submission.benchmark, data), stated, cases)
+    suite = configured_suite(project, submission.benchmark, data)
+    metrics = [METRICS[one.metric] for one in suite.strata]
+    if suite.average != "above_chance" and all(metric.bounded for metric in metrics):
+        widest = min(metrics, key=lambda metric: metric.range[0])
+        require_in_range(stated, widest.name, folder / FILE_NAME)
+    return SuiteCase(suite, stated, cases)
 
 
 def for_task(submission: Submission, task: str) -> Submission:
@@ -59,7 +66,7 @@ def for_task(submission: Submission, task: str) -> Submission:
     claim = Claim(score=submission.claim.tasks.get(task))
     changes: dict[str, object] = {"benchmark": task, "claim": claim, "predictions": given}
     if submission.run:
-        changes["run"] = f"export BENCHVET_TASK={shlex.quote(task)}; {submission.run}"
+        changes["run"] = with_task(submission.run, task)
     return submission.model_copy(update=changes)
 
 

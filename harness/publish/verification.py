@@ -11,7 +11,15 @@ from audit.report.model import Auditor, InputFile
 from audit.values import NotChecked, Value
 from harness.errors import InputError
 from harness.hashing import file_digest
-from harness.publish.files import ATTESTATION, JSON, PAGE, RENDERINGS, parse_report, read_file
+from harness.publish.files import (
+    ATTESTATION,
+    JSON,
+    PAGE,
+    RENDERINGS,
+    parse_report,
+    read_file,
+    read_report,
+)
 
 Status = Literal["verified", "altered", "wrong_key", "untrusted", "unsigned"]
 
@@ -55,6 +63,8 @@ def verify(path: Path, keys: Sequence[Ed25519PublicKey], at_hand: Sequence[Path]
     """`path` is one of a report's files, or their folder. Nothing is rendered again."""
     checked = [_check(file, keys) for file in (_files_in(path) if path.is_dir() else [path])]
     files = tuple(file for file, _ in checked)
+    if path.is_dir() and all(file.status != "altered" for file in files):
+        files += tuple(_of_tasks(path, keys))
     status = min((file.status for file in files), key=_WORST_FIRST.index)
     stated = checked[0][1]
     if stated is None or status == "altered":
@@ -80,6 +90,15 @@ def verify(path: Path, keys: Sequence[Ed25519PublicKey], at_hand: Sequence[Path]
         inputs=inputs,
         not_checked=(skipped,) if absent else (),
     )
+
+
+def _of_tasks(folder: Path, keys: Sequence[Ed25519PublicKey]) -> Iterator[CheckedFile]:
+    """A suite's folder holds a report for each task too."""
+    inner = [path for path in sorted(folder.glob("tasks/*")) if path.is_dir()]
+    for task in inner if inner and read_report(folder).tasks else ():
+        for file in _files_in(task):
+            name = file.relative_to(folder).as_posix()
+            yield _check(file, keys)[0].model_copy(update={"name": name})
 
 
 def _files_in(folder: Path) -> list[Path]:

@@ -14,10 +14,17 @@ MAX_BYTES = 256 * 1024**2
 
 _SCRIPT = Path(__file__).with_name("run_notebook.py")
 _ONE_PATH = re.compile(r"""(\S+\.ipynb)|"([^"]+\.ipynb)"|'([^']+\.ipynb)'""")
+_TASK = re.compile(r"""(export BENCHVET_TASK=(?:[^\s'";]|'[^']*'|"'")+; )?(.*)""", re.DOTALL)
+
+
+def with_task(run: str, task: str) -> str:
+    """A `run`, command or notebook, that is told which task of a suite it answers."""
+    return f"export BENCHVET_TASK={shlex.quote(task)}; {run}"
 
 
 def notebook_of(run: str, code: Staged) -> str | None:
     """Null for a command, also one that ends in a notebook's name."""
+    run = _TASK.sub(r"\2", run, count=1)
     written = _ONE_PATH.fullmatch(run.strip())
     name = posixpath.normpath(written[written.lastindex or 0] if written else run.strip())
     return name if written or (name.endswith(".ipynb") and name in code.files) else None
@@ -44,4 +51,5 @@ def command_of(run: str, code: Staged) -> str:
     if (name := notebook_of(run, code)) is None:
         return run
     # With -I, a module of the submission's cannot stand in for one that nbclient imports.
-    return shlex.join(["python3", "-I", "-c", _SCRIPT.read_text("utf-8"), name])
+    command = shlex.join(["python3", "-I", "-c", _SCRIPT.read_text("utf-8"), name])
+    return _TASK.sub(r"\1", run, count=1) + command

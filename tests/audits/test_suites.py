@@ -180,3 +180,86 @@ def test_check_tries_each_task_and_spends_no_look(suite, cli):
     part = cli("check", suite.submit("part", {"easy": 1}), "--json").json
     assert (part["passed"], list(part["tasks"])) == (False, ["easy"])
     assert '"look"' not in cli("ledger", "export").stdout
+
+
+ONES = 'sed "1s/question/prediction/; 2,\\$s/,.*/,1/" "$BENCHVET_INPUT/test.csv"'
+ONES += ' > "$BENCHVET_OUTPUT/predictions.csv"'
+
+
+def reproduction(report):
+    return report["claims"]["reproduction"]["status"]
+
+
+def test_a_true_claim_that_covers_the_reserve_is_not_refuted(suite, cli, codes):
+    suite.configure(reserve={"share": 0.3})
+    report = cli("audit", suite.submit("s", SHARES, claim="0.70000"), "--json").json
+    assert report["score"]["value"] != pytest.approx(0.7, abs=1e-4)
+    assert reproduction(report) == "inconclusive" and "score-mismatch" not in codes(report)
+    assert "score-mismatch" in codes(
+        cli("audit", suite.submit("s", SHARES, claim="0.9"), "--json").json
+    )
+
+
+def test_a_claim_within_tolerance_is_not_called_selective(suite, cli, codes):
+    suite.configure(tolerance=0.02)
+    shares = {"easy": 0.7, "hard": 0.7, "odd": 0.67}
+    report = cli("audit", suite.submit("s", shares, claim="0.70"), "--json").json
+    assert "selective-tasks" not in codes(report)
+
+
+def test_the_average_settles_nothing_that_a_task_leaves_open(suite, cli):
+    suite.configure(reproduce="predictions")
+    suite.submit("s", {}, run=ONES, claim="0.50")
+    assert reproduction(cli("audit", "s", "--runner", "local", "--json").json) == "inconclusive"
+
+
+def test_printed_scores_do_not_support_an_average_that_nobody_worked_out(suite, cli):
+    suite.configure(visibility="public")
+    run = 'echo score 0.$(sed -n "2,3s/.*,//p" "$BENCHVET_INPUT/test.csv" | tr -d "\\n")'
+    for task, items in suite.items.items():
+        suite.write(f"{task}.csv", items.assign(y=1 - items.y))
+    claim = {"score": "0.99", "tasks": dict.fromkeys(SIZES, "0.10")}
+    suite.submit("s", {}, run=run, prints="score (.*)", claim=claim)
+    report = cli("audit", "s", "--runner", "local", "--json").json
+    assert {task["verdicts"]["reproduction"] for task in report["tasks"]} == {"supported"}
+    assert reproduction(report) == "not_assessed"
+    assert report["run"]["labels"] == "given" and "test labels" in report["closing"]["informed"]
+
+
+def test_a_finding_that_could_not_be_tested_is_listed(suite, cli, write):
+    write("base.csv", pd.DataFrame({"id": range(40), "prediction": 1}))
+    suite.configure(baselines={"ones": "base.csv"})
+    report = cli("audit", suite.submit("s", {"easy": 1}, claim={"beats": "ones"}), "--json").json
+    assert "claims.finding" in [gap["check"] for gap in report["not_checked"]]
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"claim": "70.0"}, "70%"),
+        ({"predictions": {"easy": "easy.csv", "odd": "typo.csv"}}, "typo.csv"),
+        ({"predictions": {"easy": "easy.csv", "odd": "odd.csv", "odd/new": "odd.csv"}}, "'new'"),
+    ],
+)
+def test_a_slip_in_the_submission_costs_no_look(suite, cli, keys, message):
+    done = cli("audit", suite.submit("s", SHARES, **keys))
+    assert done.status == 2 and message in done.stderr
+    assert '"look"' not in cli("ledger", "export").stdout
+
+
+def test_verify_covers_the_reports_of_the_tasks(suite, cli, tmp_path):
+    cli("keygen", "me.key")
+    cli("audit", suite.submit("s", SHARES), "--out", "out", "--key", "me.key")
+    trusted = ("--key", next(path.name for path in tmp_path.glob("*.pub")))
+    assert cli("verify", "out", *trusted).status == 0
+    summary = tmp_path / "out/tasks/hard/report.md"
+    summary.write_text(summary.read_text().replace("0.500", "0.900"))
+    done = cli("verify", "out", *trusted)
+    assert done.status == 1 and "tasks/hard/report.md is ALTERED" in done.stdout
+
+
+def test_rounded_feedback_rounds_the_error_of_a_task_that_is_left_out(suite, cli, write):
+    suite.configure(metric="mae", feedback="rounded", digits=1)
+    write("odd.csv", suite.items["odd"].assign(y=[0, 1.2345] * 50))
+    report = cli("audit", suite.submit("s", {"easy": 1}), "--json").json
+    assert report["tasks"][2]["counted"] == 1.2

@@ -1,13 +1,17 @@
 import numpy as np
 import pytest
 
+from audit.findings import Notes
 from audit.metrics.predictions import Predictions
 from audit.metrics.rule import Rule
 from audit.metrics.scored import score
+from audit.score.result import Score
 from audit.statistics.intervals import binomial_interval
 from audit.statistics.summary import summarise
 from audit.suite.assess import Suite
 from audit.suite.average import Stratum, Weighting, comparable
+from audit.suite.result import Task
+from audit.suite.score import suite_score
 from audit.suite.standings import rank_suite
 
 SIZES = np.array([40, 200, 1000])
@@ -43,6 +47,17 @@ def test_a_seed_that_lifts_every_task_is_not_averaged_away():
     together = np.array([[0.5] * 3, [0.6] * 3, [0.7] * 3])
     own = 3 * (1 / 3) ** 2 * 0.01 / 3
     assert Weighting.of("macro", STRATA).shared_by_seeds(together) + own == pytest.approx(0.01 / 3)
+
+
+def test_tasks_may_differ_in_their_number_of_epochs():
+    facts = {"metric": "accuracy", "higher_is_better": True, "n": 9, "missing": 0}
+    scores = [
+        Score(**facts, missing_rule="", value=0.5, interval=(0.4, 0.6), per_seed=seeds)
+        for seeds in ((0.4, 0.6), (0.4, 0.5, 0.6), ())
+    ]
+    tasks = [Task(name="t", weight=1, counted=0.5, verdicts={}, score=one) for one in scores]
+    whole = suite_score("accuracy", Weighting.of("macro", STRATA), STRATA, tasks, Notes())
+    assert whole.value == pytest.approx(0.5) == np.mean(whole.per_seed)
 
 
 def ranked(right):

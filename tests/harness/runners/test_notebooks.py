@@ -4,7 +4,7 @@ import pytest
 
 from harness.errors import HarnessError
 from harness.runners.interface import Fault
-from harness.runners.notebook import command_of, tools_for
+from harness.runners.notebook import command_of, tools_for, with_task
 from tests.harness.runners.conftest import PREDICT
 
 
@@ -49,6 +49,13 @@ def test_only_a_notebooks_name_is_taken_for_one(code):
         assert (command_of(run, code), tools_for(run, code)) == (run, ())
     for run in ("./a.ipynb", "'a.ipynb'\n"):
         assert command_of(run, code) == command_of("a.ipynb", code) != "a.ipynb"
+
+
+@pytest.mark.parametrize("task", ["arc", "it's; odd"])
+def test_a_suites_notebook_is_told_its_task(code, task):
+    run, plain = with_task("a.ipynb", task), with_task("python a.py", task)
+    assert command_of(run, code) == with_task(command_of("a.ipynb", code), task)
+    assert tools_for(run, code) and command_of(plain, code) == plain
 
 
 @pytest.mark.parametrize(
