@@ -68,10 +68,9 @@ def suite_report(suite: Suite, claim: Stated, reports: Mapping[str, Report]) -> 
     scored = any(task.score for task in tasks)
     score = suite_score(suite.metric, weighting, suite.strata, tasks, notes) if scored else None
     run = _run(every)
-    verdicts = {name: claims.over_tasks(name, tasks) for name in _CLAIMS}
-    verdicts["reproduction"] = _reproduction(
-        suite, claim, reports, tasks, None if limited else score, run, notes
-    )
+    verdicts = {name: claims.on_new_data(name, claim, tasks) for name in _CLAIMS}
+    exact = None if limited else score
+    verdicts["reproduction"] = _reproduction(suite, claim, reports, tasks, exact, run, notes)
     said = every[0].submission.about.items()
     about = {key: v for key, v in said if all(r.submission.about.get(key) == v for r in every)}
     prints = json.dumps([(task.name, task.weight, task.chance, task.fingerprint) for task in tasks])
@@ -86,7 +85,7 @@ def suite_report(suite: Suite, claim: Stated, reports: Mapping[str, Report]) -> 
         average=suite.average,
         tasks=tasks,
         score=score,
-        reuse=suite_reuse(None if limited else score, every),
+        reuse=suite_reuse(exact, every),
         claims=Claims(**verdicts),
         findings=_findings(notes.findings, reports),
         not_checked=in_report_order(skipped),

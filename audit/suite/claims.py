@@ -40,6 +40,16 @@ def over_tasks(claim: str, tasks: Sequence[Task]) -> Verdict:
     return Verdict(status=status, reason=" ".join(sentences))
 
 
+def on_new_data(name: str, claim: Stated, tasks: Sequence[Task]) -> Verdict:
+    """Each task is held to its own score, which does not test a finding about the average."""
+    each = over_tasks(name, tasks)
+    if each.status != "supported" or (claim.beats is None and claim.at_least is None):
+        return each
+    key = "beats" if claim.beats else "at_least"
+    why = f"Every task's score holds, but `{key}` was not tested for their average on that data."
+    return Verdict(status="inconclusive", reason=why)
+
+
 def reproduction(whole: Verdict, tasks: Sequence[Task], notes: Notes) -> Verdict:
     """The verdict on the average decides, unless a task's own is weaker."""
     if whole.status == "not_supported":

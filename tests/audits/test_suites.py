@@ -263,3 +263,17 @@ def test_rounded_feedback_rounds_the_error_of_a_task_that_is_left_out(suite, cli
     write("odd.csv", suite.items["odd"].assign(y=[0, 1.2345] * 50))
     report = cli("audit", suite.submit("s", {"easy": 1}), "--json").json
     assert report["tasks"][2]["counted"] == 1.2
+
+
+@pytest.mark.parametrize(
+    ("claim", "status"), [({}, "supported"), ({"at_least": 0.95}, "inconclusive")]
+)
+def test_replication_supports_no_finding_that_it_did_not_test(suite, cli, write, claim, status):
+    write("new.csv", pd.DataFrame({"question": [f"q{n}" for n in range(400)], "y": [0, 1] * 200}))
+    further = {"new": {"data": "new.csv", "kind": "replication"}}
+    suite.configure({"benchmarks": ["hard"]}, further=further, margin=0.2)
+    suite.submit(
+        "s", {"hard": 0.8}, claim=claim, predictions={"hard": "hard.csv", "hard/new": "n.csv"}
+    )
+    write("s/n.csv", pd.DataFrame({"id": range(400), "prediction": [0, 1] * 160 + [1, 0] * 40}))
+    assert cli("audit", "s", "--json").json["claims"]["replication"]["status"] == status
