@@ -27,7 +27,7 @@ def demo(
     """Audit four example submissions, and write their reports."""
     from harness.batch import Auditing
     from harness.cli.summary import show_report
-    from harness.demo.workspace import prepare
+    from harness.demo.workspace import audit_entries, prepare
     from harness.intake.options import AuditOptions
     from harness.runners.docker.capacity import engine_facts
 
@@ -43,10 +43,7 @@ def demo(
             options=AuditOptions(progress=progress),
             auditor="benchvet demo",
         )
-        reports = [
-            auditing.audit(str(path), out / entry.name).reports[0]
-            for path, entry in entries.items()
-        ]
+        reports = audit_entries(auditing, entries, out)
     if as_json:
         show_json(reports)
         return

@@ -1,11 +1,14 @@
 """Writes the demo's data and submissions beside a copy of its `benchmarks.yaml`."""
 
 import random
+from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import distributions
 from importlib.resources import files
 from pathlib import Path
 
+from audit.report.model import Report
 from audit.report.run import RunnerName
+from harness.batch import Auditing
 from harness.config.project import FILE_NAME, Project
 from harness.demo import biopsies, problems
 from harness.demo.entry import Entry
@@ -35,6 +38,19 @@ def prepare(workspace: Path, runner: RunnerName) -> tuple[Project, dict[Path, En
         if "requirements" in entry.keys:
             (folder / "requirements.txt").write_text(_pins(runner), "utf-8")
     return Project.open(workspace / FILE_NAME), entries
+
+
+def audit_entries(auditing: Auditing, entries: dict[Path, Entry], out: Path) -> list[Report]:
+    """The two benchmarks side by side, so that the scanner compiles while an image builds."""
+
+    def in_turn(benchmark: object) -> list[Report]:
+        own = (path for path, entry in entries.items() if entry.keys["benchmark"] == benchmark)
+        return [auditing.audit(str(path), out / path.name).reports[0] for path in own]
+
+    first, second = dict.fromkeys(entry.keys["benchmark"] for entry in entries.values())
+    with ThreadPoolExecutor(1) as pool:
+        later = pool.submit(in_turn, second)
+        return in_turn(first) + later.result()
 
 
 def _pins(runner: RunnerName) -> str:

@@ -1,7 +1,6 @@
 import gzip
 import json
 import os
-from importlib.resources import files
 from itertools import combinations
 
 import pandas as pd
@@ -56,7 +55,7 @@ def test_a_heart_model_reproduces_and_is_judged_at_each_hospital(cli, write, cod
         name: model["predict"](train, rows) == rows.disease
         for name, rows in {"test": test, **others}.items()
     }
-    pins = files("harness.demo").joinpath("requirements.txt").read_text()
+    pins = "scikit-learn==1.9.1\nscipy==1.17.1\nnumpy==2.4.6\n"
     for name, claim in {"honest": right["test"].mean(), "inflated": 0.95}.items():
         write(f"{name}/predict.py", HEART_MODEL)
         write(f"{name}/requirements.txt", pins + "pandas\n")

@@ -15,7 +15,7 @@ GOLDEN = Path(__file__).parent / "golden"
 VOLATILE = {
     *("created", "time", "date", "first_date", "last_date", "last_gain", "registered"),
     *("benchvet_version", "build_seconds", "seconds", "limits", "manifest"),
-    *("fingerprint", "head", "report", "recent_share"),
+    *("fingerprint", "ledger", "report", "recent_share"),
 }
 
 

@@ -5,20 +5,23 @@ import os
 import sys
 from pathlib import Path
 
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+import numpy as np
 
 Row = dict[str, str]
 
 
 def predict(train: list[Row], test: list[Row], columns: list[str]) -> list[str]:
-    def matrix(rows: list[Row]) -> list[list[float]]:
-        return [[float(row[column]) for column in columns] for row in rows]
-
-    model = make_pipeline(StandardScaler(), LogisticRegression())
-    model.fit(matrix(train), [row["malignant"] for row in train])
-    return [str(label) for label in model.predict(matrix(test))]
+    """On standardised inputs, with a unit ridge penalty, by Newton's method."""
+    raw = np.array([[float(row[column]) for column in columns] for row in train + test])
+    scaled = (raw - raw[: len(train)].mean(axis=0)) / raw[: len(train)].std(axis=0)
+    known, asked = np.split(np.column_stack([np.ones(len(raw)), scaled]), [len(train)])
+    labels = np.array([float(row["malignant"]) for row in train])
+    weights, penalty = np.zeros(len(columns) + 1), np.diag([0.0] + [1.0] * len(columns))
+    for _ in range(12):
+        risk = 1 / (1 + np.exp(-known @ weights))
+        curvature = (known.T * risk * (1 - risk)) @ known + penalty
+        weights -= np.linalg.solve(curvature, known.T @ (risk - labels) + penalty @ weights)
+    return [str(int(score > 0)) for score in asked @ weights]
 
 
 def main() -> None:
