@@ -47,6 +47,9 @@ class Auditing:
         if holds_results(Path(source)):
             rerun = self.options.rerun and replace(self.options.rerun, logs=Path(source))
             return audit_logs(Path(source), replace(self.options, rerun=rerun), out, self._audit)
+        if self.options.rerun:
+            ignored = "--rerun and its limits are for logs. Code is always rerun, within its"
+            self.options.progress.tell(f"{source}: {ignored} benchmark's `limits`.")
         with open_cases(Project.open(self.config), source, self.options) as given:
             return Audits([self._audit(given, out)])
 

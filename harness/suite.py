@@ -68,5 +68,14 @@ def configured_suite(project: Project, name: str, data: Mapping[str, Splits]) ->
             # The worst error is worked out from the labels, and is shown without a look.
             stratum = replace(stratum, unanswered=round(stratum.unanswered, benchmark.digits))
         strata.append(stratum)
-    tolerance = max(project.benchmark(task).tolerance for task in data)
-    return Suite(name, keys.average, strata, tolerance)
+    tasks = list(map(project.benchmark, data))
+    severity = {
+        code: s
+        for code, s in tasks[0].severity.items()
+        if all(t.severity.get(code) == s for t in tasks)
+    }
+    waive = {
+        code: why for code, why in tasks[0].waive.items() if all(code in t.waive for t in tasks)
+    }
+    tolerance = max(task.tolerance for task in tasks)
+    return Suite(name, keys.average, strata, tolerance, severity=severity, waive=waive)

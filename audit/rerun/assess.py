@@ -128,7 +128,9 @@ def _because(why: Explanation, log: EvalLog, rerun: EvalLog, given: Conditions) 
     if why.cause == "model" and "parameters" in given.changed:
         logged, real = given.changed["parameters"]
         return f"{said} {_say('notes', 'parameters', logged=logged, real=real)}"
-    if why.cause == "model" and "model revision" in given.assumed:
+    if why.cause == "targets" and "data revision" in given.assumed:
+        return f"{said} {_say('notes', 'no_data_revision')}"
+    if why.cause in ("model", "outputs") and "model revision" in given.assumed:
         return f"{said} {_say('notes', 'no_revision')}"
     if why.cause in ("prompts", "targets", "scoring") and given.other_tool:
         return f"{said} {_say('notes', 'other_tool')}"

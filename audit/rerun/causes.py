@@ -39,7 +39,9 @@ def explain(pairs: Sequence[Pair], given: Conditions) -> Explanation | None:
         if FUNCTIONS in given.changed:
             return Explanation("definition", made, innocent=True)
         if found["target"]:
-            return Explanation("targets", found["target"], given.other_tool)
+            return Explanation(
+                "targets", found["target"], given.other_tool or "data revision" in given.assumed
+            )
         if found["score"]:
             return Explanation("scoring", found["score"], given.other_tool)
     if found["item"]:
@@ -96,15 +98,17 @@ def _of_outputs(pairs: list[Pair], items: int, given: Conditions) -> Explanation
     if given.sampled:
         return Explanation("sampling", pairs, innocent=True)
     far = [pair for pair in pairs if pair.far]
+    # With no revision on record, the name may since have been given to other weights.
+    moved = "model revision" in given.assumed and "parameters" not in given.changed
     if len(far) > _MANY * items:
         if given.other_libraries and "parameters" not in given.changed:
             return Explanation("versions", far, innocent=True)
-        return Explanation("model", far)
+        return Explanation("model", far, moved)
     if not given.full_precision:
         return Explanation("rounding", pairs, innocent=True)
     if sum(not pair.tie for pair in pairs) > _MANY * items:
         return Explanation("versions" if given.other_libraries else "dtype", pairs, innocent=True)
     # A response can turn on one near tie. A likelihood cannot.
     if any(pair.logged.likelihoods for pair in far) or len(far) > max(FEW * items, 1):
-        return Explanation("outputs", far, given.other_libraries)
+        return Explanation("outputs", far, given.other_libraries or moved)
     return Explanation("rounding", pairs, innocent=True)

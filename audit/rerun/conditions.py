@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from audit.rerun.result import Taken
+from audit.rerun.result import TakenFromLog
 
 FUNCTIONS = "the task's functions"
 """The key, among `changed`, of a hash of their source."""
@@ -14,7 +14,7 @@ class Conditions:
     recorded: Mapping[str, str] = field(default_factory=dict)
     assumed: Mapping[str, str] = field(default_factory=dict)
     changed: Mapping[str, tuple[str, str]] = field(default_factory=dict)
-    taken_from_log: tuple[Taken, ...] = ()
+    taken_from_log: tuple[TakenFromLog, ...] = ()
     lacking: str = ""
     """Why the data set could not be had."""
     partial: bool = False

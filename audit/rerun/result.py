@@ -26,7 +26,7 @@ Cause = Literal[
     "versions",
     "headline",
 ]
-Taken = Literal["items", "prompts"]
+TakenFromLog = Literal["items", "prompts"]
 
 
 class DifferingItem(Value):
@@ -48,7 +48,7 @@ class LogRerun(Value):
     """The settings that the log records, and the rerun followed."""
     assumed: dict[str, str] = {}
     """Those that it does not record, or that could not be had, with what was used."""
-    taken_from_log: tuple[Taken, ...] = ()
+    taken_from_log: tuple[TakenFromLog, ...] = ()
     """What came from the log itself, because the data set could not be had."""
     leaves_open: str | None = None
     claimed: float | None = None

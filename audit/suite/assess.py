@@ -7,14 +7,14 @@ import hashlib
 import json
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from audit.claims.assess import sealed_error
 from audit.claims.claimed import Claimed
 from audit.claims.reproduction import Attempt, Standard, judge_reproduction
 from audit.claims.result import Claims, Stated, Verdict
-from audit.findings import Finding, Notes, worst_first
+from audit.findings import Finding, Notes, Severity, under_policy, worst_first
 from audit.metrics.scores import MEAN_ERROR, MEAN_SCORE
 from audit.report.closing import closing
 from audit.report.model import BenchmarkFacts, DataFacts, Report, in_report_order
@@ -40,6 +40,9 @@ class Suite:
     from_logs: bool = False
     """Nobody chose its claims, which are the logs' own headlines."""
     not_checked: Sequence[NotChecked] = ()
+    severity: Mapping[str, Severity] = field(default_factory=dict)
+    waive: Mapping[str, str] = field(default_factory=dict)
+    """The maintainer's rulings that every task shares, for the findings on the whole."""
 
     @property
     def weighting(self) -> Weighting:
@@ -87,7 +90,7 @@ def suite_report(suite: Suite, claim: Stated, reports: Mapping[str, Report]) -> 
         score=score,
         reuse=suite_reuse(exact, every),
         claims=Claims(**verdicts),
-        findings=_findings(notes.findings, reports),
+        findings=_findings(under_policy(notes.findings, suite.severity, suite.waive), reports),
         not_checked=in_report_order(skipped),
         withheld=withheld,
         fingerprint=hashlib.sha256(prints.encode()).hexdigest(),

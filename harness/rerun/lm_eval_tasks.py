@@ -8,7 +8,7 @@ from typing import Any
 
 from audit.logs.log import EvalLog
 from audit.rerun.conditions import Conditions
-from audit.rerun.result import Taken
+from audit.rerun.result import TakenFromLog
 from harness.formats.documents import read_json_lines
 from harness.formats.logs.lm_eval_items import requests_of
 from harness.formats.logs.lm_eval_totals import Totals, read_totals
@@ -57,7 +57,7 @@ def plans(logs: Sequence[EvalLog], supplies: Supplies) -> Iterator[Plan]:
         )
         lacking = "the task could not be run on it"
     runs = [run | _logged_items(log, run["config"]) for log, run in zip(logs, runs, strict=True)]
-    taken: tuple[Taken, ...] = (
+    taken: tuple[TakenFromLog, ...] = (
         ("items", "prompts") if any(r["prompts"] for r in runs) else ("items",)
     )
     partial = any(

@@ -277,3 +277,9 @@ def test_replication_supports_no_finding_that_it_did_not_test(suite, cli, write,
     )
     write("s/n.csv", pd.DataFrame({"id": range(400), "prediction": [0, 1] * 160 + [1, 0] * 40}))
     assert cli("audit", "s", "--json").json["claims"]["replication"]["status"] == status
+
+
+def test_a_ruling_that_every_task_shares_holds_for_the_suite(suite, cli, codes):
+    suite.configure(severity={"selective-tasks": "error"})
+    done = cli("audit", suite.submit("s", SHARES, claim={"tasks": {"easy": "0.90"}}), "--json")
+    assert (done.status, codes(done.json)["selective-tasks"]) == (1, "error")

@@ -104,6 +104,20 @@ def test_another_model_is_not_supported_even_with_the_same_scores(read):
     assert (result.status, result.cause) == ("inconclusive", "model")
 
 
+def test_what_may_have_changed_on_the_hub_accuses_nobody(read):
+    log, other = read("honest"), edited(read("other_model"), right)
+    assert judged(log, other)[0].status == "not_supported"
+    result, codes = judged(log, other, assumed={"model revision": "main"})
+    assert (result.status, result.cause, list(codes)) == (
+        "inconclusive",
+        "model",
+        ["rerun-differs"],
+    )
+    corrected = edited(log, lambda item: replace(item, target="another", score=0.0))
+    result, _ = judged(log, corrected, assumed={"data revision": "main"})
+    assert (result.status, result.cause) == ("inconclusive", "targets")
+
+
 def test_sixteen_bits_are_no_other_model(read):
     half, full = read("half_precision"), read("honest")
     assert judged(half, full, full_precision=False)[0].cause == "rounding"
