@@ -4,7 +4,7 @@ import pytest
 from sklearn.datasets import load_breast_cancer
 
 from audit.columns import read_column
-from audit.leakage.repeats import find_repeats
+from audit.leakage.repeats import find_repeats, prose_search
 from harness.formats.table import read_table
 
 
@@ -13,7 +13,7 @@ def repeats(train, test, prose=False, identities=()):
     columns = {name: read_column(both[name].tolist()) for name in both}
     apart = [columns.pop(name) for name in identities]
     inputs = list(columns.values())
-    return find_repeats(inputs, apart, inputs if prose else [], len(train))
+    return find_repeats(inputs, apart, [prose_search(inputs, len(train))] * prose, len(train))
 
 
 def coarse(n=900):

@@ -3,7 +3,9 @@
 import random
 import re
 from concurrent.futures import ThreadPoolExecutor
+from datetime import date
 from html.parser import HTMLParser
+from itertools import product
 from types import NoneType, UnionType
 from typing import Annotated, Literal, Union, get_args, get_origin
 from xml.etree import ElementTree
@@ -58,9 +60,12 @@ def specimen(kind, text, rng, gaps=0.0, name=""):
                 key: specimen(field.annotation, text, rng, gaps, key)
                 for key, field in kind.model_fields.items()
                 if field.is_required() or rng.random() >= gaps
+                if not name == key == "built_with"
             }
         )
-    if name.endswith("date") or name == "created":
+    if kind is str and name == "scores":
+        return "0.5"
+    if kind is date or name.endswith("date") or name == "created":
         return f"2025-0{rng.randint(1, 9)}-01"
     return {bool: rng.random() < 0.5, int: rng.randint(1, 9), float: rng.random()}.get(kind, text)
 
@@ -102,9 +107,13 @@ class Elements(HTMLParser):
         return [tag for tag, _ in self.found]
 
 
-@pytest.fixture(scope="module")
-def hostile():
-    return specimen(Report, HOSTILE, random.Random(0))
+def alone_and_as_a_suite(report):
+    return report.model_copy(update={"tasks": ()}), report.model_copy(update={"average": "macro"})
+
+
+@pytest.fixture(scope="module", params=[0, 1], ids=["benchmark", "suite"])
+def hostile(request):
+    return alone_and_as_a_suite(specimen(Report, HOSTILE, random.Random(0)))[request.param]
 
 
 @pytest.fixture(scope="module")
@@ -112,11 +121,11 @@ def hostile_page(hostile):
     return documents.html_report(hostile)
 
 
-def test_text_in_every_field_stays_text_on_the_page(hostile_page):
+def test_text_in_every_field_stays_text_on_the_page(hostile, hostile_page):
     page = Elements(hostile_page)
     assert not {"img", "u"} & set(page.tags)
     assert page.tags.count("script") == page.tags.count("title") == 1
-    assert page.tags.count("svg") > 12
+    assert hostile.tasks or page.tags.count("svg") > 12
     for _, attributes in page.found:
         assert not any(name.startswith("on") or name == "src" for name in attributes)
         assert (attributes.get("href") or "#").startswith("#")
@@ -170,9 +179,11 @@ def test_text_cannot_end_the_model_cards_header(hostile):
 @pytest.mark.parametrize("seed", range(5))
 def test_any_part_may_be_absent(seed):
     report = specimen(Report, "words", random.Random(seed), gaps=0.35)
-    for render in (documents.html_report, junit, *TEXTS):
-        text = render(report).replace("<dd>None</dd>", "")
-        assert not re.search(r"\bNone\b(?![,:]| found| is shown)|\bnan\b", text)
+    for one, render in product(
+        alone_and_as_a_suite(report), (documents.html_report, junit, *TEXTS)
+    ):
+        text = render(one).replace("<dd>None</dd>", "")
+        assert not re.findall(r".{0,60}(?:\bNone\b(?![,:]| found| is shown)|\bnan\b)", text)
 
 
 def test_an_absent_check_is_said_to_be_unchecked():

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -19,7 +20,11 @@ LINGER = "import time; time.sleep(600)"
 @contextmanager
 def lingering(bench, *options):
     command = [sys.executable, "-m", "harness", "audit", "entry", "--out", "out", *options]
-    with subprocess.Popen(command, cwd=bench.root, stderr=subprocess.PIPE, text=True) as audit:
+    # A shell's background job ignores Ctrl-C, and so would its children.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(
+        command, cwd=bench.root, stderr=subprocess.PIPE, text=True, preexec_fn=heed
+    ) as audit:
         try:
             yield audit
         finally:

@@ -79,6 +79,7 @@ def test_the_same_fingerprint_with_other_results_is_nondeterministic(bench):
 
 
 def test_differences_from_the_authors_are_counted_to_the_digits_they_wrote(bench):
+    bench.configure(metric="mae")
     lines = [line.split(",") for line in (bench.root / "test.csv").read_text().split()[1:]]
     own = [f"{c[0]},{float(c[3]) / 3 + (row < 7):.4f}\n" for row, c in enumerate(lines)]
     files = {"p.csv": "id,prediction\n" + "".join(own)}
@@ -144,6 +145,7 @@ def test_loose_requirements_are_a_finding_and_the_manifest_has_the_hashes(bench,
 
 
 def test_audits_side_by_side(engine, bench, owned):
+    bench.configure(metric="mae")
     for answer in "012":
         bench.submit(answer, at=answer)
     with ThreadPoolExecutor(3) as pool:
