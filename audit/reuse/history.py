@@ -63,5 +63,6 @@ class History:
 
     def timeline(self) -> tuple[Moment, ...]:
         """A board holds a report for each submission, so a report must not grow with the board."""
-        latest = [*self.everyone[-_LATEST:].tolist(), *self.team[-_LATEST:].tolist()]
-        return self.describe(sorted({*thinned(self.merits, self.current, _SPACED), *latest}))
+        own = self.team[thinned(self.merits[self.team], len(self.team) - 1)]
+        shown = [*own.tolist(), *self.everyone[-_LATEST:].tolist()]
+        return self.describe(sorted({*thinned(self.merits, self.current, _SPACED), *shown}))
