@@ -148,8 +148,7 @@ def recall(planted: Path, found: set[int]) -> str:
     return "  ".join(f"{kind} {sum(hit) / len(hit):.1%}" for kind, hit in sorted(kinds.items()))
 
 
-def compare_peers(small: Path) -> float:
-    """Prints the table, and returns the speed of the fastest peer."""
+def compare_peers(small: Path) -> None:
     items = [json.loads(line)["text"] for line in (small / "items.jsonl").read_bytes().splitlines()]
     peers = {}
     for peer in (lm_eval, datasketch, rensa):
@@ -162,7 +161,9 @@ def compare_peers(small: Path) -> float:
     results = race(scanners, small / "corpus", 1, time.process_time)
     for name, (speed, found) in results.items():
         print(f"{name:12}{speed:7.1f} MB/CPU-s  {recall(small, found)}")
-    return max(results[name][0] for name in peers)
+    if peers:
+        fastest = max(results[name][0] for name in peers)
+        print(f"{results['benchvet'][0] / fastest:.0f} times the fastest peer")
 
 
 def compare_workers(large: Path) -> None:
@@ -186,7 +187,7 @@ def main() -> None:
     arguments = parser.parse_args()
     large, fields = arguments.large, tuple(arguments.index_field or ["text"])
 
-    fastest_peer = compare_peers(arguments.small)
+    compare_peers(arguments.small)
     scanners = {"json.loads": parse_only, "benchvet": benchvet(large / "items.jsonl")}
     for count in range(1, len(fields) + 1) if arguments.index else ():
         scanners[f"index of {'+'.join(fields[:count])}"] = benchvet(arguments.index, fields[:count])
@@ -194,9 +195,7 @@ def main() -> None:
     (parsing, _), (ours, found) = results.pop("json.loads"), results.pop("benchvet")
     print(f"\njson.loads  {parsing:7.1f} MB/CPU-s")
     print(f"benchvet    {ours:7.1f} MB/CPU-s  {recall(large, found)}")
-    print(
-        f"{ours / parsing:.2f} times json.loads, {ours / fastest_peer:.0f} times the fastest peer"
-    )
+    print(f"{ours / parsing:.2f} times json.loads")
     for name, (speed, _) in results.items():
         print(f"{name}: {speed:.0f} MB/CPU-s, {speed / ours:.2f} of the speed")
     compare_workers(large)
