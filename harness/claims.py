@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from audit.claims.assess import assess_claims, default_margin, refused
-from audit.claims.claimed import Claimed
 from audit.claims.offered import Declared, Further, Reimplemented
 from audit.claims.reproduction import Standard
 from audit.claims.result import Claims, Stated
@@ -28,7 +27,7 @@ def validate_claims(case: Case) -> None:
     for data in case.data.further.values():
         for old in filter(None, (case.data.test, case.data.train)):
             benchmark_overlap(case.benchmark, old, data)
-    claim, path = stated(case), case.folder / FILE_NAME
+    claim, path = case.submission.claim.stated, case.folder / FILE_NAME
     known, metric = list(case.benchmark.baselines), case.benchmark.metric
     if not case.submission.rerunnable and "test" not in case.submission.predictions:
         raise InputError(path, "predictions: give those for `test`, or give `run` or a `model`.")
@@ -51,12 +50,6 @@ def require_in_range(claim: Stated, metric: str, path: Path) -> None:
             )
 
 
-def stated(case: Case) -> Stated:
-    claim = case.submission.claim
-    score = Claimed.parse(claim.score).value if claim.score else None
-    return Stated(score=score, score_text=claim.score, beats=claim.beats, at_least=claim.at_least)
-
-
 def margin(case: Case) -> float | None:
     chosen = case.benchmark.margin
     return default_margin(case.benchmark.metric) if chosen is None else chosen
@@ -73,7 +66,7 @@ def judge(
         record.receipt or response.record.failure or response.record.printed
     ):
         return refused()
-    benchmark, claim = case.benchmark, stated(case)
+    benchmark, claim = case.benchmark, case.submission.claim.stated
     comparator = record.baselines.get(claim.beats or "")
     tested = Tested(
         stated=claim,

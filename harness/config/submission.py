@@ -16,6 +16,7 @@ from pydantic import (
 )
 
 from audit.claims.claimed import Claimed
+from audit.claims.result import Stated
 from audit.reuse.declared import MAX_COUNT
 from harness.config.corpus import Corpus
 from harness.config.document import read_document
@@ -76,6 +77,11 @@ class Claim(Section):
     """A score that is met or bettered. Where lower is better, it is an upper limit."""
     tasks: dict[Name, ScoreText] = {}
     """For a suite: the score on each task."""
+
+    @property
+    def stated(self) -> Stated:
+        score = Claimed.parse(self.score).value if self.score else None
+        return Stated(score=score, score_text=self.score, beats=self.beats, at_least=self.at_least)
 
 
 class Submission(Section):

@@ -5,8 +5,6 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from audit.claims.claimed import Claimed
-from audit.claims.result import Stated
 from audit.metrics.catalogue import METRICS
 from harness.case import Case
 from harness.claims import require_in_range
@@ -47,14 +45,12 @@ def suite_case(
         data[task] = case.data
         if own.rerunnable or "test" in own.predictions:
             cases.append(case)
-    score = Claimed.parse(claim.score).value if claim.score else None
-    stated = Stated(score=score, score_text=claim.score, beats=claim.beats, at_least=claim.at_least)
     suite = configured_suite(project, submission.benchmark, data)
     metrics = [METRICS[one.metric] for one in suite.strata]
     if suite.average != "above_chance" and all(metric.bounded for metric in metrics):
         widest = min(metrics, key=lambda metric: metric.range[0])
-        require_in_range(stated, widest.name, folder / FILE_NAME)
-    return SuiteCase(suite, stated, cases)
+        require_in_range(claim.stated, widest.name, folder / FILE_NAME)
+    return SuiteCase(suite, claim.stated, cases)
 
 
 def for_task(submission: Submission, task: str) -> Submission:

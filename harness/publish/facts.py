@@ -8,7 +8,7 @@ from audit.metrics.catalogue import METRICS
 from audit.report.model import Auditor, BenchmarkFacts, DataFacts, InputFile, SubmissionFacts
 from audit.score.samples import sampled_title
 from harness.case import Case
-from harness.claims import margin, stated
+from harness.claims import margin
 from harness.config.submission import FILE_NAME
 from harness.hashing import file_digest
 
@@ -44,7 +44,7 @@ def submission_facts(case: Case) -> SubmissionFacts:
     return SubmissionFacts(
         name=submission.name,
         team=case.team,
-        claim=stated(case),
+        claim=case.submission.claim.stated,
         trains=submission.trains,
         seeds=submission.seeds if submission.rerunnable else (),
         trained_on=corpora
