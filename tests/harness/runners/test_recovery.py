@@ -67,9 +67,11 @@ def test_a_killed_audit_takes_its_build_with_it(engine, bench):
     wait_for(lambda: not processes_with("sleep\x00602"))
 
 
-def test_the_time_limit_holds_when_the_watchdog_is_killed_too(engine, bench, owned):
+def test_the_time_limit_holds_when_the_watchdog_is_killed_too(own_engine, bench, owned):
+    # On a shared engine, any other test's audit would sweep this run away.
+    own_engine("dockerd")
     bench.configure(limits={"timeout": 8})
-    bench.submit(before=LINGER)
+    bench.submit(run="sleep 600; echo predict")
     with lingering(bench):
         wait_for(lambda: is_running(owned))
         [lease] = (bench.root / ".benchvet/cache/scratch").glob("*.lease")
@@ -77,7 +79,7 @@ def test_the_time_limit_holds_when_the_watchdog_is_killed_too(engine, bench, own
         os.kill(watchdog, signal.SIGKILL)
     wait_for(lambda: not any(one.get("State") == "running" for one in owned()))
     assert owned()
-    bench.submit(at="quick")
+    bench.submit(at="quick", run=ALL_ONES)
     assert bench.rerun("docker", "quick").answers
     assert owned() == []
     assert not list((bench.root / ".benchvet/cache/scratch").iterdir())
