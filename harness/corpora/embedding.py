@@ -88,7 +88,7 @@ def _download(name: str) -> Path:
 @cache
 def _loaded(embedder: Embedder) -> tuple[Any, Any]:
     import onnxruntime
-    from tokenizers import Tokenizer, Truncation
+    from tokenizers import Tokenizer
 
     # Workers are the unit of parallelism, as in the rest of the scan.
     options = onnxruntime.SessionOptions()
@@ -96,5 +96,6 @@ def _loaded(embedder: Embedder) -> tuple[Any, Any]:
     options.log_severity_level = 3
     session = onnxruntime.InferenceSession(embedder.weights, options, ["CPUExecutionProvider"])
     tokeniser = Tokenizer.from_file(str(embedder.tokeniser))
-    tokeniser.padding, tokeniser.truncation = None, Truncation(max_length=_LONGEST)
-    return session, tokeniser.compile()
+    tokeniser.no_padding()
+    tokeniser.enable_truncation(_LONGEST)
+    return session, tokeniser
