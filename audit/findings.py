@@ -25,13 +25,20 @@ class Meaning(Value):
     """Whether its presence tells the submitter something about the test labels."""
     order: int = 100
     """Among findings of one severity, the lower comes first."""
+    variants: dict[str, dict[str, str]] = {}
+    """Another `title`, `why` or `action`, for a case that the usual ones would misdescribe."""
+    section: str
+    """The part of a report that holds its evidence. Its package's, unless it names one."""
 
 
 def _catalogue() -> dict[str, Meaning]:
     """Each package words the findings that it raises, in its `findings.toml`."""
-    paths = (folder / "findings.toml" for folder in files("audit").iterdir())
-    tables = (tomllib.loads(path.read_text("utf-8")) for path in paths if path.is_file())
-    meanings = {code: Meaning(**entry) for table in tables for code, entry in table.items()}
+    meanings = {
+        code: Meaning(**{"section": folder.name, **entry})
+        for folder in files("audit").iterdir()
+        if (path := folder / "findings.toml").is_file()
+        for code, entry in tomllib.loads(path.read_text("utf-8")).items()
+    }
     return dict(sorted(meanings.items(), key=lambda item: (item[1].order, item[0])))
 
 
@@ -83,9 +90,17 @@ class Notes:
     not_checked: list[NotChecked] = field(default_factory=list)
 
     def flag(
-        self, code: str, seen: str, *, detail: str | None = None, severity: Severity | None = None
+        self,
+        code: str,
+        seen: str,
+        *,
+        detail: str | None = None,
+        severity: Severity | None = None,
+        variant: str | None = None,
     ) -> None:
         meaning = CATALOGUE[code]
+        if variant:
+            meaning = meaning.model_copy(update=meaning.variants[variant])
         found = Finding(
             code=code,
             severity=severity or meaning.severity,

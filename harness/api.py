@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
+from typing import Literal
 
 from audit.report.model import Report
 from audit.report.run import RunnerName
 from harness.batch import Auditing
-from harness.config.corpus import finetuning_data
+from harness.config.corpus import training_data
 from harness.formats.logs import LogChoice
 from harness.intake.model import sources_of
 from harness.intake.options import AuditOptions
@@ -25,6 +26,7 @@ def audit(
     runner: RunnerName = "docker",
     team: str | None = None,
     trained_on: Sequence[AnyPath] = (),
+    covers: Literal["sample", "all"] = "sample",
     consultations: int | None = None,
     task: str | None = None,
     metric: str | None = None,
@@ -55,10 +57,11 @@ def audit(
     corpora = [trained_on] if isinstance(trained_on, str | PathLike) else trained_on
     options = AuditOptions(
         team=team,
-        trained_on=tuple(finetuning_data(str(path)) for path in corpora),
+        trained_on=training_data(list(map(str, corpora)), None, covers),
         consultations=consultations,
         final=final,
         model=model,
+        by_name=benchmark is not None,
         hf_token=hf_token,
         rerun=rerun_options(
             rerun,

@@ -14,6 +14,7 @@ from harness.case import Case
 from harness.config.project import Project
 from harness.config.submission import FILE_NAME
 from harness.errors import HarnessError, InputError, ReportNotWrittenError
+from harness.intake.locations import require_source
 from harness.intake.options import AuditOptions
 from harness.intake.runs import holds_results
 from harness.intake.suite import open_cases
@@ -41,10 +42,12 @@ class Auditing:
     key: Ed25519PrivateKey | None = None
 
     def audit(self, source: str, out: Path | None) -> Audits:
+        if not (finished := holds_results(Path(source))):
+            require_source(source)
         if out:
             # A folder that cannot be made should not cost a consultation.
             out.mkdir(parents=True, exist_ok=True)
-        if holds_results(Path(source)):
+        if finished:
             rerun = self.options.rerun and replace(self.options.rerun, logs=Path(source))
             return audit_logs(Path(source), replace(self.options, rerun=rerun), out, self._audit)
         if self.options.rerun:

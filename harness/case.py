@@ -41,6 +41,8 @@ class Case:
     """The evaluation log that it was made from, with what reading it showed."""
     rerun: RerunOptions | None = None
     """Set where that log is to be run again."""
+    by_name: bool = False
+    """Its submission was made from a model's name on the command line."""
 
     @property
     def from_log(self) -> bool:

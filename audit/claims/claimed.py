@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 
 from audit.cells import figure
+from audit.claims.result import Stated
+from audit.claims.wording import figure as written
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,16 @@ class Claimed:
         number = figure(text)
         return cls(text.strip(), float(number), -int(number.as_tuple().exponent))
 
+    @classmethod
+    def stated(cls, claim: Stated) -> "Claimed | None":
+        """From a report, which may be a stranger's, and so hold any text."""
+        if claim.score is None:
+            return None
+        try:
+            return cls.parse(claim.score_text or "")
+        except ValueError:
+            return cls(f"{claim.score:g}", claim.score, 3)
+
     def as_share(self) -> "Claimed":
         """Read to no decimals, a claimed 1 would be matched by any score over a half."""
         return replace(self, decimals=2) if self.decimals < 1 and abs(self.value) <= 1 else self
@@ -25,6 +37,20 @@ class Claimed:
     @property
     def half_unit(self) -> float:
         return 0.5 * 10.0**-self.decimals
+
+    def places(self, score: float | None) -> int:
+        """Three, or as many as it takes for a mismatch with this score to show."""
+        if score is None or self.matches(score):
+            return 3
+        apart = (n for n in range(3, 9) if f"{score:.{n}f}" != f"{self.value:.{n}f}")
+        return next(apart, 9)
+
+    def beside(self, score: float | None) -> str:
+        """In the unit and digits of a report's other scores, but with none that was not claimed."""
+        places = self.places(score)
+        if self.decimals > places and score is not None and self.matches(score):
+            return written(score, places)
+        return written(self.value, max(min(places, self.decimals), 0))
 
     def matches(self, score: float, tolerance: float = 0) -> bool:
         """Whether the score rounds to the claim. An exact tie may round either way."""

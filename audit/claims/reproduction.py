@@ -104,7 +104,7 @@ def _against_claim(
     if claimed is None:
         return "not_assessed", reason("no_claim", score=score)
 
-    facts = {"score": _like(claimed, score), "claim": claimed.text, "seeds": len(attempt.rerun)}
+    facts = {**_both(claimed, score), "seeds": len(attempt.rerun)}
     if claimed.matches(score):
         return "supported", reason("match_mean" if spread else "match", **facts)
     if claimed.matches(score, standard.tolerance):
@@ -142,16 +142,16 @@ def _rescored(attempt: Attempt, standard: Standard) -> Evidence | None:
     elif claimed is None:
         status, why = "not_assessed", reason("rescored_no_claim", score=score)
     elif claimed.matches(score, standard.tolerance):
-        why = reason("rescored_match", score=_like(claimed, score))
+        why = reason("rescored_match", score=score)
     elif _reserve_explains(attempt, score, standard.tolerance):
-        why = reason("sealed", score=_like(claimed, score), claim=claimed.text)
+        why = reason("sealed", **_both(claimed, score))
     elif attempt.partial_log:
-        why = reason("rescored_part", score=score, claim=claimed.text)
+        why = reason("rescored_part", **_both(claimed, score))
     elif attempt.aggregation:
-        why = reason("rescored_otherwise", score=score, claim=claimed.text, how=attempt.aggregation)
+        why = reason("rescored_otherwise", **_both(claimed, score), how=attempt.aggregation)
     else:
         status = "not_supported"
-        why = reason("rescored_mismatch", score=_like(claimed, score), claim=claimed.text)
+        why = reason("rescored_mismatch", **_both(claimed, score))
     return evidence("Submitted predictions", "predictions", status, why, score=score)
 
 
@@ -163,9 +163,5 @@ def _repeat(attempt: Attempt) -> Evidence | None:
     return evidence("Repeat run", "same_run", "not_supported" if changed else "supported", why)
 
 
-def _like(claimed: Claimed, score: float) -> str:
-    """The score in the claim's notation, with a digit more, so that the two can be compared."""
-    decimals = min(max(claimed.decimals + 1, 3), 6)
-    if claimed.text.endswith("%"):
-        return figure(100 * score, decimals - 2) + "%"
-    return figure(score, decimals)
+def _both(claimed: Claimed, score: float) -> dict[str, str]:
+    return {"score": figure(score, claimed.places(score)), "claim": claimed.beside(score)}

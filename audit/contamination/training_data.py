@@ -43,9 +43,10 @@ class Scanned:
 def unscanned(disclosed: Disclosed, *, has_text: bool) -> Checked[None]:
     notes = Notes()
     if has_text or disclosed.corpora is None:
-        _note_provenance(disclosed, (), notes)
+        textless = disclosed.from_log and not has_text
+        _note_provenance(disclosed, (), notes, "no_text" if textless else "unscanned")
     if has_text:
-        reason = "No corpus was named, so none was scanned."
+        reason = "No training text was named, so none was scanned."
         supply = "Name the training data under `trained_on`."
     elif disclosed.from_log:
         reason = "The results do not hold the items' text, so no corpus was scanned."
@@ -94,13 +95,15 @@ def assess_scan(
     return notes.checked(result)
 
 
-def _note_provenance(disclosed: Disclosed, corpora: Sequence[CorpusScan], notes: Notes) -> bool:
+def _note_provenance(
+    disclosed: Disclosed, corpora: Sequence[CorpusScan], notes: Notes, variant: str | None = None
+) -> bool:
     """Whatever is disclosed, the finding is never graver than for saying nothing."""
     whole = [c for c in corpora if c.trained_on and (c.stage, c.covers) == ("pretraining", "all")]
     if whole and all(corpus.complete for corpus in whole):
         return True
     if disclosed.corpora is None:
-        seen = "The submission does not say what it was trained on."
+        seen, variant = "Nobody said what the model was trained on.", variant or "unscanned"
     elif not disclosed.corpora and disclosed.trains:
         # Its training is the run itself, whose data the leakage check covers.
         return True
@@ -109,8 +112,8 @@ def _note_provenance(disclosed: Disclosed, corpora: Sequence[CorpusScan], notes:
     elif whole:
         seen = "Its pretraining data is named in full, but part of it could not be read."
     else:
-        seen = "The corpora that it names are not the whole of its pretraining data."
-    notes.flag("unknown-provenance", seen)
+        seen = "The training text that was named is not declared to be all that the model saw."
+    notes.flag("unknown-provenance", seen, variant=variant)
     return False
 
 

@@ -123,6 +123,12 @@ class EvalLog:
         return self.title or self.metric
 
     @property
+    def right_or_wrong(self) -> bool:
+        """Whether its score is the share of items that are right."""
+        plain = self.higher_is_better and not (self.class_metric or self.reducer)
+        return plain and set(self.scores) <= {0, 1, None}
+
+    @property
     def rule(self) -> Rule:
         return Rule(self.class_metric or ("mean_score" if self.higher_is_better else "mean_error"))
 

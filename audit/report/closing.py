@@ -1,10 +1,14 @@
-"""The three answers with which a report ends, drawn only from what the report itself shows."""
+"""A report's conclusions, drawn only from what the report itself shows."""
 
 import tomllib
 from importlib.resources import files
 from typing import Literal
 
+from audit.claims.wording import figure
 from audit.report.model import Closing, Report
+from audit.report.quote import quote
+from audit.report.summary import beyond_the_test_set, on_the_score
+from audit.reuse.advice import history
 
 _WORDING = tomllib.loads(files("audit.report").joinpath("closing.toml").read_text("utf-8"))
 _SPOILS_THE_TEST_SET = {
@@ -17,14 +21,26 @@ _SPOILS_THE_TEST_SET = {
 Improvement = Literal["none", "computational", "predictive", "operational", "clinical"]
 
 
-def closing(report: Report) -> Closing:
+def concluded(report: Report) -> Report:
     improvement, why = _improvement(report)
-    return Closing(
+    chosen, reuse = quote(report), report.reuse
+    if reuse and reuse.advice:
+        # Its own advice knows of no other check, and could name another number.
+        said = (
+            "No figure is safe to quote."
+            if chosen.value is None
+            else f"Quote {figure(chosen.value)}."
+        )
+        reuse = reuse.model_copy(update={"advice": f"{history(reuse)} {said} {chosen.reason}"})
+    closing = Closing(
+        summary=f"{on_the_score(report)} {beyond_the_test_set(report)}".strip(),
+        quote=chosen,
         informed=_informed(report),
         next_study=_next_study(report),
         improvement=improvement,
         improvement_reason=why,
     )
+    return report.model_copy(update={"closing": closing, "reuse": reuse})
 
 
 def _say(part: str, key: str, **facts: object) -> str:
@@ -39,12 +55,12 @@ def _informed(report: Report) -> str:
         return _say("informed", "printed" if printed else "unscored")
     looks, everyone = reuse.consultations, reuse.board_consultations or 0
     if reuse.adaptivity and reuse.adaptivity.status == "adaptive":
-        history = "adaptive"
+        past = "adaptive"
     elif looks > 1:
-        history = "several"
+        past = "several"
     else:
-        history = "undeclared" if reuse.declared is None else "first"
-    sentences = [_say("informed", history, looks=looks)]
+        past = "undeclared" if reuse.declared is None else "first"
+    sentences = [_say("informed", past, looks=looks)]
     if everyone > looks:
         sentences.append(_say("informed", "board", looks=everyone))
     if report.benchmark.visibility == "public":
@@ -117,7 +133,8 @@ def _improvement(report: Report) -> tuple[Improvement, str]:
     comparisons = report.score.comparisons if report.score else ()
     beaten = ", ".join(rival.baseline for rival in comparisons if rival.outcome == "better")
     if not beaten:
-        return "none", _say("improvement", "no_comparison" if reproduced else "none")
+        why = {"supported": "no_comparison", "not_supported": "none"}
+        return "none", _say("improvement", why.get(claims.reproduction.status, "unconfirmed"))
     if _spoilers(report):
         return "none", _say("improvement", "compromised", baseline=beaten)
     if not reproduced:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from html import escape
 from typing import Any, get_args
 
 import yaml
@@ -10,10 +11,12 @@ from audit.claims.result import Change
 from audit.report.board import Board
 from audit.report.model import Report
 from audit.report.overview import Gap, gaps, metric_title, scale_of
+from audit.report.quote import quote
 from audit.report.rendering import render_markdown, render_page
 from audit.report.scale import Scale
 from audit.report.text import printable
 
+_BOARD_LINK = "<!--board-->"
 _EMBEDDED = re.compile(rb'<script type="application/json" id="report">([^<]*)</script>')
 
 
@@ -23,7 +26,22 @@ def html_report(report: Report) -> str:
     embedded = json.dumps(report.model_dump(mode="json"), separators=(",", ":")).replace(
         "<", "\\u003c"
     )
-    return render_page("report.html", embedded=embedded, changes=get_args(Change), **_facts(report))
+    return render_page(
+        "report.html",
+        embedded=embedded,
+        changes=get_args(Change),
+        board_link=_BOARD_LINK,
+        **_facts(report),
+    )
+
+
+def on_a_board(page: bytes, address: str) -> bytes:
+    """A report's page with a link back to its board, without drawing the page again."""
+    notice = (
+        '<p class="notice">This report describes the leaderboard on the day of the audit. '
+        f'<a href="{escape(address)}">See it as it stands now</a>.</p>'
+    )
+    return page.replace(_BOARD_LINK.encode(), notice.encode(), 1)
 
 
 def embedded_json(page: bytes) -> bytes | None:
@@ -52,7 +70,12 @@ def board_page(board: Board) -> str:
 
 
 def _facts(report: Report) -> dict[str, Any]:
-    return {"report": report, "scale": scale_of(report), "gaps": gaps(report)}
+    return {
+        "report": report,
+        "scale": scale_of(report),
+        "gaps": gaps(report),
+        "quote": quote(report),
+    }
 
 
 def _card_metadata(report: Report) -> dict[str, Any]:

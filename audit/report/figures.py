@@ -8,7 +8,15 @@ from audit.metrics.catalogue import METRICS
 from audit.report.charts.bars import bar_chart
 from audit.report.charts.intervals import Row, interval_chart
 from audit.report.model import Report
-from audit.report.overview import WORDS, headline_scores, metric_title, scale_of, score_origin
+from audit.report.overview import (
+    WORDS,
+    claimed,
+    headline_scores,
+    main_metric,
+    metric_title,
+    scale_of,
+    score_origin,
+)
 from audit.report.scale import Scale, count, share
 from audit.saturation.result import Saturation
 
@@ -46,7 +54,7 @@ def reruns(report: Report) -> str | None:
     for piece in report.claims.reproduction.evidence:
         if piece.spread:
             rows.append(Row("One more seed", scale.span(piece.spread), None, piece.spread))
-    line = None if claim.score is None else (f"the claimed {claim.score_text}", claim.score)
+    line = None if claim.score is None else (f"the claimed {claimed(report)}", claim.score)
     return _scores(report, rows, line)
 
 
@@ -73,7 +81,9 @@ def settings(report: Report, evidence: tuple[Evidence, ...]) -> str | None:
         figure = scale.score(test.value)
         rows.insert(0, Row("The test set", figure, test.value, test.interval, "reference"))
     least = report.submission.claim.at_least
-    return _scores(report, rows, None if least is None else (f"the claimed {least:g}", least))
+    return _scores(
+        report, rows, None if least is None else (f"the claimed {scale.score(least)}", least)
+    )
 
 
 def matches(scan: Contamination) -> str:
@@ -121,23 +131,29 @@ def adjustment(report: Report) -> str | None:
     if (reuse := report.reuse) is None or reuse.reported is None:
         return None
     scale = scale_of(report)
-    estimate, bound, worst = reuse.estimate, reuse.selection_bound, reuse.worst_case_bound
+    chosen, worst = reuse.applicable, reuse.worst_case_bound
+    if chosen.consultations == 1:
+        return None
+    estimate, bound = chosen.estimate, chosen.selection_bound
     rows = [
         _row(scale, score_origin(report), reuse.reported, reuse.interval),
         Row(
-            "Adjusted for selection",
+            "Adjusted score",
             _or(scale, estimate),
             estimate,
-            reuse.estimate_range,
+            chosen.estimate_range,
             "adjusted",
         ),
         Row("Selection bound", _or(scale, bound), bound, mark="bound"),
-        Row("Worst case", _or(scale, worst), worst, mark="bound"),
     ]
+    if worst is not None:
+        rows.append(Row("Worst case", scale.score(worst), worst, mark="bound"))
     return _scores(report, rows)
 
 
-def leaders(saturation: Saturation, scale: Scale, audited: str | None = None) -> str | None:
+def leaders(
+    saturation: Saturation, scale: Scale, metric: str, audited: str | None = None
+) -> str | None:
     shown = [s for place, s in enumerate(saturation.standings) if place < 6 or s.name == audited]
     rows = [
         Row(
@@ -151,7 +167,7 @@ def leaders(saturation: Saturation, scale: Scale, audited: str | None = None) ->
     ]
     if len(rows) < 2:
         return None
-    axis = _axis(saturation.metric, saturation.higher_is_better)
+    axis = _axis(metric, saturation.higher_is_better)
     return interval_chart(
         rows, axis, percent=scale.percent, least_span=0.05 * saturation.unit_range
     )
@@ -201,7 +217,7 @@ def _scores(report: Report, rows: list[Row], line: tuple[str, float] | None = No
         return None
     benchmark = report.benchmark
     span = 0.1 if METRICS[benchmark.metric].bounded else 2 * (benchmark.margin or 0)
-    axis = _axis(benchmark.metric_name or benchmark.metric, benchmark.higher_is_better)
+    axis = _axis(main_metric(report), benchmark.higher_is_better)
     return interval_chart(rows, axis, line=line, least_span=span)
 
 

@@ -16,11 +16,15 @@ from audit.reuse.result import ChainHead, PlanOutcome, Reuse
 from audit.saturation.result import Saturation
 from audit.score.result import Score
 from audit.suite.result import Average, Task
-from audit.values import NotChecked, Value
+from audit.values import Interval, NotChecked, Value
 
 SCHEMA_VERSION = 1
 
 Feedback = Literal["full", "score", "rounded", "ladder"]
+GivenAs = Literal["submission", "model", "results"]
+QuoteBasis = Literal[
+    "score", "adjusted", "worst_case", "without_found", "without_leak", "regrouped", "none"
+]
 
 
 class Auditor(Value):
@@ -38,6 +42,8 @@ class SubmissionFacts(Value):
 
     name: str
     team: str
+    given_as: GivenAs = "submission"
+    """A `submission.yaml`, a model's name, or finished results: a log or a table."""
     claim: Stated = Stated()
     trains: bool = False
     seeds: tuple[int, ...] = ()
@@ -59,6 +65,8 @@ class BenchmarkFacts(Value):
     metric: MetricName
     metric_name: str | None = None
     """What the audited log calls it, such as `acc_norm`, or its name with samples: `pass@10`."""
+    right_or_wrong: bool = False
+    """Finished results mark each item so, whatever they call their metric."""
     higher_is_better: bool
     visibility: Literal["private", "public"]
     feedback: Feedback = "full"
@@ -82,9 +90,22 @@ class InputFile(Value):
     sha256: str
 
 
-class Closing(Value):
-    """The three answers with which a report ends."""
+class Quote(Value):
+    """The one number to quote."""
 
+    basis: QuoteBasis
+    value: float | None
+    """Null where no figure is safe to quote."""
+    interval: Interval | None = None
+    reason: str
+
+
+class Closing(Value):
+    """A report's conclusions."""
+
+    summary: str | None = None
+    """What the audit establishes. Null, as is `quote`, in reports of release 1.0."""
+    quote: Quote | None = None
     informed: str
     """Which choices the test set has already informed."""
     next_study: str
@@ -105,6 +126,8 @@ class Report(Value):
     benchvet_version: str
     created: str
     """ISO 8601, in UTC."""
+    first_audited: str | None = None
+    """On a board, when this same submission was first audited, if that was earlier."""
     audience: Literal["shareable", "maintainer"]
     """The maintainer's copy withholds nothing, and is not for submitters."""
     auditor: Auditor = Auditor()

@@ -8,10 +8,11 @@ from statistics import fmean
 
 from audit.claims.claimed import Claimed
 from audit.contamination.result import Contamination
-from audit.findings import SEVERITIES
+from audit.findings import CATALOGUE, SEVERITIES, Finding
 from audit.metrics.catalogue import METRICS
 from audit.report.charts.intervals import Row
 from audit.report.model import CHECK_NAMES, Report
+from audit.report.quote import quote
 from audit.report.scale import Scale, byte_size, count
 from audit.suite.result import Task
 
@@ -21,6 +22,9 @@ _SHOWN = [name for name in CHECK_NAMES if files("audit").joinpath(name, "section
 SECTIONS = tuple(
     dict.fromkeys(("findings", "score", "reproduction", "evidence", *_SHOWN, "manifest"))
 )
+_PLAIN_ACCURACY = ("mean_score", "score", "acc", "correct", "is_correct")
+_MOOT = "Nothing is needed."
+"""The advice on a figure that there was no occasion for, such as the worth of no leak."""
 _MAJOR = (
     "claims.replication",
     "claims.generalization",
@@ -65,9 +69,22 @@ def topic(section: str) -> str:
     return str(WORDS["topics"].get(section, section.replace("_", " ").capitalize()))
 
 
+def evidence_for(report: Report, finding: Finding) -> str | None:
+    """The section of this report that shows what a finding rests on."""
+    if report.tasks:
+        return "tasks"
+    part = CATALOGUE[finding.code].section if finding.code in CATALOGUE else ""
+    section = str(WORDS["sections"].get(part, part))
+    return section if section in SECTIONS else None
+
+
 def gaps(report: Report) -> list[Gap]:
     policy = WORDS["feedback"].get(report.benchmark.feedback, WORDS["policies"]["private"])
-    found = [Gap(skipped.check, skipped.reason, skipped.supply) for skipped in report.not_checked]
+    found = [
+        Gap(skipped.check, skipped.reason, skipped.supply)
+        for skipped in report.not_checked
+        if skipped.supply != _MOOT
+    ]
     found += [Gap(key, policy, withheld=True) for key in report.withheld if key != "items"]
     explained = {gap.key for gap in found}
     # A check that is simply absent must not pass for one that found nothing.
@@ -79,12 +96,17 @@ def gaps(report: Report) -> list[Gap]:
 
 
 def scale_of(report: Report) -> Scale:
-    """As many places as are shown or claimed, so that a mismatch is never rounded away."""
+    """Three places, unless fewer are shown, or a mismatch with the claim takes more to see."""
     if report.benchmark.digits is not None and "score.interval" in report.withheld:
         return Scale(decimals=report.benchmark.digits)
-    text = report.submission.claim.score_text or ""
-    claimed = len(text.partition(".")[2].removesuffix("%")) + 2 * text.endswith("%")
-    return Scale(decimals=min(max(3, claimed), 6))
+    claim = Claimed.stated(report.submission.claim)
+    return Scale(decimals=claim.places(report.score.value) if claim and report.score else 3)
+
+
+def claimed(report: Report) -> str | None:
+    """The claimed score, written as the report's other scores are."""
+    claim = Claimed.stated(report.submission.claim)
+    return claim.beside(report.score.value if report.score else None) if claim else None
 
 
 def metric_title(name: str) -> str:
@@ -92,25 +114,44 @@ def metric_title(name: str) -> str:
 
 
 def main_metric(report: Report) -> str:
-    """Under the name that its log gives it, if it came from one."""
-    return report.benchmark.metric_name or metric_title(report.benchmark.metric)
+    benchmark = report.benchmark
+    return metric_words(benchmark.metric_name or benchmark.metric, benchmark.right_or_wrong)
+
+
+def metric_words(name: str, right_or_wrong: bool) -> str:
+    """A log's or a column's name for a share of right answers does not say that it is one."""
+    title = metric_title(name)
+    if not right_or_wrong or "accuracy" in title.lower():
+        return title
+    return "accuracy" if name in _PLAIN_ACCURACY else f"accuracy (“{title}”)"
+
+
+def about_the_score(report: Report) -> str:
+    benchmark, metric = report.benchmark, main_metric(report)
+    if report.tasks:
+        metric = f"the average of {count(len(report.tasks), 'task')}"
+    items = f", on {count(report.score.n, 'item')}" if report.score else ""
+    better = "Higher" if benchmark.higher_is_better else "Lower"
+    return f"The score is {metric}{items} of a {benchmark.visibility} test set. {better} is better."
 
 
 def claim_sentence(report: Report) -> str:
     submission, benchmark = report.submission, report.benchmark
-    claim, metric = submission.claim, main_metric(report)
-    parts = []
+    claim, parts = submission.claim, []
     if claim.score is not None:
-        parts.append(f"to score {claim.score_text or claim.score} {metric}")
+        parts.append(f"to score {claimed(report)}")
     if claim.at_least is not None:
-        line = f"{claim.at_least:g}"
+        line = scale_of(report).score(claim.at_least)
         parts.append(
-            f"to stay at {line} or better" if parts else f"to score {line} {metric} or better"
+            f"to stay at {line} or better elsewhere" if parts else f"to score {line} or better"
         )
     if claim.beats:
         parts.append(f"to beat {claim.beats}")
+    if not parts and report.score:
+        scored = scale_of(report).score(report.score.value)
+        return f"“{submission.name}” scores {scored} on {benchmark.name}."
     if not parts:
-        return f"“{submission.name}” was evaluated on {benchmark.name}, and claims no score."
+        return f"“{submission.name}” was submitted to {benchmark.name}, and claims no score."
     parts[0] += f" on {benchmark.name}"
     return f"“{submission.name}” claims {', and '.join(parts)}."
 
@@ -120,16 +161,16 @@ def score_origin(report: Report) -> str:
         return "Team's best so far (Ladder)"
     if report.run and report.run.rerun:
         return "Obtained by the rerun"
-    return "Rescored, not rerun"
+    return "From the submitted results"
 
 
 def headline_scores(report: Report) -> list[Row]:
     """Claimed, obtained and adjusted. The worst case is so wide that only adaptation earns it."""
     scale, claim, score = scale_of(report), report.submission.claim, report.score
-    stated, value = "none", claim.at_least if claim.score is None else claim.score
+    rows, value = [], claim.at_least if claim.score is None else claim.score
     if value is not None:
-        stated = f"{value:g} or better" if claim.score is None else claim.score_text or f"{value:g}"
-    rows = [Row("Claimed", stated, value, mark="claimed")]
+        stated = claimed(report) or f"{scale.score(value)} or better"
+        rows.append(Row("Claimed", stated, value, mark="claimed"))
     if report.run and (printed := report.run.printed):
         value = fmean(Claimed.parse(text).value for text in printed.scores)
         figure = scale.score(value) if printed.scores[1:] else printed.scores[0]
@@ -139,13 +180,12 @@ def headline_scores(report: Report) -> list[Row]:
         return [*rows, Row(score_origin(report), "no score")]
     rows.append(Row(score_origin(report), scale.score(score.value), score.value, score.interval))
     reuse = report.reuse
-    if reuse and reuse.estimate is not None:
-        looks = count(reuse.consultations, "known look" if reuse.is_floor else "look")
-        figure = scale.score(reuse.estimate)
-        rows.append(Row(f"Adjusted for {looks}", figure, reuse.estimate, mark="adjusted"))
-    else:
+    if reuse is None or (chosen := reuse.applicable).estimate is None:
         absent = "withheld" if "reuse.estimate" in report.withheld else "not checked"
-        rows.append(Row("Adjusted for repeated looks", absent))
+        rows.append(Row("Adjusted for test-set reuse", absent))
+    elif chosen.consultations > 1:
+        name = f"Adjusted for {chosen.consultations:,} evaluations"
+        rows.append(Row(name, scale.score(chosen.estimate), chosen.estimate, mark="adjusted"))
     if reuse and reuse.adaptivity and reuse.adaptivity.status == "adaptive":
         worst = reuse.worst_case_bound
         figure = "no bound" if worst is None else scale.score(worst)
@@ -154,6 +194,9 @@ def headline_scores(report: Report) -> list[Row]:
         rest = report.contamination.effect.without_found
         name = "Without the items in its training text"
         rows.append(Row(name, scale.score(rest.value), rest.value, rest.interval, "adjusted"))
+    if (chosen_quote := quote(report)).basis == "without_leak":
+        figure = scale.score(chosen_quote.value)
+        rows.append(Row("Without the leaked items", figure, chosen_quote.value, mark="adjusted"))
     constant = score.constant_score
     if (
         constant is not None
@@ -209,14 +252,15 @@ def _coverage(scan: Contamination) -> str:
         return f"{amount}, and part of a corpus could not be read."
     if scan.found is None:
         return f"{amount}, none of it named as this model's training text."
-    whole = "all" if scan.provenance_known else "only part"
-    return f"{amount}, covering {whole} of the training text that the authors declare."
+    if scan.provenance_known:
+        return f"{amount}. The authors say that this is all of its training text."
+    return f"{amount}. That is all the text that was named, but the model may have seen more."
 
 
 def audited_by(report: Report) -> str:
     auditor = report.auditor
-    if auditor.self_audit:
-        return "Self-audit: its own authors ran it."
+    if auditor.self_audit and (auditor.name or report.submission.given_as != "results"):
+        return "Self-audit: the model's own authors ran it."
     if auditor.name is None:
         return "The auditor gave no name, so this may be a self-audit."
-    return f"Audited by {auditor.name}, on their own word."
+    return f"Audited by {auditor.name} (a signature would prove it)."

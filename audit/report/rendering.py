@@ -8,12 +8,14 @@ from typing import Any
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
-from audit.report import figures, overview, scale
+from audit.report import figures, overview, scale, summary
 from audit.report.charts.agreement import agreement_chart
 from audit.report.charts.history import looks_chart, record_chart
 from audit.report.charts.transfer import transfer_chart
 from audit.report.escaping import for_markdown, plain, prose
+from audit.report.glossary import terms_in
 from audit.report.text import printable
+from audit.reuse.advice import history
 
 
 def _environment(finalize: Callable[[object], str] | None, autoescape: bool) -> Environment:
@@ -36,6 +38,7 @@ def _environment(finalize: Callable[[object], str] | None, autoescape: bool) -> 
         p_value=scale.p_value,
         bytes=scale.byte_size,
         metric=overview.metric_title,
+        stage=overview.WORDS["stages"].get,
         plain=plain,
         prose=prose,
         sentence=lambda text: text[:1].upper() + text[1:],
@@ -44,6 +47,9 @@ def _environment(finalize: Callable[[object], str] | None, autoescape: bool) -> 
     environment.globals.update(
         words=overview.WORDS,
         overview=overview,
+        summary=summary,
+        terms_in=terms_in,
+        history=history,
         figures=figures,
         agreement_chart=agreement_chart,
         looks_chart=looks_chart,

@@ -123,6 +123,7 @@ def _without_feedback(report: Report, shown: float | None) -> Report:
 _LABEL_FREE_PARTS = (
     "benchvet_version",
     "created",
+    "first_audited",
     "audience",
     "auditor",
     "submission",

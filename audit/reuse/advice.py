@@ -41,38 +41,55 @@ def note_adaptivity(notes: Notes, found: Adaptivity, looks: int) -> None:
     elif found.status == "not_tested" and looks > 1:
         notes.skip(
             "reuse.adaptivity",
-            f"Tracing adaptation needs the per-item results of {MIN_LOOKS} or more earlier looks.",
+            f"Tracing adaptation needs the per-item results of {MIN_LOOKS} or more earlier "
+            "evaluations.",
             "Audit each candidate, or give each one's per-item results.",
         )
 
 
+def note_selection(notes: Notes, reuse: Reuse) -> None:
+    """Only a note, or declaring looks would leave an author worse off than silence."""
+    chosen = reuse.applicable
+    steered = reuse.adaptivity and reuse.adaptivity.status == "adaptive"
+    if chosen.is_adjusted and not steered:
+        whose = "the team's" if chosen is reuse else "this leaderboard's"
+        notes.flag(
+            "best-of-many",
+            f"It scored {chosen.reported:.3f} as one of {whose} {chosen.consultations:,} "
+            f"evaluations on the test set. On new items, expect {chosen.estimate:.3f}.",
+        )
+
+
+def history(reuse: Reuse) -> str:
+    """Whether the candidates learned from one another's scores."""
+    status = reuse.adaptivity.status if reuse.adaptivity else "not_tested"
+    looks = f"{reuse.consultations:,}{' or more' * reuse.is_floor} evaluations"
+    if status == "adaptive":
+        return "The history was adaptive: later candidates were steered by earlier scores."
+    if reuse.consultations == 1:
+        return "No other evaluation by this team is known."
+    if status == "no_evidence":
+        return (
+            f"Across {looks}, no candidate was seen to follow earlier scores, though mild "
+            "adaptation leaves no trace."
+        )
+    return f"Whether any of the {looks} learned from earlier scores could not be tested."
+
+
 def advised(reuse: Reuse) -> Reuse:
     """Fill in `quote` and `advice`."""
-    status = reuse.adaptivity.status if reuse.adaptivity else "not_tested"
     side = "at least" if reuse.higher_is_better else "at most"
-    looks = f"{reuse.consultations:,}{' or more' * reuse.is_floor} looks"
-    history = (
-        f"Across {looks}, no candidate was seen to follow earlier scores, though mild adaptation "
-        "leaves no trace."
-        if status == "no_evidence"
-        else f"Whether any of the {looks} learned from earlier scores could not be tested."
-    )
-    if status == "adaptive":
-        history = "The history was adaptive: later candidates were steered by earlier scores."
+    if reuse.adaptivity and reuse.adaptivity.status == "adaptive":
         quote, advice = "none", "No figure here is safe to quote. Score it once on unseen data."
         if reuse.worst_case_bound is not None:
             quote = "worst_case_bound"
             advice = f"Quote only the worst case: {side} {reuse.worst_case_bound:.3f}."
     elif reuse.consultations == 1:
-        history = "This is the only look that is known, so there is no selection to correct for."
         quote, advice = "reported", "Quote the reported score with its interval."
-    elif reuse.basis == "count":
-        quote = "selection_bound"
-        advice = f"Quote the count with the selection bound: {side} {reuse.selection_bound:.3f}."
     else:
         quote = "estimate"
         advice = (
-            f"Quote the score to expect on new items from the same source, {reuse.estimate:.3f}, "
-            f"with the selection bound: {side} {reuse.selection_bound:.3f}."
+            f"Quote the score to expect on new items from the same source, {reuse.estimate:.3f}. "
+            f"With 95% confidence it is {side} {reuse.selection_bound:.3f}."
         )
-    return reuse.model_copy(update={"quote": quote, "advice": f"{history} {advice}"})
+    return reuse.model_copy(update={"quote": quote, "advice": f"{history(reuse)} {advice}"})

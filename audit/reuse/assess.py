@@ -45,16 +45,15 @@ def assess_reuse(
     best = past.best(past.team)
     team_best = board_top = own if best == past.current else past.adjusted(best, past.team, looks)
     if counts.teams > 1:
-        # Nobody fixes in advance how many teams will come.
-        top = past.best(past.everyone)
-        board_top = past.adjusted(top, past.everyone, Looks.running(counts.board))
+        # Nobody fixes in advance how many teams will come, but finished results are all there is.
+        everyone = (Looks.fixed if counts.from_log else Looks.running)(counts.board)
+        board_top = past.adjusted(past.best(past.everyone), past.everyone, everyone)
     if counts.declared is None:
         notes.skip(
             "reuse.declared",
-            "Looks outside the ledger are unknown, so the adjustment may be too small.",
-            "Give --consultations."
-            if counts.from_log
-            else "Declare `consultations`, even as 0, or run `benchvet ledger import`.",
+            "Nobody said how often the test set was used to choose this model, so the score may "
+            "be the luckiest of many.",
+            "Declare `consultations`, even as 0, or run `benchvet ledger import`.",
         )
     reuse = Reuse(
         **dict(own),
@@ -72,6 +71,7 @@ def assess_reuse(
         board_top=board_top,
         timeline=past.timeline(),
     )
+    advice.note_selection(notes, reuse)
     return notes.checked(advice.advised(reuse))
 
 

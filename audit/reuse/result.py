@@ -18,9 +18,9 @@ Quote = Literal["reported", "estimate", "selection_bound", "worst_case_bound", "
 Clause = Literal["at_least", "beats_by", "subgroups_at_least"]
 
 _BASES = {
-    "count": "the number of looks alone",
-    "scores": "every look's score",
-    "items": "every look's result on each item",
+    "count": "the number of evaluations alone",
+    "scores": "every evaluation's score",
+    "items": "every evaluation's result on each item",
 }
 
 
@@ -58,6 +58,13 @@ class Adjustment(Value):
     """One-sided 95%, valid if no candidate learned from an earlier result."""
 
     @property
+    def is_adjusted(self) -> bool:
+        """Whether the estimate differs from the reported score in the digits that are shown."""
+        if self.estimate is None or self.reported is None:
+            return False
+        return self.consultations > 1 and f"{self.estimate:.3f}" != f"{self.reported:.3f}"
+
+    @property
     def evidence(self) -> str:
         """What the estimate rests on, in words."""
         items, scores = self.looks_with_items, self.looks_with_scores
@@ -70,7 +77,7 @@ class Adjustment(Value):
             "the score" + "s" * (scores - items > 1): scores - items,
             "the count": self.consultations - scores,
         }
-        known = [f"{what} of {n:,} look{'s' * (n > 1)}" for what, n in parts.items() if n > 0]
+        known = [f"{what} of {n:,} evaluation{'s' * (n > 1)}" for what, n in parts.items() if n > 0]
         return _BASES["scores"] if len(known) == 1 else " and ".join(known)
 
 
@@ -128,6 +135,13 @@ class Reuse(Adjustment):
     board_top: Adjustment | None = None
     timeline: tuple[Moment, ...] = ()
     """Oldest first. A long history is thinned, and keeps its records."""
+
+    @property
+    def applicable(self) -> Adjustment:
+        """A board's leader was picked from everyone's looks. Any other, from its team's."""
+        top = self.board_top
+        same = top and (top.candidate, top.reported) == (self.candidate, self.reported)
+        return top if top and same and top.consultations > self.consultations else self
 
 
 class Condition(Value):

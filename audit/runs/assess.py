@@ -6,6 +6,8 @@ from audit.cells import listed
 from audit.findings import Notes
 from audit.report.run import Failure, Manifest, Printed, RunnerName, RunRecord
 
+TO_RERUN = "Give `run`, the command that writes them, in `submission.yaml`."
+
 
 def note_runner(runner: RunnerName, notes: Notes) -> None:
     if runner == "local":
@@ -30,15 +32,10 @@ def note_unpinned(unpinned: Sequence[str], manifest: Manifest, notes: Notes) -> 
         notes.flag("unpinned-dependencies", f"Locked at first use: {held}{more}.")
 
 
-def note_record(record: RunRecord, items: int, notes: Notes, *, from_log: bool = False) -> None:
+def note_record(record: RunRecord, items: int, notes: Notes, to_rerun: str = TO_RERUN) -> None:
     if not record.rerun:
         reason = "Nothing was rerun: the submitted predictions were only scored again."
-        supply = (
-            "Give `--rerun`, with an lm-eval or Inspect log."
-            if from_log
-            else "Give `run`, the command that writes them."
-        )
-        notes.skip("run", reason, supply)
+        notes.skip("run", reason, to_rerun)
     unconfirmed = [limit.name for limit in record.limits if limit.confirmed is None]
     if record.isolated and unconfirmed:
         notes.flag("limits-unconfirmed", f"Not seen in force: {', '.join(unconfirmed)}.")

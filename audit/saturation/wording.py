@@ -13,7 +13,7 @@ Reason = tuple[str, str]
 """Why a measure is null, and what would supply it."""
 
 ONLY_SCORES = "It needs per-item results.", "Give a result for each submission and item."
-ALONE = "There is only one submission.", "Add others."
+ALONE = "It needs at least two submissions.", "Add others."
 FEW_LEADERS = f"It needs {MIN_SUBMISSIONS} distinct submissions.", "Add others."
 FEW_GROUPS = "There are too few independent items.", "Add items from more subjects."
 ABRIDGED = (

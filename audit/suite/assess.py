@@ -16,7 +16,7 @@ from audit.claims.reproduction import Attempt, Standard, judge_reproduction
 from audit.claims.result import Claims, Stated, Verdict
 from audit.findings import Finding, Notes, Severity, under_policy, worst_first
 from audit.metrics.scores import MEAN_ERROR, MEAN_SCORE
-from audit.report.closing import closing
+from audit.report.closing import concluded
 from audit.report.model import BenchmarkFacts, DataFacts, Report, in_report_order
 from audit.report.run import RunRecord
 from audit.score.result import Score
@@ -97,7 +97,7 @@ def suite_report(suite: Suite, claim: Stated, reports: Mapping[str, Report]) -> 
         run=run,
         inputs=tuple(dict.fromkeys(file for report in every for file in report.inputs)),
     )
-    return report.model_copy(update={"closing": closing(report)})
+    return concluded(report)
 
 
 def _task(suite: Suite, stratum: Stratum, share: float, report: Report | None) -> Task:
@@ -167,7 +167,7 @@ def _reproduction(
     if untested := [name for name, report in reports.items() if _untested(report)]:
         why = f"cannot be tested with no score for {claims.named(untested)}."
         if claim.beats or claim.at_least is not None:
-            notes.skip("claims.finding", f"The finding {why}", "See those tasks' reports.")
+            notes.skip("claims.finding", f"The claim {why}", "See those tasks' reports.")
         if claimed and each.status != "not_supported":
             return Verdict(status="not_assessed", reason=f"The claimed average {why}")
         return each
@@ -216,6 +216,8 @@ def _facts(suite: Suite, reports: Sequence[Report]) -> BenchmarkFacts:
     return BenchmarkFacts(
         name=suite.name,
         metric=suite.metric,
+        right_or_wrong=suite.average != "above_chance"
+        and all(report.benchmark.right_or_wrong for report in reports),
         higher_is_better=suite.weighting.higher_is_better,
         visibility="private" if private else "public",
         **reports[0].benchmark.model_dump(include={"feedback", "digits"}),

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from harness.cli.results import Reading, reads_results
 from harness.cli.terminal import AUDIT, AsJson, ConfigFile, HfToken, progress_bar, say, show_json
 from harness.errors import InputError
 
@@ -15,18 +16,20 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
-_LOGS = "Logs, and overriding a submission"
+_LOGS = "What you know of the model"
 _RERUN = "Running a log again"
 _SHARING = "Who reads the report"
 
 
 @commands.command(rich_help_panel=AUDIT)
+@reads_results
 def audit(
+    reading: Reading,
     sources: Annotated[
         list[str] | None,
         typer.Argument(
             metavar="SUBMISSION",
-            help="A folder, archive or git URL@commit; or evaluation logs, which need no config.",
+            help="A folder, archive or git URL@commit; or logs or a results table, with no config.",
         ),
     ] = None,
     config: ConfigFile = None,
@@ -46,12 +49,21 @@ def audit(
         bool, typer.Option("--final", help="Also use the data kept for final audits.")
     ] = False,
     team: Annotated[
-        str | None, typer.Option(help="Whose consultation this is.", rich_help_panel=_LOGS)
+        str | None, typer.Option(help="The team whose evaluation this is.", rich_help_panel=_LOGS)
     ] = None,
     trained_on: Annotated[
         list[str] | None,
-        typer.Option(metavar="F", help="Fine-tuning data to scan.", rich_help_panel=_LOGS),
+        typer.Option(
+            metavar="F", help="Training text to search for the test items.", rich_help_panel=_LOGS
+        ),
     ] = None,
+    covers: Annotated[
+        Literal["sample", "all"],
+        typer.Option(
+            help="`all` says that --trained-on is everything the model was trained on.",
+            rich_help_panel=_LOGS,
+        ),
+    ] = "sample",
     corpus_field: Annotated[
         list[str] | None,
         typer.Option(
@@ -66,7 +78,8 @@ def audit(
         typer.Option(
             min=1,
             metavar="M",
-            help="For logs: how often the test set was looked at, this time included.",
+            help="How many times the team evaluated on this test set: for logs in all, "
+            "otherwise outside benchvet.",
             rich_help_panel=_LOGS,
         ),
     ] = None,
@@ -84,15 +97,6 @@ def audit(
         bool, typer.Option("--chat", help="Ask --model through its chat template.")
     ] = False,
     hf_token: HfToken = False,
-    task: Annotated[str | None, typer.Option(help="Which task.", rich_help_panel=_LOGS)] = None,
-    metric: Annotated[str | None, typer.Option(help="Which metric.", rich_help_panel=_LOGS)] = None,
-    filter: Annotated[
-        str | None, typer.Option(help="Which filter, split or reducer.", rich_help_panel=_LOGS)
-    ] = None,
-    lower_is_better: Annotated[
-        bool,
-        typer.Option("--lower-is-better", help="The metric is an error.", rich_help_panel=_LOGS),
-    ] = False,
     rerun: Annotated[
         bool,
         typer.Option(
@@ -163,11 +167,10 @@ def audit(
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Rebuild, scan, count, measure and report."""
+    """Audit a submission, a model or evaluation logs, and write a report."""
     from harness.batch import Auditing, report_folders
     from harness.cli.summary import show_audits
-    from harness.config.corpus import finetuning_data
-    from harness.formats.logs import LogChoice
+    from harness.config.corpus import training_data
     from harness.intake.model import sources_of
     from harness.intake.options import AuditOptions
     from harness.publish.keys import read_signing_key
@@ -181,10 +184,11 @@ def audit(
         folders = report_folders(sources, out)
         options = AuditOptions(
             team=team,
-            trained_on=tuple(finetuning_data(path, corpus_field) for path in trained_on or ()),
+            trained_on=training_data(trained_on or (), corpus_field, covers),
             consultations=consultations,
             final=final,
             model=model,
+            by_name=benchmark is not None,
             hf_token=hf_token,
             rerun=rerun_options(
                 rerun,
@@ -197,7 +201,8 @@ def audit(
                 timeout=timeout,
                 hf_token=hf_token,
             ),
-            choice=LogChoice(task, metric, filter, lower_is_better=lower_is_better),
+            choice=reading.choice(),
+            columns=reading.columns(),
             progress=progress,
         )
         signer = read_signing_key(key) if key else None

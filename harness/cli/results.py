@@ -12,6 +12,8 @@ import typer
 if TYPE_CHECKING:
     from audit.findings import Notes
     from audit.saturation.results import Results
+    from harness.formats.logs import LogChoice
+    from harness.formats.results import Columns
 
 _TABLES = "Reading a table"
 _LOGS = "Reading logs"
@@ -76,12 +78,10 @@ class Reading:
         Path | None, _option("--items", "F", "Every id, for logs that list only successes.", _LOGS)
     ] = None
 
-    def read(self, path: Path, notes: "Notes") -> "Results":
-        from harness.formats.ids import read_ids
-        from harness.formats.logs import LogChoice
-        from harness.formats.results import Columns, read_results
+    def columns(self) -> "Columns":
+        from harness.formats.results import Columns
 
-        columns = Columns(
+        return Columns(
             submission=self.submission,
             item=self.item,
             score=self.score_column,
@@ -93,9 +93,20 @@ class Reading:
             scale=self.scale,
             lower_is_better=self.lower_is_better,
         )
+
+    def choice(self) -> "LogChoice":
+        from harness.formats.ids import read_ids
+        from harness.formats.logs import LogChoice
+
         items = read_ids(self.items) if self.items else ()
-        choice = LogChoice(self.task, self.metric, self.filter, items)
-        return read_results(path, columns, choice, notes)
+        return LogChoice(
+            self.task, self.metric, self.filter, items, lower_is_better=self.lower_is_better
+        )
+
+    def read(self, path: Path, notes: "Notes") -> "Results":
+        from harness.formats.results import read_results
+
+        return read_results(path, self.columns(), self.choice(), notes)
 
 
 def reads_results(command: Callable[..., None]) -> Callable[..., None]:

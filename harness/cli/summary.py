@@ -4,8 +4,10 @@ from pathlib import Path
 
 from audit.claims.wording import figure
 from audit.report.model import Report
-from audit.report.overview import findings_tally, found_in
+from audit.report.overview import findings_tally, found_in, gaps, main_metric, scale_of
+from audit.report.quote import quote
 from audit.report.scale import Scale, count
+from audit.report.summary import beyond_the_test_set, on_the_score
 from audit.suite.result import Task
 from harness.cli.terminal import say, show_notes, show_table
 from harness.log_audits import Audits
@@ -34,19 +36,21 @@ def show_audits(audits: Audits, folder: Path) -> None:
 
 def show_report(report: Report, folder: Path) -> None:
     say(f"{report.submission.name} on {report.benchmark.name}", bold=True)
+    say(f"{on_the_score(report)} {beyond_the_test_set(report)}")
     rows = [
         (name.capitalize(), verdict.status.replace("_", " "), verdict.reason)
         for name, verdict in report.claims
     ]
-    show_table(None, [*_figures(report), *rows])
+    show_table(None, [*_figures(report), _to_quote(report), *rows])
     if report.tasks:
         show_table(
-            ("Task", "Score", "Reproduction", "In its training text", "Looks"),
+            ("Task", "Score", "Reproduction", "In its training text", "Evaluations"),
             [_task(task, averaged=report.score is not None) for task in report.tasks],
         )
     show_notes(report.findings, ())
-    if report.not_checked:
-        say(f"not checked: {_unchecked(report)}")
+    unchecked = (gap.title for gap in gaps(report) if gap.major and not gap.withheld)
+    if titles := dict.fromkeys(unchecked):
+        say(f"not checked: {'; '.join(titles)}. The report says why.")
     say(f"report: {folder / 'report.html'}\n")
 
 
@@ -61,20 +65,16 @@ def _figures(report: Report) -> list[tuple[str, str, str]]:
     rows = []
     if score:
         digits = report.benchmark.digits
-        about = f"{report.benchmark.metric_name or score.metric} on {score.n:,} items"
+        about = f"{main_metric(report)} on {score.n:,} items"
         if score.interval:
             about += f", 95% interval {figure(score.interval[0])} to {figure(score.interval[1])}"
         elif report.benchmark.feedback != "full":
             about += f", as `feedback: {report.benchmark.feedback}` shows it"
         rows.append(("Score", figure(score.value, 3 if digits is None else digits), about))
-    if reuse and reuse.estimate is not None and reuse.consultations > 1:
-        rows.append(
-            (
-                "Adjusted",
-                figure(reuse.estimate),
-                f"for {reuse.consultations:,} looks, on new items from the same source",
-            )
-        )
+    chosen = reuse and reuse.applicable
+    if chosen and chosen.estimate is not None and chosen.consultations > 1:
+        about = f"for {chosen.consultations:,} evaluations on the test set"
+        rows.append(("Adjusted", figure(chosen.estimate), about))
     if scan and scan.found is not None:
         about = f"of {scan.n_items:,} items are in the training data that was scanned"
         if undecidable := scan.counts.undecidable:
@@ -86,9 +86,7 @@ def _figures(report: Report) -> list[tuple[str, str, str]]:
     return rows
 
 
-def _unchecked(report: Report) -> str:
-    """Whole checks by name. The report lists the details."""
-    checks = dict.fromkeys(part.check for part in report.not_checked)
-    whole = [check for check in checks if "." not in check]
-    details = len(checks) - len(whole)
-    return ", ".join(whole + [f"{details} details that the report lists"] * bool(details))
+def _to_quote(report: Report) -> tuple[str, str, str]:
+    chosen = quote(report)
+    shown = "nothing" if chosen.value is None else scale_of(report).score(chosen.value)
+    return "Quote", shown, chosen.reason

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from harness.config.fields import Names, Pattern, Section
+from harness.errors import InputError
 
 
 class Corpus(Section):
@@ -18,6 +19,12 @@ class Corpus(Section):
     """Whether this is all of that stage's data."""
 
 
-def finetuning_data(path: str, fields: Sequence[str] | None = None) -> Corpus:
-    """A corpus named on the command line, where nothing says that it is the pretraining data."""
-    return Corpus(path=path, text=tuple(fields or ("*",)), stage="finetuning")
+def training_data(
+    paths: Sequence[str], fields: Sequence[str] | None, covers: Literal["sample", "all"]
+) -> tuple[Corpus, ...]:
+    """Those named on the command line. Only if they are all of it, do they hold the pretraining."""
+    if covers == "all" and not paths:
+        raise InputError("--covers", "describes `--trained-on`, and none was given.")
+    stage: Literal["pretraining", "finetuning"] = "pretraining" if covers == "all" else "finetuning"
+    text = tuple(fields or ("*",))
+    return tuple(Corpus(path=path, text=text, stage=stage, covers=covers) for path in paths)

@@ -4,6 +4,7 @@ import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from difflib import get_close_matches
 from pathlib import Path
 
 from harness.config.submission import FILE_NAME
@@ -13,6 +14,22 @@ from harness.intake.git import check_out
 
 _AT_COMMIT = re.compile(r"(?:git\+)?(?P<url>.+)@(?P<commit>[0-9a-fA-F]{7,40})")
 _REMOTE = re.compile(r"[a-z+]+://|[\w.-]+@[\w.-]+:")
+
+
+def require_source(source: str) -> None:
+    """Before any config is read, since a mistyped folder of logs would need none."""
+    path = Path(source)
+    if path.is_dir() and not (path / FILE_NAME).exists():
+        raise InputError(
+            source,
+            f"holds neither evaluation logs nor a {FILE_NAME}. "
+            f"If it is a repository, `benchvet init {source}` drafts one.",
+        )
+    if not (path.exists() or _AT_COMMIT.fullmatch(source) or _REMOTE.match(source)):
+        beside = [one.name for one in path.parent.glob("*")]
+        close = get_close_matches(path.name, beside, n=1)
+        hint = f" Did you mean {path.with_name(close[0])}?" if close else ""
+        raise InputError(source, f"there is no such folder or file.{hint}")
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """The finished runs that evaluation logs, or a table of per-item results, hold."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from audit.findings import Notes
@@ -9,9 +9,9 @@ from audit.logs.checks import check_log
 from harness.errors import InputError
 from harness.formats.cells import listed
 from harness.formats.limits import extension
-from harness.formats.logs import EvalLog, LogChoice, LogItem, is_log, read_logs
+from harness.formats.logs import EvalLog, LogItem, is_log, read_logs
 from harness.formats.logs.runs import run_names
-from harness.formats.results import Columns, read_results
+from harness.formats.results import read_results
 from harness.intake.options import AuditOptions
 
 AUTHORS = "authors"
@@ -33,7 +33,7 @@ def holds_results(path: Path) -> bool:
 def all_runs(path: Path, options: AuditOptions, notes: Notes) -> list[Run]:
     """Logs in one folder are one team's. A table's rows are separate teams, unless it says not."""
     if not is_log(path):
-        return _table_runs(path, options.choice, notes)
+        return _table_runs(path, options, notes)
     return [Run(log, options.team or AUTHORS) for log in read_logs(path, options.choice, Notes())]
 
 
@@ -43,13 +43,14 @@ def with_others(audited: Run, runs: Sequence[Run], notes: Notes) -> list[Run]:
     items = set(audited.log.ids)
     others = [run for run in runs if run is not audited and set(run.log.ids) == items]
     if apart := len(runs) - 1 - len(others):
-        reason = f"{apart:,} other runs cover different items, and are not counted as looks."
-        notes.skip("reuse.other_runs", reason, "Include them in --consultations.")
+        reason = f"{apart:,} other runs cover different items, and are not counted as evaluations."
+        notes.skip("reuse.other_runs", reason, "Include them in `--consultations`.")
     return others
 
 
-def _table_runs(path: Path, choice: LogChoice, notes: Notes) -> list[Run]:
-    results = read_results(path, Columns(lower_is_better=choice.lower_is_better), choice, notes)
+def _table_runs(path: Path, options: AuditOptions, notes: Notes) -> list[Run]:
+    columns = replace(options.columns, lower_is_better=options.choice.lower_is_better)
+    results = read_results(path, columns, options.choice, notes)
     if results.item_scores is None:
         raise InputError(
             path,

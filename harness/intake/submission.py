@@ -47,6 +47,7 @@ def case_of(project: Project, folder: Path, submission: Submission, options: Aud
         progress=options.progress,
         choice=options.choice,
         hf_token=options.hf_token,
+        by_name=options.by_name,
     )
     if submission.model:
         validate_prompt(case)

@@ -6,7 +6,8 @@ from importlib.metadata import version
 from typing import Any
 
 from audit.findings import Checked, under_policy
-from audit.report.closing import closing
+from audit.report.advice import with_fitting_advice
+from audit.report.closing import concluded
 from audit.report.model import Report, in_report_order
 from audit.report.withhold import shareable
 from harness.case import Case
@@ -55,5 +56,4 @@ def assemble(
 def _concluded(case: Case, report: Report) -> Report:
     """Each copy closes on what it shows itself, so that the closing gives nothing away."""
     findings = under_policy(report.findings, case.benchmark.severity, case.benchmark.waive)
-    report = report.model_copy(update={"findings": findings})
-    return report.model_copy(update={"closing": closing(report)})
+    return concluded(with_fitting_advice(report.model_copy(update={"findings": findings})))

@@ -44,6 +44,7 @@ def submission_facts(case: Case) -> SubmissionFacts:
     return SubmissionFacts(
         name=submission.name,
         team=case.team,
+        given_as="results" if case.from_log else "model" if case.by_name else "submission",
         claim=case.submission.claim.stated,
         trains=submission.trains,
         seeds=submission.seeds if submission.rerunnable else (),
@@ -59,6 +60,7 @@ def benchmark_facts(case: Case) -> BenchmarkFacts:
         name=case.submission.benchmark,
         metric=benchmark.metric,
         metric_name=case.log.result.metric_name[:100] if case.log else sampled_title(case.rule),
+        right_or_wrong=case.log is not None and case.log.result.right_or_wrong,
         higher_is_better=METRICS[benchmark.metric].higher_is_better,
         visibility=benchmark.visibility,
         feedback=benchmark.feedback,

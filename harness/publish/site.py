@@ -7,7 +7,7 @@ from pathlib import Path
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from audit.report.board import Board, page_address
-from audit.report.documents import board_page
+from audit.report.documents import board_page, on_a_board
 from audit.report.model import Report
 from harness.progress import Progress
 from harness.publish.files import signed_page
@@ -32,7 +32,7 @@ def write_site(
 
     def files() -> Iterator[tuple[Path, bytes]]:
         for path, report in pages.items():
-            page = report_page(report, cache)
+            page = on_a_board(report_page(report, cache), f"../{INDEX}")
             yield path, signed_page(page, report, key) if key else page
             progress.advance(1)
         yield folder / INDEX, board_page(board).encode()

@@ -8,7 +8,7 @@ import numpy as np
 from audit.findings import Notes, under_policy
 from audit.metrics.catalogue import METRICS
 from audit.report.board import Board, Entry, page_address
-from audit.report.closing import closing
+from audit.report.closing import concluded
 from audit.report.model import Report
 from audit.report.withhold import shareable, without_items
 from audit.reuse.result import Adjustment
@@ -104,8 +104,7 @@ def _under_todays_policy(report: Report, benchmark: Benchmark) -> Report:
     if not stricter:
         return report
     facts = report.benchmark.model_copy(update=stricter)
-    report = shareable(report.model_copy(update={"benchmark": facts}), shown)
-    return report.model_copy(update={"closing": closing(report)})
+    return concluded(shareable(report.model_copy(update={"benchmark": facts}), shown))
 
 
 def _measured(board: Board, project: Project, name: str, reports: Sequence[Report]) -> Board:

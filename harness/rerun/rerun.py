@@ -12,7 +12,7 @@ from harness.rerun.attempts import Attempts, Rerun, as_recorded
 from harness.rerun.given import Given
 from harness.rerun.options import RerunOptions
 from harness.rerun.supplies import Supplies
-from harness.rerun.tool import CannotRerunError, Tool
+from harness.rerun.tool import CannotRerunError, Setup, Tool
 from harness.rerun.weights import weights_of
 from harness.runners.choice import open_runner
 from harness.runners.workspace import open_workspace
@@ -21,8 +21,8 @@ TOOLS: dict[str, Tool] = {"lm-eval": lm_eval, "inspect": inspect_ai}
 """By the `SOURCE` of their logs."""
 
 
-def rerun(case: Case, log: EvalLog, options: RerunOptions, name: RunnerName, notes: Notes) -> Rerun:
-    """Raises CannotRerunError. What a log alone rules out needs no engine."""
+def recorded_setup(log: EvalLog) -> tuple[Tool, Setup]:
+    """Raises CannotRerunError for what the log alone rules out."""
     logs = log.parts or (log,)
     if not (tool := TOOLS.get(log.source)) or any(one.source != log.source for one in logs):
         raise CannotRerunError("Only lm-evaluation-harness and Inspect logs can be rerun.")
@@ -31,6 +31,12 @@ def rerun(case: Case, log: EvalLog, options: RerunOptions, name: RunnerName, not
     if any(other != setup for other in others):
         why = "The tasks were run with different models or libraries."
         raise CannotRerunError(why, "Audit them one at a time, with `--task`.")
+    return tool, setup
+
+
+def rerun(case: Case, log: EvalLog, options: RerunOptions, name: RunnerName, notes: Notes) -> Rerun:
+    """Raises CannotRerunError. What a log alone rules out needs no engine."""
+    tool, setup = recorded_setup(log)
     named = tuple(path.resolve() for path in options.named)
     folder = (options.logs.resolve(),) if options.logs and options.logs.is_dir() else ()
     given = Given((*named, *folder))

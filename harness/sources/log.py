@@ -1,9 +1,12 @@
 """The item scores, or the predicted classes, that an evaluation log records."""
 
 from audit.findings import Checked, Notes
+from audit.logs.log import EvalLog
 from audit.report.run import RunnerName
 from harness.case import Case
 from harness.execution.fingerprint import describe_case
+from harness.rerun.rerun import recorded_setup
+from harness.rerun.tool import CannotRerunError
 from harness.sources.interface import Response
 from harness.sources.predictions import as_sent
 
@@ -19,5 +22,14 @@ def validate(case: Case) -> None:
 def answer(case: Case, runner: RunnerName, *, reuse: bool) -> Checked[Response]:
     assert case.log
     notes = Notes()
-    given = notes.take(case.log).predictions(case.data.test.ids)
-    return notes.checked(as_sent(case, {"test": (given,)}, None, describe_case(case), notes))
+    log = notes.take(case.log)
+    given = {"test": (log.predictions(case.data.test.ids),)}
+    return notes.checked(as_sent(case, given, None, describe_case(case), notes, _to_rerun(log)))
+
+
+def _to_rerun(log: EvalLog) -> str:
+    try:
+        recorded_setup(log)
+    except CannotRerunError as error:
+        return f"{error.why} To confirm the score, run the evaluation yourself."
+    return "Audit again with `--rerun`."

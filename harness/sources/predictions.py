@@ -3,7 +3,7 @@
 from audit.data import Answers
 from audit.findings import Checked, Notes
 from audit.report.run import Failure, Manifest, RunnerName, RunRecord
-from audit.runs.assess import note_failure, note_record
+from audit.runs.assess import TO_RERUN, note_failure, note_record
 from harness.case import Case
 from harness.config.fields import suggestion
 from harness.config.submission import FILE_NAME
@@ -70,9 +70,10 @@ def as_sent(
     failure: Failure | None,
     manifest: Manifest,
     notes: Notes,
+    to_rerun: str = TO_RERUN,
 ) -> Response:
     record = RunRecord(rerun=False, failure=failure)
-    note_record(record, len(case.data.test), notes, from_log=case.from_log)
+    note_record(record, len(case.data.test), notes, to_rerun)
     cells = {
         name: [column for one in runs for column in (one.samples or one.values, one.probabilities)]
         for name, runs in submitted.items()

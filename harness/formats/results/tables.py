@@ -33,6 +33,7 @@ from harness.formats.results.matrix import empty_matrix, per_item, scores_only
 from harness.formats.table import Table, read_table
 
 _MANY_ITEMS = 20
+_NAMES = "submission"
 
 
 def read_results_table(path: Path, columns: Columns, notes: Notes) -> Results:
@@ -50,7 +51,25 @@ def read_results_table(path: Path, columns: Columns, notes: Notes) -> Results:
         entries = read_entries(table, roles, np.arange(len(table)))
         columns = columns.oriented_by(score)
         return scores_only(path, entries, table.numbers(score), score, columns, notes)
+    if roles["score"] or roles["prediction"]:
+        return _one_submission(table, roles, columns, notes)
     return _column_a_submission(table, roles, columns, notes)
+
+
+def _one_submission(table: Table, roles: Roles, columns: Columns, notes: Notes) -> Results:
+    """A row for each item, and no column of names: it is named after its file."""
+    if not (roles["score"] or roles["label"]):
+        raise InputError(
+            table.path,
+            "holds predictions, but nothing to score them by. Add a `label` column. Or run "
+            "`benchvet init TEST` on the labelled test file, and put this file under "
+            "`predictions` in the submission.yaml that it writes.",
+        )
+    if not (item := roles["item"]) or len(read_keys(table, item)[1]) < len(table):
+        raise InputError(table.path, "has no column of submissions. Name it with --submission.")
+    name = {_NAMES: table.path.name.partition(".")[0]}
+    named = replace(roles, headers=roles.headers | {"submission": _NAMES})
+    return _long(Table(table.path, table.frame.assign(**name)), named, columns, notes)
 
 
 def _named_by_team(table: Table, roles: Roles) -> Roles:
@@ -103,8 +122,6 @@ def _row_a_submission(table: Table, roles: Roles, columns: Columns, notes: Notes
 
 
 def _column_a_submission(table: Table, roles: Roles, columns: Columns, notes: Notes) -> Results:
-    if roles["score"] or roles["prediction"]:
-        raise InputError(table.path, "has no column of submissions. Name it with --submission.")
     key = roles["item"] or name_column(table, roles)
     names = [header for header in roles.others if header != key]
     if not roles["item"] and len(table) <= len(names):

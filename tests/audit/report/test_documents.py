@@ -214,12 +214,12 @@ def test_fourteen_thousand_items_stay_under_five_megabytes(hostile):
 @pytest.mark.parametrize(
     ("claim", "sentence"),
     [
-        ({}, "“trees” was evaluated on heart, and claims no score."),
+        ({}, "“trees” was submitted to heart, and claims no score."),
         ({"beats": "logistic"}, "“trees” claims to beat logistic on heart."),
-        ({"at_least": 0.7}, "“trees” claims to score 0.7 accuracy or better on heart."),
+        ({"at_least": 0.7}, "“trees” claims to score 0.700 or better on heart."),
         (
             {"score": 0.8, "score_text": "0.80", "beats": "logistic"},
-            "“trees” claims to score 0.80 accuracy on heart, and to beat logistic.",
+            "“trees” claims to score 0.80 on heart, and to beat logistic.",
         ),
     ],
 )
@@ -228,8 +228,10 @@ def test_the_claim_is_one_sentence(claim, sentence):
 
 
 def test_a_mismatch_is_not_rounded_away():
-    report = bare(submission=claiming(score=0.8312, score_text="83.12%"), score=scoring(0.8314))
-    assert [row.figure for row in headline_scores(report)[:2]] == ["83.12%", "0.8314"]
+    claim = claiming(score=0.8312, score_text="83.12%")
+    for obtained, shown in {0.8314: ["0.8312", "0.8314"], 0.83124: ["0.831", "0.831"]}.items():
+        rows = headline_scores(bare(submission=claim, score=scoring(obtained)))
+        assert [row.figure for row in rows[:2]] == shown
 
 
 @pytest.mark.parametrize(("status", "shown"), [("adaptive", True), ("no_evidence", False)])

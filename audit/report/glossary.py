@@ -1,0 +1,13 @@
+"""The terms that reports and boards define."""
+
+import tomllib
+from importlib.resources import files
+
+GLOSSARY: dict[str, str] = tomllib.loads(
+    files("audit.report").joinpath("glossary.toml").read_text("utf-8")
+)
+
+
+def terms_in(page: str) -> dict[str, str]:
+    text = page.lower().replace("evaluations on", "evaluation on").replace("p = ", "p-value")
+    return {term: meaning for term, meaning in GLOSSARY.items() if term.lower() in text}

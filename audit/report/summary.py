@@ -1,0 +1,73 @@
+"""What a report establishes, in two sentences, and the step to take next."""
+
+import tomllib
+from importlib.resources import files
+
+from audit.report.model import Report
+
+_WORDING = tomllib.loads(files("audit.report").joinpath("closing.toml").read_text("utf-8"))
+_SAY = _WORDING["summary"]
+# Warnings that bear on the number itself. Any error does.
+_LOWER_THE_SCORE = (
+    "contaminated",
+    "split-leakage",
+    "adaptive-reuse",
+    "claim-unmet",
+    "few-shot-leak",
+    "incomplete-run",
+    "log-mismatch",
+    "selective-tasks",
+)
+_MOST_PROBLEMS = 2
+
+
+def how_obtained(report: Report) -> str:
+    return str(_SAY[_origin(report)])
+
+
+def on_the_score(report: Report) -> str:
+    """How the score was obtained, and the gravest things against it."""
+    origin = _origin(report)
+    titles = (
+        finding.title
+        for finding in report.findings
+        if finding.waived is None
+        and (finding.fails or (finding.code in _LOWER_THE_SCORE and finding.severity != "info"))
+        and not (finding.code == "score-mismatch" and origin == "not_supported")
+    )
+    problems = [title[0].lower() + title[1:] for title in dict.fromkeys(titles)][:_MOST_PROBLEMS]
+    if not problems:
+        return f"{_SAY[origin]}."
+    joined = "but" if origin in ("supported", "measured") else "also"
+    return str(_SAY[joined]).format(first=_SAY[origin], problems=", and ".join(problems))
+
+
+def beyond_the_test_set(report: Report) -> str:
+    statuses = {name: verdict.status for name, verdict in report.claims if name != "reproduction"}
+    if set(statuses.values()) == {"not_assessed"}:
+        return str(_SAY["neither"])
+    return " ".join(filter(None, (_SAY[name][status] for name, status in statuses.items())))
+
+
+def next_step(report: Report) -> str | None:
+    """What mends the gravest error, or else the study that would settle the most."""
+    if failing := [finding for finding in report.findings if finding.fails]:
+        return failing[0].action
+    if report.closing is None:
+        return None
+    study = report.closing.next_study
+    rerun = [gap.supply for gap in report.not_checked if gap.check == "run"]
+    return " ".join([study, *rerun[:1]]) if study == _WORDING["next_study"]["rerun"] else study
+
+
+def _origin(report: Report) -> str:
+    status, run = report.claims.reproduction.status, report.run
+    if status in ("supported", "not_supported", "withheld"):
+        return status
+    if run and run.printed:
+        return "printed"
+    if report.score is None:
+        return "unscored"
+    if run and run.rerun:
+        return "inconclusive" if status == "inconclusive" else "measured"
+    return "partial" if any(one.code == "log-mismatch" for one in report.findings) else "rescored"
