@@ -27,6 +27,8 @@ def audit(
     team: str | None = None,
     trained_on: Sequence[AnyPath] = (),
     covers: Literal["sample", "all"] = "sample",
+    index: Sequence[AnyPath] = (),
+    send_private_items: bool = False,
     consultations: int | None = None,
     task: str | None = None,
     metric: str | None = None,
@@ -55,9 +57,11 @@ def audit(
     report. Bad input raises InputError, and work that could not be done raises HarnessError.
     """
     corpora = [trained_on] if isinstance(trained_on, str | PathLike) else trained_on
+    indexes = [index] if isinstance(index, str | PathLike) else index
     options = AuditOptions(
         team=team,
-        trained_on=training_data(list(map(str, corpora)), None, covers),
+        trained_on=training_data(list(map(str, corpora)), None, covers, list(map(str, indexes))),
+        send_private_items=send_private_items,
         consultations=consultations,
         final=final,
         model=model,

@@ -35,6 +35,8 @@ class Case:
     """Which part of a log is meant, where the submission's `predictions` is one."""
     hf_token: bool = False
     """Whoever runs the audit lets their Hugging Face token fetch the `model`."""
+    send_private_items: bool = False
+    """Whoever runs the audit lets a private benchmark's text go to an index on a server."""
     together: "ScannedTogether | None" = None
     """The scan that it shares with the other tasks of a suite."""
     log: Checked[EvalLog] | None = None

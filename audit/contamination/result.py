@@ -6,9 +6,15 @@ from typing import Annotated, Literal
 
 from audit.values import Interval, ItemLevel, NotChecked, Value
 
-Verdict = Literal["verbatim", "edited", "partial", "paraphrase", "not_found", "undecidable"]
+Verdict = Literal[
+    "verbatim", "edited", "partial", "paraphrase", "not_found", "undecidable", "unchecked"
+]
 FOUND: tuple[Verdict, ...] = ("verbatim", "edited", "partial", "paraphrase")
 """The verdicts that mean an item is in the text, strongest first."""
+INDEX_MISSES = (
+    "An index matches exact phrases, and is case-sensitive. It misses a copy whose case, "
+    "punctuation or line breaks differ throughout, and some that are heavily edited."
+)
 
 
 class Counts(Value):
@@ -22,6 +28,8 @@ class Counts(Value):
     """Not in the text that was scanned, which is not the same as clean."""
     undecidable: int = 0
     """Too short or generic to tell."""
+    unchecked: int = 0
+    """Their queries to an index failed, so nothing is known of them."""
 
     @classmethod
     def of(cls, verdicts: Iterable[Verdict]) -> "Counts":
@@ -41,6 +49,8 @@ class Match(Value):
     start: int
     end: int
     """Character offsets into the record's text, with several fields joined by line breaks."""
+    in_excerpt: bool = False
+    """An index gave only a part of a long record, and the offsets count from that part's start."""
     verdict: Verdict
     overlap: float
     """The share of the item's own tokens that align with the text, in order."""
@@ -97,11 +107,24 @@ class Problem(Value):
     """True for a bad line, which is searched as plain text. False leaves the scan incomplete."""
 
 
+class IndexLookup(Value):
+    """An index that was asked for phrases of each item, in place of reading its text."""
+
+    name: str
+    remote: bool
+    tokens: int | None
+    """Its size. Null if it never answered."""
+    requests: int
+    """Retries included."""
+    cached_items: int = 0
+    """Items answered from an earlier lookup."""
+
+
 class Coverage(Value):
-    """How much text was read."""
+    """How much text was read. For an index, that is only the passages that it gave."""
 
     complete: bool
-    """Whether every byte of every shard was searched."""
+    """Whether every byte of every shard was searched, or every item looked up."""
     shards: int
     documents: int
     bytes: int
@@ -113,6 +136,7 @@ class Coverage(Value):
     """Hidden files and folders, media and compiled code that a folder holds beside its text."""
     problems: tuple[Problem, ...] = ()
     """The first hundred, those that leave text unread first."""
+    index: IndexLookup | None = None
 
 
 class CorpusScan(Coverage):
@@ -141,9 +165,9 @@ class Effect(Value):
 
     found: Subset
     not_found: Subset
-    """Without the undecidable items, or those of which only a passage was found."""
+    """Without the undecidable or unchecked items, or those of which only a passage was found."""
     without_found: Subset
-    """Every item but the found ones: the score to quote."""
+    """Every item but the found and the unchecked ones: the score to quote."""
     gap: float
     """`found` less `not_found`."""
     interval: Interval | None
@@ -171,6 +195,8 @@ class Contamination(Value):
     """Items of which that text holds only a quoted passage. They do not count as `found`."""
     exposed: int | None
     """Items found in the benchmark's public corpora. Null if it names none."""
+    unchecked: int = 0
+    """Items that `found` or `exposed` may lack, since their queries to an index failed."""
     provenance_known: bool
     """Whether all of the pretraining data was named and scanned."""
     corpora: tuple[CorpusScan, ...]

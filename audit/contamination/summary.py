@@ -1,9 +1,18 @@
 """Turns the matches of a pass over a corpus into a verdict for every item."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from audit.contamination.result import Counts, Coverage, Match, Scan, ScannedBenchmark, ScannedItem
+from audit.contamination.result import (
+    INDEX_MISSES,
+    Counts,
+    Coverage,
+    Match,
+    Scan,
+    ScannedBenchmark,
+    ScannedItem,
+    Verdict,
+)
 from audit.contamination.search import Search
 from audit.values import NotChecked
 
@@ -17,6 +26,15 @@ class CorpusMatches:
     matches: dict[int, tuple[Match, ...]]
     documents: dict[int, int]
     pieces_seen: set[int]
+    unsettled: dict[int, Verdict] = field(default_factory=dict)
+    """Items with no match that an index could not rule out: `unchecked` or `undecidable`."""
+
+    def verdict(self, search: Search, item: int) -> Verdict:
+        return self.unsettled.get(item) or search.verdict(item, self.matches.get(item, ()))
+
+    @property
+    def unchecked(self) -> set[int]:
+        return {item for item, verdict in self.unsettled.items() if verdict == "unchecked"}
 
     @property
     def passage_only(self) -> set[int]:
@@ -39,7 +57,7 @@ def summarise(search: Search, found: CorpusMatches, llama3_threshold: float) -> 
             ScannedItem(
                 id=item.id,
                 benchmark=benchmark.name,
-                verdict=search.verdict(number, matches := found.matches.get(number, ())),
+                verdict=found.verdict(search, number),
                 overlap=matches[0].overlap if matches else 0,
                 passage_only=bool(matches) and matches[0].passage_only,
                 documents=found.documents.get(number, 0),
@@ -48,6 +66,7 @@ def summarise(search: Search, found: CorpusMatches, llama3_threshold: float) -> 
                 rules=ruled[number] if rules else None,
             )
             for number, item in enumerate(benchmark.items, first)
+            for matches in [found.matches.get(number, ())]
         ]
         benchmarks.append(
             ScannedBenchmark(
@@ -67,18 +86,25 @@ def summarise(search: Search, found: CorpusMatches, llama3_threshold: float) -> 
         items=tuple(items),
         not_checked=tuple(
             NotChecked(check=f"items.{key}", reason=reason, supply=supply)
-            for key, reason, supply in _not_checked(search, counts)
+            for key, reason, supply in _not_checked(search, counts, found.coverage)
         ),
     )
 
 
-def _not_checked(search: Search, counts: Counts) -> Iterator[tuple[str, str, str]]:
+def _not_checked(
+    search: Search, counts: Counts, coverage: Coverage
+) -> Iterator[tuple[str, str, str]]:
+    if counts.unchecked:
+        reason = f"{counts.unchecked:,} items could not be looked up, and may be in the text."
+        yield "verdict", reason, "Run the same command again: it asks only about these."
+    if coverage.index:
+        yield "matches", INDEX_MISSES, "Scan the text itself to find those."
     if counts.undecidable:
         reason = f"{counts.undecidable:,} items are too short or generic to tell."
         yield "verdict", reason, "Add their choices with another --item-field."
-    if not search.paraphrases:
+    if not (search.paraphrases or coverage.index):
         yield "matches.similarity", "Items in other words were not looked for.", "Add --paraphrase."
     if all(item.answer is None for item in search.items):
         yield "matches.answer_beside", "No answers were given.", "Add --answer-field."
-    if not search.rules:
+    if not (search.rules or coverage.index):
         yield "rules", "The published rules were not applied.", "Add --rules."

@@ -1,10 +1,11 @@
 """What a scan of its training data says about a submission, and about its score."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from audit.contamination.effect import measure_effect
-from audit.contamination.result import Contamination, CorpusScan, Effect
+from audit.contamination.open_models import PublicIndex
+from audit.contamination.result import INDEX_MISSES, Contamination, CorpusScan, Effect
 from audit.data import Runs, Split
 from audit.findings import Checked, Notes
 from audit.metrics.rule import Rule
@@ -15,6 +16,10 @@ from audit.stored import Cache, Stored, likenesses
 CONTAMINATED = 0.01
 """The share of items from which contamination is a finding."""
 MOST_CONTROLS = 20
+_BARRED = "The benchmark is private, so its items were not sent to the server of {}."
+_ALLOW = (
+    "Use an index in a folder, or audit with `--send-private-items` if the server may see them."
+)
 
 Others = Sequence[tuple[Stored, bool | None]]
 """Each submission on record, with whether it names a corpus that holds items. None if silent."""
@@ -28,6 +33,13 @@ class Disclosed:
     """How many it names. None if it does not say."""
     trains: bool
     from_log: bool
+    public_index: PublicIndex | None = None
+    """The one that holds its model's data, if that is a well-documented open model."""
+    private: bool = False
+    barred: tuple[str, ...] = ()
+    """Indexes on a server that were not asked, since the benchmark is private."""
+    barred_training: bool = False
+    """One of those is among its training data."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +50,8 @@ class Scanned:
     """Rows of the test set, by what the submission's training data holds."""
     in_part: int
     """How many of the found items have only a `partial` match there."""
+    unchecked: list[int] = field(default_factory=list)
+    """Rows that it may hold, since their queries to an index failed."""
 
 
 def unscanned(disclosed: Disclosed, *, has_text: bool) -> Checked[None]:
@@ -45,7 +59,10 @@ def unscanned(disclosed: Disclosed, *, has_text: bool) -> Checked[None]:
     if has_text or disclosed.corpora is None:
         textless = disclosed.from_log and not has_text
         _note_provenance(disclosed, (), notes, "no_text" if textless else "unscanned")
-    if has_text:
+    _note_indexes(disclosed, (), notes)
+    if has_text and disclosed.barred:
+        reason, supply = _BARRED.format(", ".join(disclosed.barred)), _ALLOW
+    elif has_text:
         reason = "No training text was named, so none was scanned."
         supply = "Name the training data under `trained_on`."
     elif disclosed.from_log:
@@ -72,6 +89,9 @@ def assess_scan(
     effect = _effect(scanned, rule, test, own, others, cache, notes)
     result = scanned.result.model_copy(update={"provenance_known": known, "effect": effect})
     _note_gaps(result, disclosed, notes)
+    _note_indexes(disclosed, result.corpora, notes)
+    if disclosed.barred:
+        notes.skip("contamination.corpora", _BARRED.format(", ".join(disclosed.barred)), _ALLOW)
     trained = [corpus for corpus in result.corpora if corpus.trained_on]
     if result.found and result.found >= CONTAMINATED * result.n_items:
         names = ", ".join(c.name for c in trained if c.counts.found > c.passage_only)
@@ -100,7 +120,7 @@ def _note_provenance(
 ) -> bool:
     """Whatever is disclosed, the finding is never graver than for saying nothing."""
     whole = [c for c in corpora if c.trained_on and (c.stage, c.covers) == ("pretraining", "all")]
-    if whole and all(corpus.complete for corpus in whole):
+    if whole and all(corpus.complete for corpus in whole) and not disclosed.barred_training:
         return True
     if disclosed.corpora is None:
         seen, variant = "Nobody said what the model was trained on.", variant or "unscanned"
@@ -109,27 +129,72 @@ def _note_provenance(
         return True
     elif not disclosed.corpora:
         seen = "The submission declares no training text, which cannot be checked."
+    elif disclosed.barred_training:
+        seen = "It names an index on a server, which a private benchmark's items are not sent to."
     elif whole:
         seen = "Its pretraining data is named in full, but part of it could not be read."
     else:
         seen = "The training text that was named is not declared to be all that the model saw."
+    if index := _unasked(disclosed, corpora):
+        seen += f" The public index {index.name} holds {index.holds}."
     notes.flag("unknown-provenance", seen, variant=variant)
     return False
 
 
+def _unasked(disclosed: Disclosed, corpora: Sequence[CorpusScan]) -> PublicIndex | None:
+    index, asked = disclosed.public_index, [c.index.name for c in corpora if c.index]
+    whole = any(c.trained_on and (c.stage, c.covers) == ("pretraining", "all") for c in corpora)
+    return None if not index or whole or index.name in asked else index
+
+
+def _note_indexes(disclosed: Disclosed, corpora: Sequence[CorpusScan], notes: Notes) -> None:
+    if index := _unasked(disclosed, corpora):
+        supply = (
+            f"Run `benchvet scan ITEMS --index '{index.address}'`, or add that `--index` to this "
+            "audit. Either sends phrases of the items to that server"
+        )
+        notes.skip(
+            "contamination.public_index",
+            f"The public index {index.name} holds {index.holds}. {index.differs}".strip(),
+            supply
+            + (
+                ", so a private benchmark also needs `--send-private-items`."
+                if disclosed.private
+                else "."
+            ),
+        )
+    if names := ", ".join(corpus.name for corpus in corpora if corpus.index):
+        notes.skip(
+            "contamination.corpora.index", INDEX_MISSES, f"Scan the text of {names} to find those."
+        )
+
+
 def _note_gaps(result: Contamination, disclosed: Disclosed, notes: Notes) -> None:
     for corpus in result.corpora:
-        if not corpus.complete:
+        if corpus.counts.unchecked:
+            notes.flag(
+                "lookup-incomplete",
+                f"{corpus.counts.unchecked:,} of {result.n_items:,} items could not be looked up "
+                f"in {corpus.name}. {corpus.problems[0].cause}",
+            )
+        elif not corpus.complete:
             first = corpus.problems[0]
             notes.flag(
                 "scan-incomplete",
                 f"{corpus.incomplete_shards:,} of the {corpus.shards:,} shards of {corpus.name} "
                 f"were not read to the end. {first.shard}: {first.cause}",
             )
-    if result.found is None:
+    failed, again = "The index answered for no item.", "Audit again once it answers."
+    if result.found is None and any(corpus.trained_on for corpus in result.corpora):
+        notes.skip("contamination.found", failed, again)
+    elif result.found is None and disclosed.barred_training:
+        notes.skip("contamination.found", _BARRED.format(", ".join(disclosed.barred)), _ALLOW)
+    elif result.found is None:
         reason = "Only public corpora were scanned, and the model may not have seen them."
         notes.skip("contamination.found", reason, "Name its own under `trained_on`.")
-    if result.exposed is None:
+    if result.exposed is None and not all(corpus.trained_on for corpus in result.corpora):
+        notes.skip("contamination.exposed", failed, again)
+    elif result.exposed is None and not disclosed.barred:
         reason = "The benchmark names no public corpora."
         notes.skip("contamination.exposed", reason, "List some under its `corpora`.")
     if undecidable := result.counts.undecidable:
@@ -149,7 +214,9 @@ def _effect(
         return score_rows(rule, test.labels, runs, test.groups, rows)
 
     found, not_found = scanned.found, scanned.not_found
-    if not found and scanned.result.passage_only:
+    if scanned.unchecked and not (found and not_found):
+        reason, supply = "Some items could not be looked up.", "Audit again once the index answers."
+    elif not found and scanned.result.passage_only:
         reason, supply = "Only passages were found, without their questions.", "Nothing is needed."
     elif not found and not not_found:
         reason, supply = "No item is distinct enough to look for.", "Test it on longer items."
@@ -160,7 +227,7 @@ def _effect(
     elif not not_found:
         reason, supply = "Every item that can be decided was found.", "Test it on new items."
     else:
-        rest = sorted(set(range(len(test))) - set(found))
+        rest = sorted(set(range(len(test))) - {*found, *scanned.unchecked})
         controls = [
             (scored(one, found), scored(one, not_found)) for one in _controls(own, others, cache)
         ]

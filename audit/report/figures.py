@@ -91,7 +91,7 @@ def matches(scan: Contamination) -> str:
     rows = [
         (name, counts[verdict], count(counts[verdict]))
         for verdict, name in WORDS["matches"].items()
-        if counts[verdict] or verdict != "paraphrase"
+        if counts[verdict] or verdict not in ("paraphrase", "unchecked")
     ]
     return bar_chart(rows, scan.n_items, f"Verdicts on {scan.n_items} test items")
 

@@ -29,6 +29,7 @@ _MAJOR = (
     "claims.replication",
     "claims.generalization",
     "contamination.found",
+    "contamination.public_index",
     "leakage.shared_groups",
     "reuse.declared",
     "score.interval",
@@ -237,6 +238,7 @@ def found_in(task: Task) -> str:
     if task.found is None:
         return "Not checked"
     doubts = [f"{task.undecidable:,} too short to tell"] if task.undecidable else []
+    doubts += [f"{task.unchecked:,} not checked"] * bool(task.unchecked)
     return ", ".join(
         [count(task.found, "item"), *doubts, *["scan incomplete"] * (not task.complete)]
     )
@@ -248,6 +250,11 @@ def health_of(report: Report, task: Task) -> str:
 
 def _coverage(scan: Contamination) -> str:
     amount = f"{byte_size(scan.bytes)} of text in {count(scan.documents, 'document')} was scanned"
+    if names := ", ".join(corpus.name for corpus in scan.corpora if corpus.index):
+        asked = f"phrases of the items were looked up in the index of {names}"
+        amount = f"{amount}, and {asked}" if scan.documents else asked[0].upper() + asked[1:]
+    if scan.unchecked:
+        return f"{amount}. That failed for {count(scan.unchecked, 'item')}, which may be in it."
     if not scan.complete:
         return f"{amount}, and part of a corpus could not be read."
     if scan.found is None:

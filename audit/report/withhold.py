@@ -71,7 +71,9 @@ def _without_small_groups(report: Report) -> Report:
         withheld.append("score.subgroups")
     if (scan := report.contamination) and (effect := scan.effect):
         undecidable = effect.without_found.n - effect.not_found.n
-        if any(0 < n < SMALLEST_GROUP for n in (effect.found.n, effect.not_found.n, undecidable)):
+        unchecked = scan.unchecked and scan.n_items - effect.found.n - effect.without_found.n
+        sizes = effect.found.n, effect.not_found.n, undecidable, unchecked
+        if any(0 < n < SMALLEST_GROUP for n in sizes):
             changes["contamination"] = scan.model_copy(update={"effect": None})
             withheld.append("contamination.effect")
     worth = report.leakage and report.leakage.worth

@@ -120,6 +120,7 @@ def _task(suite: Suite, stratum: Stratum, share: float, report: Report | None) -
             "verdicts": {name: verdict.status for name, verdict in report.claims},
             "found": scan and scan.found,
             "undecidable": scan and scan.counts.undecidable,
+            "unchecked": scan.unchecked if scan else 0,
             "complete": not report.incomplete,
             "consultations": report.reuse and report.reuse.consultations,
             "saturation": health and health.title,

@@ -29,6 +29,8 @@ class Task(Value):
     found: int | None = None
     """Its items in the training data that was scanned. Null if none was."""
     undecidable: int | None = None
+    unchecked: int = 0
+    """Items whose queries to an index failed."""
     complete: bool = True
     """False if part of a corpus could not be read."""
     consultations: int | None = None

@@ -1,10 +1,11 @@
 """The test items, looked for in what a submission was trained on and in public corpora."""
 
+from audit.contamination.open_models import public_index
 from audit.contamination.result import Contamination
 from audit.contamination.training_data import Disclosed, assess_scan, unscanned
 from audit.findings import Checked
 from harness.checks.interface import Check, Record
-from harness.corpora.named import named_corpora
+from harness.corpora.named import NamedCorpus, named_corpora
 from harness.ledger.cache import ScoreCache
 
 
@@ -13,7 +14,7 @@ class ContaminationCheck(Check[Contamination | None]):
 
     def validate(self) -> None:
         """Refuse unknown corpora, bad paths and wrong fields."""
-        if (corpora := named_corpora(self.case)) and self.case.benchmark.text:
+        if (corpora := self._allowed()) and self.case.benchmark.text:
             from harness.corpora.audited import check_fields
 
             check_fields(self.case, corpora)
@@ -21,8 +22,18 @@ class ContaminationCheck(Check[Contamination | None]):
     def run(self, record: Record) -> Checked[Contamination | None]:
         case, trained_on = self.case, self.case.submission.trained_on
         named = None if trained_on is None else len(trained_on)
-        disclosed = Disclosed(named, case.submission.trains, case.from_log)
-        if not (case.benchmark.text and (corpora := named_corpora(case))):
+        model, listed = case.submission.model, named_corpora(case)
+        barred = [one for one in listed if one.barred]
+        disclosed = Disclosed(
+            named,
+            case.submission.trains,
+            case.from_log,
+            public_index=public_index([model.name or "" if model else case.submission.name]),
+            private=case.benchmark.visibility == "private",
+            barred=tuple(one.name for one in barred),
+            barred_training=any(one.trained_on for one in barred),
+        )
+        if not (case.benchmark.text and (corpora := [one for one in listed if not one.barred])):
             return unscanned(disclosed, has_text=bool(case.benchmark.text))
         from harness.corpora.audited import scan_test_set
 
@@ -37,6 +48,9 @@ class ContaminationCheck(Check[Contamination | None]):
         ]
         own, cache = record.answers.get("test", ()), ScoreCache(case.project)
         return assess_scan(scanned, disclosed, case.rule, case.data.test, own, others, cache)
+
+    def _allowed(self) -> list[NamedCorpus]:
+        return [one for one in named_corpora(self.case) if not one.barred]
 
 
 CHECK = ContaminationCheck

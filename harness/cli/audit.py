@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from harness.cli.index import SendPrivateItems
 from harness.cli.results import Reading, reads_results
 from harness.cli.terminal import AUDIT, AsJson, ConfigFile, HfToken, progress_bar, say, show_json
 from harness.errors import InputError
@@ -73,6 +74,15 @@ def audit(
             rich_help_panel=_LOGS,
         ),
     ] = None,
+    index: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="WHERE",
+            help="An index of its pretraining data: a folder or URL#NAME.",
+            rich_help_panel=_LOGS,
+        ),
+    ] = None,
+    send_private_items: SendPrivateItems = False,
     consultations: Annotated[
         int | None,
         typer.Option(
@@ -184,7 +194,8 @@ def audit(
         folders = report_folders(sources, out)
         options = AuditOptions(
             team=team,
-            trained_on=training_data(trained_on or (), corpus_field, covers),
+            trained_on=training_data(trained_on or (), corpus_field, covers, index or ()),
+            send_private_items=send_private_items,
             consultations=consultations,
             final=final,
             model=model,

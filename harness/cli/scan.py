@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from harness.cli.index import SendPrivateItems
 from harness.cli.terminal import (
     MEASURE,
     AsJson,
@@ -34,8 +35,12 @@ def _option(metavar: str, meaning: str, **more: Any) -> Any:
 def scan(
     items: Annotated[Path, typer.Argument(metavar="ITEMS", help="A table or an evaluation log.")],
     corpus: Annotated[
-        list[str], typer.Argument(metavar="CORPUS", help="Files, folders, globs or URLs.")
-    ],
+        list[str] | None, typer.Argument(metavar="CORPUS", help="Files, folders, globs or URLs.")
+    ] = None,
+    index: Annotated[
+        str | None, _option("WHERE", "In place of CORPUS, an index: a folder or URL#NAME.")
+    ] = None,
+    send_private_items: SendPrivateItems = False,
     item_field: Annotated[
         list[str] | None,
         _option("F", "An item's text. Repeat it to add choices.", show_default="text"),
@@ -68,11 +73,18 @@ def scan(
         ),
     ] = None,
     workers: Annotated[
-        int | None, _option("N", "Processes.", min=1, max=1024, show_default="one a processor")
+        int | None,
+        _option(
+            "N",
+            "Processes, or connections to an index.",
+            min=1,
+            max=1024,
+            show_default="one a processor",
+        ),
     ] = None,
     scheduler: Annotated[str | None, _option("ADDRESS", "Run on this dask cluster.")] = None,
     no_cache: Annotated[
-        bool, typer.Option("--no-cache", help="Neither use nor keep the results of shards.")
+        bool, typer.Option("--no-cache", help="Neither use nor keep earlier results.")
     ] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -83,20 +95,40 @@ def scan(
     from harness.corpora.sweep import Resources
     from harness.errors import InputError
 
+    for_text = {
+        "CORPUS": corpus,
+        "--corpus-field": corpus_field,
+        "--rules": rules,
+        "--paraphrase": paraphrase or paraphrase_model,
+        "--scheduler": scheduler,
+    }
+    if index and (given := [name for name, value in for_text.items() if value]):
+        raise InputError(given[0], "is for a scan of the text itself. Remove it, or --index.")
+    if not (index or corpus):
+        raise InputError("scan", "give a CORPUS to read, or an index with --index.")
     if not 0 <= llama3_threshold <= 1:
         raise InputError("--llama3-threshold", "should be a share from 0 to 1.")
     fields = ItemFields(tuple(dict.fromkeys(item_field or ["text"])), answer_field, id_field)
     with progress_bar() as progress:
-        result = scan_corpora(
-            read_benchmarks([items, *(more_items or ())], fields, task),
-            corpus,
-            tuple(dict.fromkeys(corpus_field or ["text"])),
-            resources=Resources(None if no_cache else user_cache(), workers, scheduler),
-            paraphrase_model=paraphrase_model or (PARAPHRASE_MODEL if paraphrase else None),
-            rules=rules,
-            llama3_threshold=llama3_threshold,
-            progress=progress,
-        )
+        benchmarks = read_benchmarks([items, *(more_items or ())], fields, task)
+        resources = Resources(None if no_cache else user_cache(), workers, scheduler)
+        if index:
+            from harness.indexes.lookup import scan_index
+
+            result = scan_index(
+                benchmarks, index, resources, progress, send_private=send_private_items
+            )
+        else:
+            result = scan_corpora(
+                benchmarks,
+                corpus or (),
+                tuple(dict.fromkeys(corpus_field or ["text"])),
+                resources=resources,
+                paraphrase_model=paraphrase_model or (PARAPHRASE_MODEL if paraphrase else None),
+                rules=rules,
+                llama3_threshold=llama3_threshold,
+                progress=progress,
+            )
     (show_json if as_json else _show)(result)
     if not result.complete:
         first = result.problems[0]
@@ -105,7 +137,9 @@ def scan(
 
 
 def _show(result: Scan) -> None:
-    say(f"{result.counts.found:,} of {len(result.items):,} items found", bold=True)
+    unchecked = result.counts.unchecked
+    doubt = f", and {unchecked:,} not checked" if unchecked else ""
+    say(f"{result.counts.found:,} of {len(result.items):,} items found{doubt}", bold=True)
     if quoted := sum(benchmark.passage_only for benchmark in result.benchmarks):
         say(f"For {quoted:,} of them it is only a passage that they quote, without the question.")
     extent = [
@@ -116,10 +150,19 @@ def _show(result: Scan) -> None:
     for name in ("cached_shards", "incomplete_shards", "bad_records", "skipped_files"):
         if count := getattr(result, name):
             extent.append(f"{name.replace('_', ' ')}: {count:,}")
-    say(f"Scanned {'; '.join(extent)}.\n")
+    if index := result.index:
+        size = "" if index.tokens is None else f" of {index.tokens:,} tokens"
+        cached = f"; cached items: {index.cached_items:,}" if index.cached_items else ""
+        say(f"Asked the index {index.name}{size}; requests: {index.requests:,}{cached}.\n")
+    else:
+        say(f"Scanned {'; '.join(extent)}.\n")
+    verdicts = [verdict for verdict, n in result.counts if n or verdict != "unchecked"]
     show_table(
-        ["benchmark", *(verdict.replace("_", " ") for verdict, _ in result.counts)],
-        [[Path(b.name).name, *(f"{n:,}" for _, n in b.counts)] for b in result.benchmarks],
+        ["benchmark", *(verdict.replace("_", " ") for verdict in verdicts)],
+        [
+            [Path(b.name).name, *(f"{getattr(b.counts, v):,}" for v in verdicts)]
+            for b in result.benchmarks
+        ],
     )
     for benchmark in result.benchmarks:
         if by := benchmark.rules:

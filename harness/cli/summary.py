@@ -79,9 +79,15 @@ def _figures(report: Report) -> list[tuple[str, str, str]]:
         about = f"of {scan.n_items:,} items are in the training data that was scanned"
         if undecidable := scan.counts.undecidable:
             about += f". {undecidable:,} are too short or generic to tell"
+        if scan.unchecked:
+            about += f". {scan.unchecked:,} could not be looked up"
         rows.append(("Found", f"{scan.found:,}", about))
     elif report.submission.trained_on:
-        gaps = (part for part in report.not_checked if part.check == "contamination")
+        gaps = (
+            part
+            for part in report.not_checked
+            if part.check in ("contamination", "contamination.found")
+        )
         rows += [("Found", "not checked", f"{gap.reason} {gap.supply}") for gap in gaps]
     return rows
 

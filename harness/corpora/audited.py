@@ -11,6 +11,7 @@ from audit.contamination.result import (
     Counts,
     Example,
     ItemVerdict,
+    Verdict,
 )
 from audit.contamination.search import Search
 from audit.contamination.summary import CorpusMatches
@@ -22,6 +23,8 @@ from harness.corpora.named import NamedCorpus
 from harness.corpora.pieces import Piece
 from harness.corpora.reading import no_such_field, read_piece
 from harness.corpora.together import ScannedTogether, items_of
+from harness.indexes.address import parse_address
+from harness.indexes.lookup import check_index
 
 MOST_EXAMPLES = 12
 MOST_ITEMS = 20_000
@@ -31,6 +34,8 @@ def check_fields(case: Case, corpora: Sequence[NamedCorpus]) -> None:
     """Read the items, and the beginning of each corpus."""
     items_of(case)
     for named in corpora:
+        if named.corpus.index:
+            check_index(parse_address(named.corpus.index))
         fields = named.corpus.text
         structured = (s for s in named.listing.shards if s.format != "text" and not s.incidental)
         for shard in islice(structured, 1):
@@ -56,11 +61,22 @@ def scan_test_set(case: Case, corpora: Sequence[NamedCorpus]) -> tuple[Scanned, 
         if named.trained_on and matches[0].verdict != "partial"
     }
     exposed = {row for named, found in sweeps if named.public for row in found.leaked}
-    best = _best(search, sweeps)
+    own, public = ([f for n, f in sweeps if n.trained_on], [f for n, f in sweeps if n.public])
+    unchecked = {row for found in own for row in found.unchecked} - trained
+    unexposed = {row for found in public for row in found.unchecked} - exposed
+    unsettled: dict[int, Verdict] = {row: "undecidable" for _, f in sweeps for row in f.unsettled}
+    unsettled |= {row: "unchecked" for _, found in sweeps for row in found.unchecked}
+    best = {
+        row: example
+        for row, example in _best(search, sweeps).items()
+        if not (example.match.passage_only and unsettled.get(row) == "unchecked")
+    }
     verdicts = [
         ItemVerdict(
             id=item.id,
-            verdict=search.verdict(row, [best[row].match] if row in best else []),
+            verdict=best[row].match.verdict
+            if row in best
+            else unsettled.get(row) or search.verdict(row, []),
             overlap=best[row].match.overlap if row in best else 0,
             passage_only=row in best and best[row].match.passage_only,
         )
@@ -69,13 +85,14 @@ def scan_test_set(case: Case, corpora: Sequence[NamedCorpus]) -> tuple[Scanned, 
     listed = sorted(sorted(rows, key=lambda row: verdicts[row].verdict == "not_found")[:MOST_ITEMS])
     result = Contamination(
         complete=all(found.coverage.complete for _, found in sweeps),
-        documents=sum(found.coverage.documents for _, found in sweeps),
-        bytes=sum(found.coverage.bytes for _, found in sweeps),
+        documents=sum(found.coverage.documents for _, found in sweeps if not found.coverage.index),
+        bytes=sum(found.coverage.bytes for _, found in sweeps if not found.coverage.index),
         n_items=len(rows),
         counts=Counts.of(item.verdict for item in verdicts),
-        found=len(trained) if any(named.trained_on for named in corpora) else None,
-        passage_only=len(quoted - trained),
-        exposed=len(exposed) if any(named.public for named in corpora) else None,
+        found=len(trained) if any(len(f.unchecked) < len(rows) for f in own) else None,
+        passage_only=len(quoted - trained - unchecked),
+        exposed=len(exposed) if any(len(f.unchecked) < len(rows) for f in public) else None,
+        unchecked=len(unchecked | unexposed),
         provenance_known=False,
         corpora=tuple(_corpus_scan(search, named, found) for named, found in sweeps),
         examples=_examples(search, best, trained),
@@ -84,7 +101,12 @@ def scan_test_set(case: Case, corpora: Sequence[NamedCorpus]) -> tuple[Scanned, 
     scanned = Scanned(
         result,
         found=sorted(trained),
-        not_found=sorted({row for row in rows if search.decidable[row]} - trained - quoted),
+        not_found=[
+            row
+            for row in rows
+            if all(f.verdict(search, row) == "not_found" for f in own) and search.decidable[row]
+        ],
+        unchecked=sorted(unchecked),
         in_part=len(trained - whole),
     )
     return scanned, [named for named, found in sweeps if named.trained_on and found.leaked]
@@ -98,7 +120,7 @@ def _corpus_scan(search: Search, named: NamedCorpus, found: CorpusMatches) -> Co
         trained_on=named.trained_on,
         stage=named.corpus.stage,
         covers=named.corpus.covers,
-        counts=Counts.of(search.verdict(row, found.matches.get(row, ())) for row in rows),
+        counts=Counts.of(found.verdict(search, row) for row in rows),
         passage_only=len(found.passage_only),
     )
 

@@ -11,6 +11,7 @@ from harness.config.fields import suggestion
 from harness.config.submission import FILE_NAME
 from harness.corpora.shards import Listing, is_url, list_shards
 from harness.errors import InputError
+from harness.indexes.address import Served, parse_address
 
 
 @dataclass(frozen=True)
@@ -21,12 +22,13 @@ class NamedCorpus:
     trained_on: bool
     public: bool
     """The benchmark lists it, for every submission."""
+    barred: bool = False
+    """It is an index on a server, which this private benchmark's text may not be sent to."""
 
     def is_among(self, trained_on: Iterable[str | Corpus]) -> bool:
         """Another submission's own corpus may be gone, so one of the same name counts."""
-        own = Path(self.corpus.path).name
         return any(
-            entry == self.name if isinstance(entry, str) else Path(entry.path).name == own
+            entry == self.name if isinstance(entry, str) else entry.name == self.corpus.name
             for entry in trained_on
         )
 
@@ -36,7 +38,7 @@ def named_corpora(case: Case) -> list[NamedCorpus]:
     corpora = []
     for entry in dict.fromkeys([*declared, *case.benchmark.corpora]):
         if isinstance(entry, Corpus):
-            name, corpus = Path(entry.path.partition("?")[0]).name, entry
+            name, corpus = entry.name, entry
             base = case.folder.absolute()
             # The auditor may add corpora from anywhere. A submission's own were located in it.
             within = base if not case.from_log and _lies_in(entry.path, base) else None
@@ -45,9 +47,14 @@ def named_corpora(case: Case) -> list[NamedCorpus]:
         else:
             problem = f"no corpus is named {entry!r}. {suggestion(entry, list(known))}"
             raise InputError(case.folder / FILE_NAME, f"trained_on: {problem}")
-        listing = list_shards(corpus.path, within=within, base=base)
+        listing, barred = Listing((), 0), False
+        if corpus.index:
+            secret = case.benchmark.visibility == "private" and not case.send_private_items
+            barred = secret and isinstance(parse_address(corpus.index), Served)
+        else:
+            listing = list_shards(corpus.path, within=within, base=base)
         public = entry in case.benchmark.corpora
-        corpora.append(NamedCorpus(name, corpus, listing, entry in declared, public))
+        corpora.append(NamedCorpus(name, corpus, listing, entry in declared, public, barred))
     return corpora
 
 

@@ -13,6 +13,8 @@ from harness.config.corpus import Corpus
 from harness.corpora.items import table_items
 from harness.corpora.named import NamedCorpus
 from harness.corpora.sweep import Resources, sweep
+from harness.indexes.address import parse_address
+from harness.indexes.lookup import look_up_items
 
 
 def items_of(case: Case) -> ItemSet:
@@ -42,8 +44,12 @@ class ScannedTogether:
 
     def matches(self, case: Case, named: NamedCorpus) -> CorpusMatches:
         """With the task's items numbered from 0."""
-        if (corpus := named.corpus) not in self._found:
-            resources = Resources(case.project.cache)
+        corpus, resources = named.corpus, Resources(case.project.cache)
+        if corpus.index:
+            # Each task asks for itself, so a private one never goes along with a public one.
+            address = parse_address(corpus.index)
+            return look_up_items(self.alone(case), address, resources, case.progress)
+        if corpus not in self._found:
             self._found[corpus] = sweep(
                 self._search, named.name, named.listing, corpus.text, resources, case.progress
             )

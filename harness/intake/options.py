@@ -24,6 +24,7 @@ class AuditOptions:
     by_name: bool = False
     """`model` is itself the submission."""
     hf_token: bool = False
+    send_private_items: bool = False
     rerun: RerunOptions | None = None
     """Set where a log is to be run again."""
     choice: LogChoice = field(default_factory=LogChoice)

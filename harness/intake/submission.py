@@ -48,6 +48,7 @@ def case_of(project: Project, folder: Path, submission: Submission, options: Aud
         choice=options.choice,
         hf_token=options.hf_token,
         by_name=options.by_name,
+        send_private_items=options.send_private_items,
     )
     if submission.model:
         validate_prompt(case)

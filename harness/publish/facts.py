@@ -48,8 +48,7 @@ def submission_facts(case: Case) -> SubmissionFacts:
         claim=case.submission.claim.stated,
         trains=submission.trains,
         seeds=submission.seeds if submission.rerunnable else (),
-        trained_on=corpora
-        and tuple(c if isinstance(c, str) else Path(c.path).name for c in corpora),
+        trained_on=corpora and tuple(c if isinstance(c, str) else c.name for c in corpora),
         about=submission.about,
     )
 

@@ -1,0 +1,1 @@
+"""Looks items up in an infini-gram index, and builds one."""
