@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-pytest_plugins = ["tests.language_models"]
+pytest_plugins = ["tests.index_server", "tests.language_models"]
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 

@@ -16,6 +16,7 @@ from harness.indexes.vocabulary import find_vocabulary
 
 class Folder:
     longest_excerpt = 1 << 30
+    escapes_bytes = False
 
     def __init__(self, address: Stored) -> None:
         require_engine("--index")
@@ -58,7 +59,7 @@ class Folder:
         if "error" in answer:
             raise QueryError(f"the engine refused a query: {answer['error']}")
         if query_type.startswith("get_doc"):
-            answer["spans"] = [(self._vocabulary.decode(answer["token_ids"]), None)]
+            answer["spans"] = [(self._vocabulary.decode(answer.pop("token_ids")), None)]
             answer["characters_before"] = self._characters_before(keys, answer["needle_offset"])
         return msgspec.convert(answer, reply)
 

@@ -1,6 +1,7 @@
 """infini-gram's queries and replies, the same for a server and for a folder."""
 
 import json
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice, zip_longest
@@ -16,6 +17,7 @@ MOST_PLACES = 2000
 """Past this the engine samples, and still keeps a place of each phrase in each shard."""
 _TRIAL = "benchvet index"
 _SPACES = ("Ġ", "▁")
+_ESCAPED = re.compile(r"\\x([0189a-f][0-9a-f])")
 
 Reply = TypeVar("Reply", bound="Answer")
 Natural = Annotated[int, msgspec.Meta(ge=0, lt=1 << 47)]
@@ -54,6 +56,8 @@ class Engine(Protocol):
     name: str
     longest_excerpt: int
     """In tokens."""
+    escapes_bytes: bool
+    """In an index of bytes, control characters and the halves of a cut one come as `\\x0d`."""
 
     def ask(self, reply: type[Reply], query_type: str, **keys: Any) -> Reply:
         """Raises QueryError."""
@@ -103,10 +107,8 @@ class InfiniGram:
         keys = {"query": "", "s": place.shard, kind: at, "max_disp_len": length}
         document = self._engine.ask(Document, f"get_doc_by_{kind}", **keys)
         text = "".join(span for span, _ in document.spans)
-        if self._bytes:
-            # The server's own text writes control characters as escapes.
-            with suppress(ValueError, TypeError):
-                text = bytes(document.token_ids).decode(errors="ignore")
+        if self._bytes and self._engine.escapes_bytes:
+            text = _ESCAPED.sub(lambda byte: chr(int(byte[1], 16)) if byte[1] < "20" else "", text)
         if not text:
             raise QueryError("the index withholds a document that holds a phrase of the item")
         source, record, before = _origin(document, self._engine.name)

@@ -36,6 +36,7 @@ class Server:
     """Threads share it. When one is told to wait, they all do."""
 
     longest_excerpt = 10_000
+    escapes_bytes = True
 
     def __init__(self, address: Served) -> None:
         self.name, self._address = address.name, address
