@@ -73,7 +73,7 @@ def judge(
         standard=Standard(margin(case), benchmark.tolerance, benchmark.reproduce == "predictions"),
         rule=case.rule,
         test=case.data.test,
-        label=benchmark.label,
+        label=benchmark.label_name,
         answers=record.answers,
         comparator=comparator.answers if comparator else {},
         record=response.record,

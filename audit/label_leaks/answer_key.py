@@ -53,7 +53,7 @@ class AnswerKey:
     def __init__(
         self, test: Split, train: Split | None, pattern: str | None, group: str | None
     ) -> None:
-        self._test, self._train = test, train
+        self._test, self._train, self.data = test, train, test.name
         self._headers = {word for name in test.table.frame for word in tokens(name)}
         self._headers -= {word for label in set(test.labels) for word in tokens(label)}
         self._headers = {word for word in self._headers if not word[-1].isdigit()}

@@ -41,7 +41,8 @@ def note_leaked_files(files: Iterable[Contents], keys: Sequence[AnswerKey], note
     for file in files:
         unread += file.cut_short
         words = tokens(file.text)
-        ids = [item for key in keys for item in key.leaked_ids(words, file.table)]
+        found = ((key.data, item) for key in keys for item in key.leaked_ids(words, file.table))
+        ids = [item for _, item in dict.fromkeys(found)]
         if ids and (leaks := leaks + 1) <= _FILES_NAMED:
             seen = f"{file.name} holds {len(ids):,} held-out items with their answers."
             notes.flag("label-leak", seen, detail=f"The first are: {', '.join(ids[:10])}.")

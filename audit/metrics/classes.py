@@ -15,6 +15,8 @@ from audit.statistics.ratios import Ratios, mean_of
 
 
 def _grade(labels: Labels, answers: Texts, _: Texts | None) -> Graded:
+    if isinstance(labels.rule.positive, tuple):
+        return _grade_positive(labels, answers, None)
     given = labels.encode(answers, closed=labels.closed)
     return _graded(labels.codes, given, given == NO_CLASS, max(len(labels.classes), 2))
 
@@ -22,7 +24,7 @@ def _grade(labels: Labels, answers: Texts, _: Texts | None) -> Graded:
 def _grade_positive(labels: Labels, answers: Texts, _: Texts | None) -> Graded:
     """The positive class against all others."""
     given = labels.encode(answers)
-    return _graded(labels.is_positive * 1, (given == labels.positive) * 1, given == NO_CLASS, 2)
+    return _graded(labels.is_positive * 1, labels.are_positive(given) * 1, given == NO_CLASS, 2)
 
 
 def _graded(truth: Codes, given: Codes, failed: Mask, classes: int) -> Graded:
@@ -40,11 +42,12 @@ def _ballots(labels: Labels, answers: Texts) -> list[int | None]:
 def _commonest(labels: Labels, _: Codes | None) -> list[str]:
     if (threshold := labels.rule.threshold) is not None:
         return [str(threshold - 1), str(threshold)]
-    return labels.commonest
+    return list(labels.classes) if isinstance(labels.rule.positive, tuple) else labels.commonest
 
 
 def _either_side(labels: Labels, groups: Codes | None) -> list[str]:
-    sides = labels.classes[:2] + labels.classes[labels.positive :][:1]
+    sides = labels.classes[: len(labels.rule.positives) + 2]
+    sides += labels.classes[labels.positive :][:1]
     return [*_commonest(labels, groups), *(sides if labels.rule.threshold is None else ())]
 
 

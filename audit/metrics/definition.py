@@ -9,7 +9,7 @@ from audit.arrays import Codes, Floats
 from audit.cells import Texts, canonical, each_distinct, is_blank
 from audit.metrics.grading import Graded
 from audit.metrics.labels import Labels
-from audit.metrics.rule import Sampling
+from audit.metrics.rule import Rule, Sampling
 
 UNIT = (0.0, 1.0)
 NOT_NEGATIVE = (0.0, math.inf)
@@ -33,6 +33,9 @@ class Statistic(Protocol):
     def jackknife(self) -> Floats: ...
 
 
+Measure = Callable[[Floats, Floats, Codes], Statistic]
+
+
 def _as_written(_: Labels, answers: Texts) -> Sequence[Hashable | None]:
     return each_distinct(lambda text: None if is_blank(text) else canonical(text), answers, None)
 
@@ -43,13 +46,13 @@ class Metric:
     title: str
     higher_is_better: bool
     range: tuple[float, float]
-    reads: Literal["class", "probability", "quantity", "text", "score"]
+    reads: Literal["class", "probability", "quantity", "text", "score", "risk"]
     """What it takes an answer to be."""
     if_missing: str
     """What becomes of an item whose answer is missing, invalid or NaN."""
     grade: Callable[[Labels, Texts, Texts | None], Graded]
     """Given the labels, the answers and any probabilities."""
-    statistic: Callable[[Floats, Floats, Codes], Statistic]
+    statistic: Measure
     """Given the graded truths and answers, and each item's group."""
     constants: Callable[[Labels, Codes | None], list[str]]
     """Answers among which the best constant one is, given any groups whose rows are pooled."""
@@ -69,8 +72,15 @@ class Metric:
     """Equal for samples that give one answer, whichever is right. None where one gives none."""
     samples: Sampling | None = None
     """It is itself a way to score samples, which a benchmark's `program` may judge."""
+    multiclass: Literal["macro", "joint"] | None = None
+    """How it reads a probability for each class: each against the rest, or all together."""
+    tuned: Callable[[Rule], tuple[str, Measure]] | None = None
+    """Its title and statistic, where they depend on a setting of the benchmark."""
     needs: tuple[str, str] | None = None
     """A module that is not always installed, and the extra that has it."""
+
+    def under(self, rule: Rule) -> tuple[str, Measure]:
+        return self.tuned(rule) if self.tuned else (self.title, self.statistic)
 
     @property
     def unit_range(self) -> bool:

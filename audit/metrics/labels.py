@@ -25,8 +25,8 @@ class Labels:
     @cached_property
     def classes(self) -> tuple[str, ...]:
         named = {*self.texts, *map(canonical, self.rule.classes)}
-        if self.rule.positive is not None and not any(map(self._is_positive, named)):
-            named.add(canonical(self.rule.positive))
+        spelt = set(map(_loose, named))
+        named |= {name for name in map(canonical, self.rule.positives) if _loose(name) not in spelt}
         return ("0", "1") if named <= {"0", "1"} else tuple(sorted(named))
 
     @property
@@ -44,9 +44,9 @@ class Labels:
 
     @cached_property
     def positive(self) -> int:
-        """The code of the positive class."""
-        if self.rule.positive is not None:
-            return int(self.encode([self.rule.positive])[0])
+        """The code of the positive class, or of the first of them."""
+        if self.rule.positives:
+            return int(self.encode(self.rule.positives)[0])
         spelt = [name.casefold() for name in self.classes]
         for pair in _POSITIVE_LAST:
             if set(spelt) <= set(pair) and len(set(spelt)) == len(spelt):
@@ -60,7 +60,10 @@ class Labels:
 
     @cached_property
     def is_positive(self) -> Mask:
-        return np.equal(self.codes, self.positive)
+        return self.are_positive(self.codes)
+
+    def are_positive(self, codes: Codes) -> Mask:
+        return np.isin(codes, [self.positive, *self.encode(self.rule.positives)])
 
     @cached_property
     def quantities(self) -> Floats:
@@ -109,9 +112,6 @@ class Labels:
         for code, name in enumerate(map(_loose, self.classes)):
             codes[name] = NO_CLASS if name in codes else code
         return codes
-
-    def _is_positive(self, name: str) -> bool:
-        return _loose(name) == _loose(canonical(self.rule.positive or ""))
 
     def _not_a_number(self, row: int) -> LabelError:
         return LabelError(

@@ -9,6 +9,8 @@ from audit.cells import Texts, numbers
 from audit.metrics.definition import UNIT, Metric
 from audit.metrics.grading import Graded
 from audit.metrics.labels import NO_CLASS, Labels
+from audit.metrics.parts import part
+from audit.metrics.rule import Rule
 from audit.statistics.ranking import Auprc, Auroc
 from audit.statistics.ratios import mean_of
 
@@ -25,6 +27,17 @@ def _grade_probabilities(labels: Labels, answers: Texts, probabilities: Texts | 
     return Graded(truth, np.where(failed, 1 - truth, given), failed)
 
 
+def class_probabilities(
+    rule: Rule, name: str, answers: Texts, probabilities: Texts | None
+) -> tuple[str | None, ...]:
+    """Of one class among several. Where only classes were answered, they are certainties."""
+    if probabilities and any(probabilities):
+        return part(tuple(probabilities), name)
+    known = Labels(rule, rule.per_class)
+    codes, own = known.encode(answers).tolist(), int(known.encode([name])[0])
+    return tuple(None if code == NO_CLASS else "01"[code == own] for code in codes)
+
+
 def _read(labels: Labels, answers: Texts, probabilities: Texts | None) -> Floats:
     given = numbers(probabilities or answers)
     # Answers that all name a class are certainties, whatever numbers the classes are called by.
@@ -32,7 +45,7 @@ def _read(labels: Labels, answers: Texts, probabilities: Texts | None) -> Floats
         codes = labels.encode(answers)
         named = codes != NO_CLASS
         if (named | np.isnan(given)).all():
-            return np.where(named, codes == labels.positive, np.nan)
+            return np.where(named, labels.are_positive(codes), np.nan)
     return given
 
 
@@ -47,6 +60,7 @@ _ranking = partial(
     higher_is_better=True,
     if_missing="is ranked on the wrong side of every other item",
     grade=grade_ranks,
+    multiclass="macro",
 )
 
 METRICS = (

@@ -5,6 +5,7 @@ from typing import Literal
 
 Sampling = Literal["mean", "majority", "pass_at_k"]
 MAX_SAMPLES = 1000
+SPECIFICITY = 0.9
 
 
 @dataclass(frozen=True)
@@ -12,7 +13,8 @@ class Rule:
     """A metric with the conventions that apply to it."""
 
     metric: str
-    positive: str | None = None
+    positive: str | tuple[str, ...] | None = None
+    """A list makes two classes of all the others: those in it, and the rest."""
     threshold: float | None = None
     label_pattern: str | None = None
     prediction_pattern: str | None = None
@@ -24,6 +26,17 @@ class Rule:
     """How several answers to an item become one result. Without it, an item has one answer."""
     k: int = 1
     max_samples: int = MAX_SAMPLES
+    labels: tuple[str, ...] = ()
+    """The label columns, where there are several. Labels and answers then have a part for each."""
+    uncertain: tuple[str, ...] = ()
+    """Values, in lower case, that leave an item out for one of those labels."""
+    per_class: tuple[str, ...] = ()
+    """The test set's classes, where probabilities have a part for each."""
+    specificity: float = SPECIFICITY
+
+    @property
+    def positives(self) -> tuple[str, ...]:
+        return (self.positive,) if isinstance(self.positive, str) else self.positive or ()
 
     @property
     def one_answer(self) -> "Rule":
@@ -38,9 +51,9 @@ def any_text(max_samples: int) -> Rule:
 
 def convention_rule(own: Rule, other: Rule) -> Rule:
     """Another way to score, with the classes that are known if it reads the labels alike."""
-    return (
-        replace(other, classes=own.classes) if other.label_pattern == own.label_pattern else other
-    )
+    if other.label_pattern != own.label_pattern:
+        return other
+    return replace(other, classes=own.classes, uncertain=own.uncertain, per_class=own.per_class)
 
 
 class LabelError(ValueError):

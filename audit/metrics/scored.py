@@ -14,11 +14,14 @@ from audit.metrics import grading
 from audit.metrics.catalogue import METRICS
 from audit.metrics.definition import Metric, Statistic
 from audit.metrics.labels import Labels, read_labels
+from audit.metrics.parts import joined
 from audit.metrics.predictions import Predictions
 from audit.metrics.probabilities import grade_ranks
 from audit.metrics.rule import LabelError, Rule
 from audit.metrics.samples import Samples
 from audit.metrics.scores import MEAN_ERROR, MEAN_SCORE, grade_errors, grade_scores
+from audit.metrics.tasks import Task, answers_to, is_macro, tasks_of
+from audit.statistics.macro import Macro
 from audit.statistics.ratios import Ratios
 
 
@@ -95,32 +98,65 @@ def score(
     metric = METRICS[rule.metric]
     if (predictions.item_scores or predictions.sample_scores) and not metric.samples:
         metric = MEAN_SCORE if metric.higher_is_better else MEAN_ERROR
-    if samples := _samples(rule, predictions):
-        graded, form = _of_samples(rule, metric, tuple(labels), samples)
-    else:
-        graded, form = _answered(rule, tuple(labels), predictions), metric
-    reads, threshold = form.reads, rule.threshold if form.reads == "class" else None
     codes = np.arange(len(labels)) if groups is None else _group_codes(tuple(groups))
+    measure = _macro if is_macro(rule) and metric.reads != "score" else _measured
+    statistic, failed = measure(rule, metric, tuple(labels), predictions, codes)
+    per_row = metric.item_mean and len(failed) == len(labels)
+    return Scored(
+        metric=metric.name,
+        value=statistic.value,
+        n=len(failed),
+        missing=int(failed.sum()),
+        item_scores=statistic.above if per_row and isinstance(statistic, Ratios) else None,
+        statistic=statistic,
+    )
+
+
+def _measured(
+    rule: Rule, metric: Metric, labels: tuple[str, ...], predictions: Predictions, codes: Codes
+) -> tuple[Statistic, Mask]:
+    """The statistic, and which of its items failed."""
+    if samples := _samples(rule, predictions):
+        graded, form = _of_samples(rule, metric, labels, samples)
+    else:
+        graded, form = _answered(rule, labels, predictions), metric
+    reads, threshold = form.reads, rule.threshold if form.reads == "class" else None
     if rule.by_group:
         vote = reads == "class" and threshold is None
         graded = grading.pooled(graded, codes, one_label=reads != "quantity", vote=vote)
         codes = np.arange(len(graded.truth))
     if threshold is not None:
         graded = grading.at_threshold(graded, threshold)
-    statistic = form.statistic(graded.truth, graded.answer, codes)
-    per_row = metric.item_mean and len(codes) == len(labels)
-    return Scored(
-        metric=metric.name,
-        value=statistic.value,
-        n=len(codes),
-        missing=int(graded.failed.sum()),
-        item_scores=statistic.above if per_row and isinstance(statistic, Ratios) else None,
-        statistic=statistic,
-    )
+    return form.under(rule)[1](graded.truth, graded.answer, codes), graded.failed
+
+
+def _macro(
+    rule: Rule, metric: Metric, labels: tuple[str, ...], predictions: Predictions, codes: Codes
+) -> tuple[Statistic, Mask]:
+    """An item has failed if any label that it has is unanswered."""
+    items = np.arange(codes.max() + 1) if rule.by_group else codes
+    failed, parts, members = np.zeros(len(items), dtype=bool), [], []
+    for task in tasks_of(rule, labels):
+        rows, statistic = np.array(task.rows, dtype=np.intp), None
+        present, own = np.unique(codes[rows], return_inverse=True)
+        if task.rows:
+            given = answers_to(rule, task.name, predictions).take(task.rows)
+            statistic, wrong = _measured(task.rule, metric, task.labels, given, own)
+            failed[present if rule.by_group else rows] |= wrong
+        parts.append(statistic)
+        members.append(present)
+    return Macro(items, tuple(parts), tuple(members)), failed
 
 
 def unusable(rule: Rule, labels: Sequence[str], predictions: Predictions) -> Mask:
     """Which rows hold nothing that the metric can take for an answer."""
+    if predictions.item_scores is None and (tasks := tasks_of(rule, tuple(labels))):
+        # Any label will do, and the answer must not show which items have one.
+        anything = (tasks[0].rule.classes[:1] or ("0",)) * len(labels)
+        each_task = [
+            unusable(t.rule, anything, answers_to(rule, t.name, predictions)) for t in tasks
+        ]
+        return np.array(np.all(each_task, axis=0))
     if samples := _samples(rule, predictions):
         each = tuple(labels[item] for item in samples.items.tolist())
         return samples.failed(_graded(rule, each, samples.rows).failed)
@@ -137,17 +173,30 @@ def constant_score(
     rule: Rule, labels: Sequence[str], groups: Sequence[str] | None = None
 ) -> Scored | None:
     """The best that one answer to every item does. None where there is no such score."""
+    best = _best_constant(rule, tuple(labels), groups)
+    return replace(best[1], constant=True) if best and best[1].defined else None
+
+
+def _best_constant(
+    rule: Rule, labels: tuple[str, ...], groups: Sequence[str] | None
+) -> tuple[str, Scored] | None:
+    def for_task(task: Task) -> str | None:
+        best = _best_constant(task.rule, task.labels, task.groups(groups)) if task.rows else None
+        return best[0] if best else None
+
     metric = METRICS[rule.metric]
-    pooled = _group_codes(tuple(groups)) if rule.by_group and groups is not None else None
-    if not (answers := metric.constants(_labels(rule, tuple(labels)), pooled)):
-        return None
-    plain = replace(rule.one_answer, prediction_pattern=None)
+    if metric.reads != "score" and (tasks := tasks_of(rule, labels)):
+        answers = list(filter(None, [joined({task.name: for_task(task) for task in tasks})]))
+    else:
+        pooled = _group_codes(tuple(groups)) if rule.by_group and groups is not None else None
+        answers = metric.constants(_labels(rule, labels), pooled)
+    plain, n = replace(rule.one_answer, prediction_pattern=None), len(labels)
     tried = [
-        score(plain, labels, Predictions((answer,) * len(labels), (answer,) * len(labels)), groups)
+        (answer, score(plain, labels, Predictions((answer,) * n, (answer,) * n), groups))
         for answer in dict.fromkeys(answers)
     ]
-    best = (max if metric.higher_is_better else min)(tried, key=lambda s: s.value)
-    return replace(best, constant=True) if best.defined else None
+    best = max if metric.higher_is_better else min
+    return best(tried, key=lambda one: one[1].value) if tried else None
 
 
 @lru_cache(maxsize=16)

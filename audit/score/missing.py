@@ -15,6 +15,7 @@ EXPECTED = {
     "quantity": "a finite number",
     "text": "an answer of the kind that the metric compares",
     "score": "a finite score",
+    "risk": "a finite number that is higher for an earlier event",
 }
 
 

@@ -46,7 +46,9 @@ def expected_of(benchmark: Benchmark, test: Dataset, rule: Rule, plan: Plan | No
     roles = [test.table.find(name) for name in (*usual.values(), benchmark.time) if name]
     baseline = test.inputs.drop(columns=roles, errors="ignore")
     rules = stopping_rules(plan.rollout) if plan and plan.rollout else None
-    return Expected(rule, baseline, usual | {"reference": benchmark.label}, rules, registered=True)
+    return Expected(
+        rule, baseline, usual | {"reference": benchmark.label_name}, rules, registered=True
+    )
 
 
 def stopping_rules(rollout: Rollout) -> StoppingRules:

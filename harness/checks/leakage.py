@@ -19,9 +19,8 @@ class LeakageCheck(Check[Leakage | None]):
         case, test = self.case, self.case.data.test
         named = case.benchmark.unavailable
         given = [name for name in named if test.table.find(name) in test.input_columns]
-        unlabelled = [
-            name for name in test.table.frame if name != test.table.find(case.benchmark.label)
-        ]
+        labels = set(map(test.table.find, case.benchmark.label_columns))
+        unlabelled = [name for name in test.table.frame if name not in labels]
         ungrouped = unlabelled if case.benchmark.unsaid("group") else []
         runs = record.answers.get("test", ())
         case.progress.step("Comparing the splits")

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from audit.findings import Checked, unscored
 from audit.metrics.catalogue import METRICS
-from audit.metrics.labels import read_labels
+from audit.metrics.labels import NO_CLASS, read_labels
 from audit.metrics.predictions import Predictions
 from audit.metrics.rule import convention_rule
 from audit.score.assess import Baseline, Scoring
@@ -32,15 +32,13 @@ class ScoreCheck(Check[Score | None]):
                         f"label: {metric} has no value, because the test set lacks positive or "
                         "negative cases. Check `label`, `positive` and `where`.",
                     )
-        if (
-            primary
-            and rule.positive is not None
-            and METRICS[rule.metric].reads in ("class", "probability")
-        ):
-            known = read_labels(rule, test.labels)
-            if not known.is_positive.any() and known.classes[known.positive] not in rule.classes:
-                problem = f"positive: no label is {rule.positive!r}. Name one of the labels."
-                raise InputError(test.table.path, problem)
+        if primary and METRICS[rule.metric].reads in ("class", "probability"):
+            plain = replace(rule, positive=None)
+            known = read_labels(plain, () if rule.labels else test.labels)
+            for name, code in zip(rule.positives, known.encode(rule.positives), strict=True):
+                if code == NO_CLASS:
+                    problem = f"positive: no label is {name!r}. Name one of the labels."
+                    raise InputError(test.table.path, problem)
 
     def run(self, record: Record) -> Checked[Score | None]:
         case, benchmark = self.case, self.case.benchmark

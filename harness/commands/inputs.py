@@ -10,7 +10,7 @@ from harness.config.project import Project
 from harness.errors import InputError
 from harness.hashing import digest
 from harness.items.blinding import Blinder, asked_sets, visible_columns
-from harness.items.datasets import Dataset
+from harness.items.datasets import Dataset, each_label
 from harness.ledger.entry import Entry
 from harness.ledger.outside import recording
 from harness.ledger.reserve import sealed_splits
@@ -40,7 +40,8 @@ def export_inputs(project: Project, name: str, data: str, team: str, folder: Pat
             path, "already exists, and may be the labelled file. Choose another --out."
         )
     notes = Notes()
-    note_giveaways(dataset, visible_columns(benchmark, dataset), benchmark.extract.label, notes)
+    for one in each_label(benchmark, dataset):
+        note_giveaways(one, visible_columns(benchmark, dataset), benchmark.extract.label, notes)
     findings = under_policy(notes.findings, benchmark.severity, benchmark.waive)
     unsent = Exposure(benchmark=name, data=data, team=team, n=len(dataset), findings=findings)
     if any(finding.fails for finding in findings):

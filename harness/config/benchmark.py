@@ -12,10 +12,12 @@ from pydantic import (
     model_validator,
 )
 
+from audit.cells import canonical
 from audit.findings import CATALOGUE, Severity
 from audit.metrics.catalogue import METRICS, MetricName
-from audit.metrics.rule import MAX_SAMPLES, Rule, Sampling, any_text
+from audit.metrics.rule import MAX_SAMPLES, SPECIFICITY, Rule, Sampling, any_text
 from audit.score.samples import secondary_rule
+from harness.config.clinical import Edges, OneOrMore, check_bands, check_labels
 from harness.config.corpus import Corpus
 from harness.config.evidence import Further
 from harness.config.fields import (
@@ -48,10 +50,10 @@ def _regex(pattern: str) -> str:
     return pattern
 
 
-def _named(label: str) -> str:
+def _named(label: str | tuple[str, ...]) -> str | tuple[str, ...]:
     if not label:
         raise ValueError("this key is required, unless a `program` has a column of hidden tests.")
-    return label
+    return label[0] if isinstance(label, tuple) and len(label) == 1 else label
 
 
 def _known_code(code: str) -> str:
@@ -87,8 +89,12 @@ class Benchmark(Section):
     metric: MetricName
     also: Many[MetricName] = ()
     """Secondary metrics."""
-    positive: str | None = None
-    """The positive class, where the labels are not 0 and 1."""
+    positive: OneOrMore | None = None
+    """The positive class, or a list of them, where the labels are not 0 and 1."""
+    specificity: Annotated[Number, Field(gt=0, lt=1)] = SPECIFICITY
+    """Where `sensitivity_at_specificity` is read off the ROC curve."""
+    calibration: bool = True
+    """Report how well probabilities match the rates observed."""
     threshold: Number | None = None
     """Turns a probability into a class."""
     score_by: Literal["row", "group"] = "row"
@@ -111,8 +117,12 @@ class Benchmark(Section):
     files: Files | None = None
     id: str | None = None
     """The column of ids. The default is the row number, from 0."""
-    label: Annotated[str, AfterValidator(_named), Field(validate_default=True)] = ""
-    """The column of right answers. It is required, unless the tests of a `program` serve."""
+    label: Annotated[OneOrMore, AfterValidator(_named), Field(validate_default=True)] = ""
+    """The column of right answers, or several. Required, unless the tests of a `program` serve."""
+    uncertain: Names = ()
+    """Values that leave a row out for one of several labels. The default is -1 beside 0 and 1."""
+    event: str | None = None
+    """For `c_index`: the column that is 1 if the event came at the label's time, 0 if censored."""
     hidden: Names = ()
     """Other columns that would give the label away."""
     group: str | None = None
@@ -125,6 +135,8 @@ class Benchmark(Section):
     clock_drift: Annotated[Number, Field(ge=0)] = 0
     """Seconds by which a training row may follow a test row without counting as later."""
     subgroups: Names = ()
+    bands: dict[str, Edges] = {}
+    """For a numeric column of `subgroups`: the values at which a new band starts."""
     unavailable: Names = ()
     """Inputs that would not be known at decision time."""
     keep_order: bool = False
@@ -208,9 +220,28 @@ class Benchmark(Section):
             raise ValueError("`score_by: group` needs `group`, the column that names the subject.")
         if self.group_pattern is not None and self.group is None:
             raise ValueError("`group_pattern` needs `group`, the column to search.")
-        if self.label in (self.id, self.group):
+        if {self.id, self.group}.intersection(self.label_columns):
             raise ValueError("`label` cannot also be the `id` or `group` column.")
+        check_labels(self)
+        check_bands(self.bands, self.subgroups)
         return self
+
+    @property
+    def label_columns(self) -> tuple[str, ...]:
+        """Every column that holds part of the right answer. A run sees none of them."""
+        named = (self.label,) if isinstance(self.label, str) else self.label
+        return (*named, self.event) if self.event else named
+
+    @property
+    def label_name(self) -> str:
+        """The label's column, where there is one. Several are listed, for a reader."""
+        return ", ".join(self.label_columns)
+
+    @property
+    def metrics(self) -> tuple[str, ...]:
+        """Every metric that it uses, its own first."""
+        others = (other.metric for other in self.conventions.values() if other.metric)
+        return (self.metric, *self.also, *others)
 
     def unsaid(self, key: str) -> bool:
         """Whether the key was left out, which a null says that it was not."""
@@ -230,12 +261,16 @@ class Benchmark(Section):
             samples=convention.samples or metric.samples or usual,
             k=convention.k or self.k,
             max_samples=self.max_samples,
+            labels=() if isinstance(self.label, str) else self.label,
+            uncertain=tuple(canonical(value).casefold() for value in self.uncertain),
+            specificity=self.specificity,
         )
 
-    def reading_rule(self) -> Rule | None:
+    def reading_rule(self, rule: Rule) -> Rule | None:
         """What is wanted of predictions. A scorer of its own takes any text, as it was written."""
-        rule = self.rule()
-        return rule if self.scorer is None else any_text(rule.max_samples) if rule.samples else None
+        if self.scorer is None or rule.labels:
+            return rule
+        return any_text(rule.max_samples) if rule.samples else None
 
 
 class Benchmarks(Section):

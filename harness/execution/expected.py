@@ -62,7 +62,7 @@ def expected(case: Case, read: Read, table: Table, source: DataFile, *, label: b
         names = [str(name) for name in read_table(copy).frame]
     headless = start is not None and names is None and bool(copy or source.columns)
 
-    unseen = {table.find(name) for name in (case.benchmark.label, *case.benchmark.hidden)}
+    unseen = {table.find(name) for name in (*case.benchmark.label_columns, *case.benchmark.hidden)}
     if read.columns:
         names = list(read.columns)
     elif names is None or not copy:
@@ -77,9 +77,9 @@ def expected(case: Case, read: Read, table: Table, source: DataFile, *, label: b
                 raise _refusal(case, f"{problem} Give its `columns`.")
         if not (label if read.label is None else read.label):
             names = [name for name in names if table.find(name) not in unseen]
-    named = table.column(case.benchmark.label)
-    if read.label is not None and read.label != (named in map(table.find, names)):
-        names = [name for name in names if table.find(name) != named] + [named] * read.label
+    for named in map(table.column, case.benchmark.label_columns):
+        if read.label is not None and read.label != (named in map(table.find, names)):
+            names = [name for name in names if table.find(name) != named] + [named] * read.label
     if lacking := [n for n in names if not (table.find(n) or _ROW_NUMBERS.fullmatch(n))]:
         problem = f"{read.path} has columns that the benchmark lacks: {listed(lacking)}."
         raise _refusal(case, f"{problem} Give `columns`, from: {listed(list(table.frame), 30)}.")

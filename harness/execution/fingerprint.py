@@ -15,6 +15,7 @@ DECLARED = (
 )
 """The keys of `about` that belong in the manifest."""
 _SCORING = {"metric", "positive", "threshold", "score_by", "extract", "group"}
+_CLINICAL = {"uncertain", "event", "specificity"}
 
 
 def fingerprint(manifest: Manifest) -> str:
@@ -34,6 +35,8 @@ def describe_case(case: Case, scorer_digest: str | None = None) -> Manifest:
     if benchmark.scorer and benchmark.scorer.version:
         declared["scorer_version"] = benchmark.scorer.version
     config: dict[str, JsonValue] = benchmark.model_dump(mode="json", include=_SCORING)
+    # Only where they are set, so that a benchmark without them keeps its fingerprint.
+    config |= benchmark.model_dump(mode="json", include=_CLINICAL, exclude_defaults=True)
     if (rule := benchmark.rule()).samples:
         config |= {"samples": rule.samples, "k": rule.k}
     if submission.rerunnable:

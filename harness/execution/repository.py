@@ -57,8 +57,8 @@ class RepositoryPreparation(Preparation):
     def labels(self) -> TestLabels:
         if self.case.submission.prints:
             return "given"
-        name = self.case.data.test.table.column(self.case.benchmark.label)
-        return "placeholders" if any(name in file.columns for file in self._test) else "absent"
+        names = set(map(self.case.data.test.table.column, self.case.benchmark.label_columns))
+        return "placeholders" if any(names & set(f.columns) for f in self._test) else "absent"
 
     @cached_property
     def blinded(self) -> dict[str, Blinded]:
@@ -125,7 +125,9 @@ class RepositoryPreparation(Preparation):
         seen = blinder.unlabelled(dataset, ids, folder)
         blinder.write(seen.iloc[order], folder / "test")
         table, rows = renamed(blinder, dataset, train, seen), [ids[row] for row in order]
-        table = with_placeholders(table, self.case.benchmark.label, self.case.data.test, train)
+        table = with_placeholders(
+            table, self.case.benchmark.label_columns, self.case.data.test, train
+        )
         if not table.find("id"):
             table = replace(table, frame=table.frame.assign(id=rows))
         self._place(self._test, table, folder)
@@ -137,7 +139,9 @@ class RepositoryPreparation(Preparation):
             None if name == CONTROL else self.case.benchmark.test,
         )
         if name == CONTROL:
-            table = with_placeholders(dataset.table, benchmark.label, dataset, self.case.data.train)
+            table = with_placeholders(
+                dataset.table, benchmark.label_columns, dataset, self.case.data.train
+            )
             dataset = replace(dataset, table=table)
         seen = self.blinder().labelled(dataset, folder)
         self.blinder().write(seen, folder / "test")

@@ -25,7 +25,7 @@ class Runs:
 
     def answer(self, data: str, seed: int, *, repeat: bool = False) -> Predictions | Failure:
         prepared, benchmark = self.prepared, self.prepared.case.benchmark
-        job, rule = prepared.job(data, seed), benchmark.reading_rule()
+        job, rule = prepared.job(data, seed), benchmark.reading_rule(prepared.case.rule)
         try:
             with outputs_of(prepared.runner, prepared.environment, job, prepared.workspace) as left:
                 seconds = round(left.ending.seconds, 2)

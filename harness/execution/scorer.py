@@ -30,7 +30,7 @@ class OwnScorer:
         self, scorer: Scorer, benchmark: Benchmark, runner: Runner, workspace: Workspace
     ) -> None:
         self._scorer, self._runner, self._workspace = scorer, runner, workspace
-        self._label, self._sampled = benchmark.label, bool(benchmark.rule().samples)
+        self._label, self._sampled = benchmark.label_columns, bool(benchmark.rule().samples)
         self._scored: dict[tuple[str, str], Predictions] = {}
         if not scorer.path.is_dir():
             raise InputError(scorer.path, "scorer.path: there is no such folder.")
@@ -90,12 +90,14 @@ class OwnScorer:
         return dict(zip(ids, scores, strict=True))
 
 
-def _items(dataset: Dataset, given: Predictions, label: str) -> dict[str, dict[str, object]]:
+def _items(
+    dataset: Dataset, given: Predictions, label: tuple[str, ...]
+) -> dict[str, dict[str, object]]:
     """Each answered row. A column that only shares a name with one of our keys gets a prefix."""
     frame = dataset.table.frame
     ours: dict[str, Texts] = {"id": dataset.ids, "prediction": given.values}
     ours["probability"] = given.probabilities or (None,) * len(dataset)
-    if dataset.table.column(label) != "label":
+    if list(map(dataset.table.column, label)) != ["label"]:
         ours["label"] = dataset.labels
     taken = {
         name for name in frame if name in ours and dataset.table.text(name) != list(ours[name])

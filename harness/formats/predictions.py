@@ -5,12 +5,14 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
+from audit.cells import Texts
 from audit.findings import Notes
 from audit.metrics.catalogue import METRICS
 from audit.metrics.predictions import Predictions
 from audit.metrics.rule import Rule
 from audit.runs.assess import note_ids
 from harness.errors import InputError
+from harness.formats.answer_columns import class_answers, label_answers
 from harness.formats.cells import listed
 from harness.formats.documents import MAPPING_COLUMNS
 from harness.formats.logs import LogChoice, is_log
@@ -50,11 +52,9 @@ def align(table: Table, ids: Sequence[str], notes: Notes, rule: Rule | None = No
 
     An id given twice is left unanswered, unless the rule takes its rows for samples.
     """
-    if rule and METRICS[rule.metric].reads == "probability":
-        _refuse_unread_probabilities(table)
+    answers, chances = _answers(table, rule)
     known = set(ids)
     given = [_as_known(cell.strip(), known) for cell in _ids(table)]
-    answer = _answer_column(table)
     if not given:
         raise InputError(table.path, "has no rows. Give one for each item.")
     counts = Counter(given)
@@ -63,18 +63,29 @@ def align(table: Table, ids: Sequence[str], notes: Notes, rule: Rule | None = No
     if rule and rule.samples:
         note_ids(unknown, [], len(ids), notes)
         samples = defaultdict(list)
-        for key, cell in zip(given, table.text(answer), strict=True):
-            samples[key].append(cell)
+        for key, cell in zip(given, answers, strict=True):
+            samples[key].append(cell or "")
         return _sampled(table.path, [samples[key] for key in ids], rule)
     note_ids(unknown, [key for key in counts if counts[key] > 1 and key in known], len(ids), notes)
     rows = {key: row for row, key in enumerate(given) if counts[key] == 1}
 
-    def in_order(column: str) -> tuple[str | None, ...]:
-        cells = table.text(column)
+    def in_order(cells: Texts) -> tuple[str | None, ...]:
         return tuple(cells[rows[key]] or None if key in rows else None for key in ids)
 
-    probabilities = in_order("probability") if table.find("probability") else None
-    return Predictions(in_order(answer), probabilities)
+    return Predictions(in_order(answers), None if chances is None else in_order(chances))
+
+
+def _answers(table: Table, rule: Rule | None) -> tuple[Texts, Texts | None]:
+    """Each row's answer, and any probability."""
+    _ids(table)  # A table with no ids is told of that first.
+    if rule and rule.labels:
+        return label_answers(table, rule), None
+    if rule and rule.per_class and (found := class_answers(table, rule)):
+        return found
+    if rule and METRICS[rule.metric].reads == "probability":
+        _refuse_unread_probabilities(table)
+    chances = table.text("probability") if table.find("probability") else None
+    return table.text(_answer_column(table)), chances
 
 
 def _sampled(path: Path, samples: list[list[str]], rule: Rule) -> Predictions:

@@ -99,8 +99,8 @@ class Blinder:
 
     def labelled(self, dataset: Dataset, folder: Path) -> pd.DataFrame:
         columns = self._columns(dataset, list(dataset.ids), folder)
-        label = dataset.table.column(self.benchmark.label)
-        columns[label] = self._cells(dataset, label)
+        for label in map(dataset.table.column, self.benchmark.label_columns):
+            columns[label] = self._cells(dataset, label)
         order = dict.fromkeys(["id", *(name for name in dataset.table.frame if name in columns)])
         return pd.DataFrame(columns, dtype=object)[list(order)]
 

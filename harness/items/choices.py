@@ -47,7 +47,7 @@ def read_choices(benchmark: Benchmark, split: Split, table: Table) -> list[Choic
         )
     form = fitting[0]
     # As in lm-eval, a label that its file stores as a number is an index.
-    stored = table.frame[table.column(benchmark.label)].tolist()
+    stored = table.frame[table.column(benchmark.label_name)].tolist()
     numeric = form == "index" and not any(isinstance(cell, str) for cell in stored)
     rival = next((other for other in fitting if rights[other] != rights[form]), None)
     if rival and not numeric and form != "own":

@@ -18,6 +18,7 @@ from harness.formats.headless import read_headless
 from harness.formats.table import Table, read_table
 from harness.items.choices import read_choices
 from harness.items.kinds import ItemKind, kinds_of
+from harness.items.labels import joined_labels, with_label_classes, with_per_class
 from harness.items.programs import require_problem, secret_columns, tests_as_labels
 
 
@@ -73,21 +74,35 @@ class Splits:
 
 def benchmark_rule(benchmark: Benchmark, data: Splits) -> Rule:
     """The benchmark's rule, with the classes that any of its data sets hold."""
-    others = (other.metric for other in benchmark.conventions.values() if other.metric)
-    for name in (benchmark.metric, *benchmark.also, *others):
+    for name in benchmark.metrics:
         if (needs := METRICS[name].needs) and not find_spec(needs[0]):
             raise InputError(name, f"needs `pip install 'benchvet[{needs[1]}]'`.")
     rule, kinds = benchmark.rule(), {METRICS[m].reads for m in (benchmark.metric, *benchmark.also)}
     if kinds.isdisjoint({"class", "probability"}):
         return rule
-    labels = (dataset.labels for dataset in (*data.held_out.values(), data.train) if dataset)
+    labels = [dataset.labels for dataset in (*data.held_out.values(), data.train) if dataset]
+    if rule.labels:
+        return with_label_classes(benchmark, rule, labels)
     classes = set(known_classes(rule.label_pattern, *labels))
     if benchmark.prompt and benchmark.prompt.choices:
         # A choice that is never the right one is still an answer.
         for dataset in data.held_out.values():
             listed = read_choices(benchmark, dataset, dataset.table)
             classes.update(canonical(name) for choices in listed for name in choices.names)
-    return replace(rule, classes=tuple(sorted(classes)))
+    rule = replace(rule, classes=tuple(sorted(classes)))
+    return with_per_class(rule, benchmark.metrics, data.test.labels)
+
+
+def each_label(benchmark: Benchmark, dataset: Dataset) -> list[Dataset]:
+    """For each label column, the rows that have it, as a data set with that label alone."""
+    if len(benchmark.label_columns) == 1:
+        return [dataset]
+    columns = (tuple(map(str.strip, dataset.table.text(name))) for name in benchmark.label_columns)
+    return [
+        replace(dataset, labels=cells).take([row for row, cell in enumerate(cells) if cell])
+        for cells in columns
+        if any(cells)
+    ]
 
 
 def load_splits(benchmark: Benchmark) -> Splits:
@@ -112,7 +127,8 @@ def load_dataset(name: str, source: DataFile, benchmark: Benchmark) -> Dataset:
         declared = [benchmark.site, benchmark.device, benchmark.time, *benchmark.subgroups]
         for column in filter(None, [*benchmark.hidden, *benchmark.unavailable, *declared]):
             table.column(column)
-    kept_back = {table.find(c) for c in (benchmark.id, benchmark.label, *benchmark.hidden) if c}
+    unseen = (benchmark.id, *benchmark.label_columns, *benchmark.hidden)
+    kept_back = {table.find(name) for name in unseen if name}
     kept_back |= secret_columns(benchmark, table)
     inputs = tuple(column for column in table.frame if column not in kept_back)
     require_problem(benchmark, table, inputs)
@@ -120,7 +136,7 @@ def load_dataset(name: str, source: DataFile, benchmark: Benchmark) -> Dataset:
         name=name,
         table=table,
         ids=ids,
-        labels=tests_as_labels(benchmark, table) or _filled(table, benchmark.label, "label"),
+        labels=_labels(benchmark, table),
         groups=_groups(table, benchmark.group, benchmark.group_pattern)
         if benchmark.group
         else None,
@@ -128,6 +144,14 @@ def load_dataset(name: str, source: DataFile, benchmark: Benchmark) -> Dataset:
         by_position=not (benchmark.id or source.where),
         kinds=kinds_of(benchmark, table),
     )
+
+
+def _labels(benchmark: Benchmark, table: Table) -> tuple[str, ...]:
+    if len(benchmark.label_columns) == 1:
+        return tests_as_labels(benchmark, table) or _filled(table, benchmark.label_name, "label")
+    for column in benchmark.label_columns if benchmark.event else ():
+        _filled(table, column, "label")
+    return joined_labels(benchmark, table)
 
 
 def _selected(source: DataFile) -> Table:

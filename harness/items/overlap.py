@@ -56,7 +56,8 @@ def benchmark_overlap(benchmark: Benchmark, a: Dataset, b: Dataset) -> Overlap:
     )
     named = benchmark.model_dump(include={"group", "site", "device", *["time"] * splits})
     roles = replace(roles, **{role: name for role, name in named.items() if common(name)})
-    unlabelled = [name for name in common(*b.table.frame) if name != b.table.find(benchmark.label)]
+    labels = set(map(b.table.find, benchmark.label_columns))
+    unlabelled = [name for name in common(*b.table.frame) if name not in labels]
     return read_overlap(a.table, b.table, roles, unlabelled)
 
 

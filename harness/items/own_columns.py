@@ -43,7 +43,7 @@ def as_seen(benchmark: Benchmark, dataset: Dataset, seen: pd.DataFrame) -> Table
         if kind.external:
             frame[name] = [cell.removeprefix("files/") for cell in seen[name]]
     for name in filter(None, map(table.find, benchmark.hidden)):
-        if name not in (table.find(benchmark.label), benchmark.id and table.find(benchmark.id)):
+        if name not in map(table.find, filter(None, (*benchmark.label_columns, benchmark.id))):
             frame[name] = _like(table, name, ["0"] * len(table))
     return replace(table, frame=frame)
 
@@ -68,8 +68,19 @@ def renamed(blinder: Blinder, dataset: Dataset, train: Dataset | None, seen: pd.
     return table.take(blinder.order(dataset))
 
 
-def with_placeholders(table: Table, label: str, test: Dataset, train: Dataset | None) -> Table:
+def with_placeholders(
+    table: Table, columns: Sequence[str], test: Dataset, train: Dataset | None
+) -> Table:
     """Training labels in turn, by position alone, so that every class is there to be scored."""
+    if len(columns) == 1:
+        return _with_placeholder(table, columns[0], test, train)
+    for name in columns:
+        own = [one and replace(one, labels=tuple(one.table.text(name))) for one in (test, train)]
+        table = _with_placeholder(table, name, own[0] or test, own[1])
+    return table
+
+
+def _with_placeholder(table: Table, label: str, test: Dataset, train: Dataset | None) -> Table:
     name, source = table.column(label), train or (test if are_classes(test.labels) else None)
     if source is None:
         values = _like(table, name, ["0"])

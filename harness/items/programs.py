@@ -28,7 +28,7 @@ def secret_columns(benchmark: Benchmark, table: Table) -> set[str]:
 def tests_as_labels(benchmark: Benchmark, table: Table) -> tuple[str, ...] | None:
     """Each item's tests as one text, unless the benchmark has another label."""
     tests = _tests(benchmark, table)
-    if table.find(benchmark.label) not in tests:
+    if table.find(benchmark.label_name) not in tests:
         return None
     labels = tuple("\n".join(cells).strip() for cells in zip(*map(table.text, tests), strict=True))
     if "" in labels:
@@ -77,4 +77,4 @@ def _tests(benchmark: Benchmark, table: Table) -> list[str]:
         cells = table.text(name)
         return any(all(map(str.__contains__, problems, cells)) for problems in posed)
 
-    return [name for name in tests if name == table.find(benchmark.label) or not repeats(name)]
+    return [name for name in tests if name == table.find(benchmark.label_name) or not repeats(name)]

@@ -1,8 +1,10 @@
 """Describes a data set by its items, whatever their names, order or labels."""
 
 import hashlib
+import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 import numpy as np
 from pydantic import Field
@@ -31,9 +33,17 @@ class Version(Value):
     sample: tuple[str, ...] = Field(min_length=1)
     """The smallest keys, which are a random sample of them."""
     label: str | None = None
-    """The label's column. Release 1.0 left it out, so several tasks may share such a version."""
+    """The label's column, or a sorted JSON list of several. Release 1.0 left it out, so several
+    tasks may share such a version."""
     by_content: bool = False
     """Its files are known by their content, and not by the names in the table."""
+
+    @property
+    def label_columns(self) -> set[str]:
+        with suppress(ValueError):
+            if self.label and self.label.startswith('["'):
+                return set(map(str, json.loads(self.label)))
+        return {self.label} if self.label else set()
 
     @property
     def name(self) -> str:
@@ -47,7 +57,8 @@ class Keys:
     def __init__(self, dataset: Dataset, benchmark: Benchmark) -> None:
         self.dataset = dataset
         self._ids = dataset.ids if benchmark.id else None
-        self._label = dataset.table.find(benchmark.label) or benchmark.label
+        names = sorted(dataset.table.find(name) or name for name in benchmark.label_columns)
+        self._label = names[0] if len(names) == 1 else json.dumps(names)
         self._files = [column for column, kind in dataset.kinds.items() if kind.external]
         self._contents: dict[tuple[tuple[str, ...], bool], list[str]] = {}
 

@@ -123,6 +123,10 @@ def _comparable(old: Version, today: Version, project: Project) -> bool:
 def _same_task(ledger: Ledger, project: Project, old: Version, keys: Keys, today: Version) -> bool:
     if (old.benchmark, old.label) == (today.benchmark, today.label):
         return True
+    # Adding a label, or dropping one, must not reset the looks at those that stay.
+    replaced = old.benchmark == today.benchmark or old.benchmark not in project.config.benchmarks
+    if replaced and old.label != today.label and old.label_columns & today.label_columns:
+        return True
     snapshots = kept_snapshots(ledger, old.name)
     # A ledger that was restored from an export has none, so the files have to tell.
     if not snapshots and old.benchmark != today.benchmark:

@@ -66,7 +66,7 @@ def examples(benchmark: Benchmark, prompt: Prompt, train: Dataset) -> list[Quest
     if prompt.target:
         targets = fill(prompt.target, table, tuple(table.frame), "prompt.target")
     else:
-        targets = table.text(benchmark.label)
+        targets = table.text(benchmark.label_name)
     return [{"text": text, "target": target} for text, target in zip(texts, targets, strict=True)]
 
 

@@ -65,7 +65,7 @@ def benchmark_facts(case: Case) -> BenchmarkFacts:
         feedback=benchmark.feedback,
         digits=benchmark.digits if benchmark.feedback == "rounded" else None,
         margin=margin(case),
-        label=benchmark.label,
+        label=benchmark.label_name,
         group=benchmark.group,
         inputs=data.test.input_columns[:MAX_COLUMNS],
         data=tuple(

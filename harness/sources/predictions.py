@@ -46,7 +46,7 @@ def read_submitted(case: Case, notes: Notes) -> tuple[Answers, Failure | None]:
     validate(case)
     asked = asked_sets(case.data)
     read, failures = {}, {}
-    rule = case.benchmark.reading_rule()
+    rule = case.benchmark.reading_rule(case.rule)
     for name, path in case.submission.predictions.items():
         try:
             if name in asked:
