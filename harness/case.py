@@ -66,3 +66,5 @@ class Entrant:
     """ISO 8601, in UTC."""
     answers: Answers
     submission: Submission
+    deterministic: bool = False
+    """A baseline that gave the same answers under another seed."""

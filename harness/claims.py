@@ -82,6 +82,8 @@ def judge(
         from_log=case.from_log,
         aggregation=case.log.result.aggregation if case.log else None,
         sealed=len(case.data.reserve or ()),
+        also=benchmark.also,
+        calibration=benchmark.calibration,
     )
     further = [_further(case, name, record) for name in benchmark.further]
     offers = [

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from audit.claims.falls import fall, moved
 from audit.claims.result import Evidence, Kind, Repeated, Stated, Status, Test
 from audit.claims.summary import weakest
 from audit.claims.wording import evidence, figure, reason
@@ -52,9 +53,12 @@ def judge_further(trial: Trial, stated: Stated, margin: float | None) -> Evidenc
     elif not deciding:
         status = "inconclusive"
         sentences.append(reason("no_question", score=scored.value))
-    for test in tests:
-        if test.question == "holds" and not test.decides and test.interval and test.interval[1] < 0:
-            sentences.append(reason("number_fell", change=_change(test.estimate)))
+    before, fell = estimate(trial.on_test).value if trial.on_test else None, None
+    if before is not None:
+        gap = difference(trial.runs, trial.on_test, paired=False)
+        fell = fall(*gain(gap, higher_is_better=trial.runs[0].higher_is_better), margin)
+        if fell and all(test.question != "holds" for test in deciding):
+            sentences.append(reason(f"fell_{fell}", moved=moved("the score", before, scored.value)))
 
     caveats = _caveats(trial, tests)
     if caveats and (status == "supported" or trial.synthetic):
@@ -71,6 +75,8 @@ def judge_further(trial: Trial, stated: Stated, margin: float | None) -> Evidenc
         constant_score=trial.constant and trial.constant.value,
         comparator_score=estimate(trial.comparator).value if trial.comparator else None,
         tests=tests,
+        test_score=before,
+        fell=fell,
     )
 
 

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from audit.claims.beside import with_figures
 from audit.claims.elsewhere import judge_declared, judge_reimplementation
 from audit.claims.further import OVERLAP_ALLOWED, REPEATS, Trial, judge_further
-from audit.claims.prevalence import prevalence_shift
+from audit.claims.prevalence import prevalence_shifts
 from audit.claims.result import Change, Evidence, Kind, Shift
 from audit.claims.tested import Tested
 from audit.claims.wording import evidence, reason
@@ -88,7 +89,8 @@ def further_evidence(
             "consultations": one.looks,
             "shifts": _shifts(tested, data),
         }
-        yield judge_further(trial, tested.stated, tested.standard.margin).model_copy(update=context)
+        row = judge_further(trial, tested.stated, tested.standard.margin)
+        yield with_figures(row.model_copy(update=context), tested, data, notes)
 
 
 def offered_evidence(tested: Tested, offer: Declared | Reimplemented) -> Evidence:
@@ -118,8 +120,8 @@ def _note_skipped(further: Sequence[Further], answers: Answers, notes: Notes) ->
 
 def _shifts(tested: Tested, data: Split) -> tuple[Shift, ...]:
     found = shifts(tested.test.inputs, data.inputs)
-    classes = prevalence_shift(tested.rule, tested.label, tested.test.labels, data.labels)
+    classes = prevalence_shifts(tested.rule, tested.label, tested.test.labels, data.labels)
     # The largest of each kind, so that many absent values do not crowd out a shifted input.
     inputs = [shift for shift in found if shift.kind == "input"][:MAX_SHIFTS]
     absences = [shift for shift in found if shift.kind == "missingness"][:MAX_SHIFTS]
-    return (*filter(None, [classes]), *inputs, *absences)
+    return (*classes[:MAX_SHIFTS], *inputs, *absences)

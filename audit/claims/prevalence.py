@@ -8,9 +8,22 @@ from audit.claims.result import Shift
 from audit.metrics.catalogue import METRICS
 from audit.metrics.labels import read_labels
 from audit.metrics.rule import LabelError, Rule
+from audit.metrics.tasks import tasks_of
 
 _LEAST_Z = 3
 _LEAST_SHARE = 0.05
+
+
+def prevalence_shifts(
+    rule: Rule, column: str, before: tuple[str, ...], after: tuple[str, ...]
+) -> list[Shift]:
+    """For each label column, the largest first."""
+    found = [] if rule.labels else [prevalence_shift(rule, column, before, after)]
+    if rule.labels:
+        for old, new in zip(tasks_of(rule, before), tasks_of(rule, after), strict=True):
+            if old.rows and new.rows:
+                found.append(prevalence_shift(old.rule, old.name, old.labels, new.labels))
+    return sorted(filter(None, found), key=lambda shift: -abs(shift.size))
 
 
 def prevalence_shift(

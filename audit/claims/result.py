@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from audit.score.result import Calibration, Figure, LabelScore
 from audit.values import Interval, Value
 
 Status = Literal["supported", "not_supported", "inconclusive", "not_assessed", "withheld"]
@@ -16,6 +17,7 @@ Change = Literal[
     "reference",
     "workflow",
 ]
+Fall = Literal["clearly", "possibly"]
 Repeated = Literal[
     "predictions",
     "printed",
@@ -65,6 +67,17 @@ class Shift(Value):
     """A standardised difference of means, or a difference of shares."""
 
 
+class SiteFigure(Figure):
+    """A secondary metric on further data, beside its value on the test set."""
+
+    test_value: float | None = None
+    change: float | None = None
+    """This value less the test set's, whichever way the metric runs."""
+    change_interval: Interval | None = None
+    fell: bool = False
+    """It is clearly worse, and by enough to matter."""
+
+
 class Evidence(Value):
     """One thing that was repeated, and how it came out."""
 
@@ -91,6 +104,13 @@ class Evidence(Value):
     """The team's looks at this data, this one included."""
     tests: tuple[Test, ...] = ()
     shifts: tuple[Shift, ...] = ()
+    test_score: float | None = None
+    """The same submission's score on the test set."""
+    fell: Fall | None = None
+    """`possibly` where the score is worse by more than the margin, but that could be chance."""
+    also: tuple[SiteFigure, ...] = ()
+    per_label: tuple[LabelScore, ...] = ()
+    calibration: tuple[Calibration, ...] = ()
 
 
 class Verdict(Value):

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 
+from audit.claims.falls import falls, miscalibration, moved
 from audit.claims.result import Claims, Evidence, Kind, Status, Verdict
 from audit.claims.wording import reason
 
 _WEAKEST_FIRST: tuple[Status, ...] = ("not_supported", "inconclusive", "supported", "not_assessed")
+_MOST_BESIDE = 3
 
 
 def weakest(statuses: Iterable[Status]) -> Status:
@@ -47,11 +49,31 @@ def _summarise(kind: Kind, rows: Sequence[Evidence]) -> Verdict:
     groups: dict[str, list[Evidence]] = {"conflict": contrary}
     groups |= {key: [row for row in on_data if row.status == key] for key in _WEAKEST_FIRST}
     groups["declared_only"] = [row for row in rows if row.origin == "declared"]
-    sentences = [
-        reason(key, names=", ".join(row.name for row in group))
-        for key, group in groups.items()
-        if group
-    ]
+    # A low bar must not let "holds" stand for a site where the score fell.
+    fallen = {row.name: said for row in groups["supported"] if (said := _fallen(row))}
+    groups["supported"] = [row for row in groups["supported"] if row.name not in fallen]
+    sentences: list[str] = []
+    for key, group in groups.items():
+        if key == "supported":
+            sentences += fallen.values()
+        if group:
+            sentences.append(reason(key, names=", ".join(row.name for row in group)))
+    sentences += list(filter(None, map(_beside, on_data)))[:_MOST_BESIDE]
     return Verdict(
         status=status, reason=" ".join(sentences) or reason(f"no_{kind}"), evidence=tuple(rows)
     )
+
+
+def _fallen(row: Evidence) -> str | None:
+    """A score that passed by staying within the margin needs no such warning."""
+    by_margin = any(test.question == "holds" and test.decides for test in row.tests)
+    if not row.fell or by_margin or row.test_score is None or row.score is None:
+        return None
+    change = moved("the score", row.test_score, row.score)
+    return reason(f"supported_{row.fell}", name=row.name, moved=change)
+
+
+def _beside(row: Evidence) -> str | None:
+    """The first secondary metric that fell. The evidence has the rest."""
+    clauses = [*falls(row)[:1], *filter(None, [miscalibration(row)])]
+    return reason("beside", name=row.name, clauses=", and ".join(clauses)) if clauses else None

@@ -31,6 +31,8 @@ class Tested:
     """What a log's headline is, where it is another statistic than the one audited."""
     sealed: int
     """Test items that are kept in a reserve."""
+    also: tuple[str, ...] = ()
+    calibration: bool = True
 
     @cached_property
     def runs(self) -> tuple[Scored, ...]:

@@ -9,15 +9,13 @@ import numpy as np
 from audit.arrays import Codes, Floats
 from audit.columns import Column
 from audit.leakage.rows import Link
+from audit.leakage.targets import MAX_CLASSES, as_answers, targets
 from audit.metrics.catalogue import METRICS
-from audit.metrics.labels import read_labels
-from audit.metrics.predictions import Predictions
 from audit.metrics.rule import Rule
 from audit.metrics.scored import Scored, score
 
 FOLDS = 10
 _MAX_TRAINING_ROWS = 3000
-_MAX_CLASSES = 100
 
 
 def families(links: Mapping[int, Link], *codes: Codes) -> Codes:
@@ -44,23 +42,18 @@ def reference_scores(
     gap owes nothing to having less data. None where no such model can be trained.
     """
     reads = METRICS[rule.metric].reads
-    usable = [c for c in inputs if c.values is not None or len(c.names) <= _MAX_CLASSES]
+    usable = [c for c in inputs if c.values is not None or len(c.names) <= MAX_CLASSES]
     tested = np.unique(family[split:])
     if reads in ("text", "score") or not usable or len(tested) < 2:
         return None
     rule = replace(rule, prediction_pattern=None, by_group=False)
-    known = read_labels(rule, tuple(labels))
-    if reads != "quantity" and len(known.classes) > _MAX_CLASSES:
+    if (wanted := targets(rule, tuple(labels))) is None:
         return None
     features = np.column_stack(
         [c.codes if c.values is None else _ranks(c.values) for c in usable]
     ).astype(float)
-    if reads == "class" and rule.threshold is None:
-        targets = np.array(known.texts, dtype=object)
-    else:
-        targets = known.quantities if reads == "quantity" else known.is_positive.astype(float)
     rng = np.random.default_rng(0)
-    answers = np.empty((2, len(labels) - split), dtype=object)
+    answers = np.empty((2, len(labels) - split, *wanted.shape[1:]), dtype=object)
     for fold in np.array_split(rng.permutation(tested), min(FOLDS, len(tested))):
         related = np.isin(family, fold)
         strangers = np.flatnonzero(~related[:split])
@@ -70,11 +63,11 @@ def reference_scores(
         # The leak is kept whole, and strangers make room for it.
         kin = rng.permutation(np.flatnonzero(related[:split]))[: len(blind) // 2]
         for side, rows in enumerate((np.append(kin, blind[len(kin) :]), blind)):
-            model = _forest(classifies=targets.dtype == object).fit(features[rows], targets[rows])
+            model = _forest(classifies=wanted.dtype == object).fit(features[rows], wanted[rows])
             answers[side, related[split:]] = model.predict(features[split:][related[split:]])
     groups = list(map(str, family[split:]))
     leaky, blinded = (
-        score(rule.one_answer, labels[split:], Predictions(tuple(map(str, side))), groups)
+        score(rule.one_answer, labels[split:], as_answers(rule, list(side)), groups)
         for side in answers
     )
     return leaky, blinded

@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING, Literal
 
-from audit.metrics import classes, probabilities, quantities, scores, texts
+from audit.metrics import agreement, classes, probabilities, quantities, scores, survival, texts
 from audit.metrics.definition import Metric
 
 METRICS: dict[str, Metric] = {
     metric.name: metric
-    for family in (classes, probabilities, quantities, texts, scores)
+    for family in (classes, agreement, probabilities, survival, quantities, texts, scores)
     for metric in family.METRICS
 }
 

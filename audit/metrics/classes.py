@@ -10,11 +10,11 @@ from audit.cells import Texts
 from audit.metrics.definition import UNIT, Metric
 from audit.metrics.grading import Graded
 from audit.metrics.labels import NO_CLASS, Labels
-from audit.statistics.confusion import F1, Matthews
+from audit.statistics.confusion import F1, Precision
 from audit.statistics.ratios import Ratios, mean_of
 
 
-def _grade(labels: Labels, answers: Texts, _: Texts | None) -> Graded:
+def grade_classes(labels: Labels, answers: Texts, _: Texts | None) -> Graded:
     if isinstance(labels.rule.positive, tuple):
         return _grade_positive(labels, answers, None)
     given = labels.encode(answers, closed=labels.closed)
@@ -70,36 +70,36 @@ def _recall(side: int, truth: Floats, answer: Floats, groups: Codes) -> Ratios:
     return replace(mean_of(counted * (answer == side), groups), below=counted)
 
 
-_metric = partial(
+class_metric = partial(
     Metric,
     higher_is_better=True,
     range=UNIT,
     reads="class",
     if_missing="counts as a wrong answer",
-    grade=_grade,
+    grade=grade_classes,
     constants=_commonest,
     ballots=_ballots,
 )
-_one_sided = partial(_metric, grade=_grade_positive, constants=_either_side, one_sided=True)
+_binary = partial(class_metric, grade=_grade_positive, constants=_either_side)
+_one_sided = partial(_binary, one_sided=True)
+_predictive = partial(_binary, own_denominator=True)
 
 METRICS = (
-    _metric(name="accuracy", title="accuracy", statistic=_accuracy, item_mean=True),
-    _metric(
+    class_metric(name="accuracy", title="accuracy", statistic=_accuracy, item_mean=True),
+    class_metric(
         name="balanced_accuracy",
         title="balanced accuracy",
         statistic=_balanced_accuracy,
         by_class=True,
         known_chance=True,
     ),
-    _metric(name="macro_f1", title="macro F1", statistic=_macro_f1, by_class=True),
-    _metric(name="f1", title="F1", statistic=F1, grade=_grade_positive, constants=_either_side),
-    _metric(
-        name="mcc",
-        title="Matthews correlation",
-        range=(-1.0, 1.0),
-        statistic=Matthews,
-        known_chance=True,
-        interval_scale="fisher",
+    class_metric(name="macro_f1", title="macro F1", statistic=_macro_f1, by_class=True),
+    _binary(name="f1", title="F1", statistic=F1),
+    _predictive(name="ppv", title="positive predictive value", statistic=Precision),
+    _predictive(
+        name="npv",
+        title="negative predictive value",
+        statistic=lambda truth, answer, groups: Precision(1 - truth, 1 - answer, groups),
     ),
     _one_sided(name="sensitivity", title="sensitivity", statistic=partial(_recall, 1)),
     _one_sided(name="specificity", title="specificity", statistic=partial(_recall, 0)),

@@ -28,15 +28,15 @@ def pooled(graded: Graded, groups: Codes, *, one_label: bool, vote: bool) -> Gra
     truth, answer = (
         np.bincount(groups, column) / sizes for column in (graded.truth, graded.answer)
     )
-    if one_label and (mixed := truth[groups] != graded.truth).any():
+    if one_label and (mixed := ~np.isclose(truth[groups], graded.truth, 1e-12, 0)).any():
         raise LabelError(
             f"`score_by: group` needs one label for each group, and the group of label "
             f"{mixed.argmax() + 1} has several. Score by row, or give each episode its own group."
         )
     if vote:
-        width = int(graded.answer.max()) + 1
-        cells, votes = np.unique(groups * width + graded.answer.astype(int), return_counts=True)
-        voters, classes = np.divmod(cells, width)
+        names, cast = np.unique(graded.answer, return_inverse=True)
+        cells, votes = np.unique(groups * len(names) + cast, return_counts=True)
+        voters, classes = cells // len(names), names[cells % len(names)]
         # A group's last entry wins. The true class sorts first, so it loses a tie.
         order = np.lexsort((classes != truth[voters], votes, voters))
         answer = classes[order][np.cumsum(np.bincount(voters)) - 1].astype(float)

@@ -1,7 +1,7 @@
 """Names each departure from a plan, and applies the rule that it registered."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from audit.data import Runs, Split
@@ -42,6 +42,7 @@ class Conduct:
     items_changed: bool
     runs: Runs
     comparator_runs: Runs
+    bands: Mapping[str, Sequence[float]] = field(default_factory=dict)
 
 
 def unplanned(*, named: bool) -> Checked[None]:
@@ -121,7 +122,8 @@ def _conditions(
     if (floor := wanted.subgroups_at_least) is not None:
         for column in plan.subgroups:
             cells = data.table.text(column) if data.table.find(column) else []
-            parts = subgroups(rule, data.labels, done.runs, data.groups, column, cells)
+            edges = done.bands.get(column, ())
+            parts = subgroups(rule, data.labels, done.runs, data.groups, column, cells, edges)
             large = [part for part in parts if (part.groups or part.n) >= SMALLEST_GROUP]
             # With the others' scores, a reader could work out a small subgroup's by subtraction.
             telling = len(large) < len(parts) and done.private

@@ -93,7 +93,10 @@ def _card_metadata(report: Report) -> dict[str, Any]:
     for piece in report.claims.replication.evidence + report.claims.generalization.evidence:
         own = piece.origin == "measured" and piece.repeated in ("new_data", "setting")
         if own and piece.score is not None:
-            splits[piece.name] = [(benchmark.metric, piece.score)]
+            splits[piece.name] = [
+                (benchmark.metric, piece.score),
+                *((f.metric, f.value) for f in piece.also),
+            ]
     results = [
         {
             "task": {"type": _line(benchmark.about.get("task", "other"))},

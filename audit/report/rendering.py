@@ -10,6 +10,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from audit.report import figures, overview, scale, summary
 from audit.report.charts.agreement import agreement_chart
+from audit.report.charts.calibration import calibration_chart
 from audit.report.charts.history import looks_chart, record_chart
 from audit.report.charts.transfer import transfer_chart
 from audit.report.escaping import for_markdown, plain, prose
@@ -52,6 +53,7 @@ def _environment(finalize: Callable[[object], str] | None, autoescape: bool) -> 
         history=history,
         figures=figures,
         agreement_chart=agreement_chart,
+        calibration_chart=calibration_chart,
         looks_chart=looks_chart,
         record_chart=record_chart,
         transfer_chart=transfer_chart,

@@ -76,6 +76,8 @@ class RunRecord(Value):
     """Whether a second run with the first seed gave the same predictions."""
     repeat_differences: int | None = None
     """The test items on which it did not."""
+    seed_matters: bool | None = None
+    """Whether another seed changed the predictions. It is tried where a comparison rests on one."""
     differences_from_submitted: int | None = None
     """Test items on which the closest seed differs from the authors' own predictions."""
     matches_earlier: bool | None = None

@@ -8,7 +8,7 @@ from audit.claims.wording import reason
 from audit.findings import CATALOGUE, Finding
 from audit.report.model import Report
 from audit.reuse.result import Reuse
-from audit.score.result import Score, Subgroup
+from audit.score.result import LabelScore, Score, Subgroup
 from audit.values import ItemLevel, Value
 
 SMALLEST_GROUP = 10
@@ -69,6 +69,11 @@ def _without_small_groups(report: Report) -> Report:
     if (score := report.score) and (kept := tuple(_large(score.subgroups))) != score.subgroups:
         changes["score"] = score.model_copy(update={"subgroups": kept})
         withheld.append("score.subgroups")
+    for name in ("score", "claims"):
+        whole = changes.get(name, getattr(report, name))
+        if (large := _without_rare_labels(whole)) != whole:
+            changes[name] = large
+            withheld.append("score.per_label")
     if (scan := report.contamination) and (effect := scan.effect):
         undecidable = effect.without_found.n - effect.not_found.n
         unchecked = scan.unchecked and scan.n_items - effect.found.n - effect.without_found.n
@@ -80,7 +85,17 @@ def _without_small_groups(report: Report) -> Report:
     if report.leakage and worth and min(worth.n_with, worth.n_without) < SMALLEST_GROUP:
         changes["leakage"] = report.leakage.model_copy(update={"worth": None})
         withheld.append("leakage.worth")
-    return report.model_copy(update={**changes, "withheld": (*report.withheld, *withheld)})
+    return report.model_copy(
+        update={**changes, "withheld": (*report.withheld, *dict.fromkeys(withheld))}
+    )
+
+
+def _without_rare_labels(part: Any) -> Any:
+    if isinstance(part, LabelScore) and (part.groups or part.n) < SMALLEST_GROUP:
+        return part.model_copy(update={"value": None, "interval": None})
+    if isinstance(part, Value):
+        return part.model_copy(update={name: _without_rare_labels(one) for name, one in part})
+    return tuple(map(_without_rare_labels, part)) if isinstance(part, tuple) else part
 
 
 def _large(subgroups: tuple[Subgroup, ...]) -> Iterator[Subgroup]:

@@ -4,6 +4,7 @@ import math
 import re
 
 from audit.cells import number
+from audit.metrics.parts import joined, parted
 from audit.metrics.predictions import Predictions
 
 
@@ -31,6 +32,9 @@ def count_differences(first: Predictions, second: Predictions, *, as_written: bo
 def _same_answer(a: str | None, b: str | None, as_written: bool) -> bool:
     if a is None or b is None:
         return False
+    ours, theirs = parted(a), parted(b)
+    if (joined(ours), joined(theirs)) == (a, b) and ours.keys() == theirs.keys():
+        return all(_same_answer(ours[name], theirs[name], as_written) for name in ours)
     rounded = as_written and re.fullmatch(r"-?\d*\.(\d{2,})", a.strip())
     slack = 0.5 * 10.0 ** -len(rounded[1]) if rounded else 0
     # Threads may add the same numbers in another order, which changes only the last bits.

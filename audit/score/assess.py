@@ -1,6 +1,6 @@
 """Scores a submission's answers, with their uncertainty."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -10,10 +10,12 @@ from audit.data import Answers, Runs, Split
 from audit.findings import Checked, Notes
 from audit.metrics.catalogue import METRICS
 from audit.metrics.rule import Rule
-from audit.metrics.scored import Scored, constant_score, for_metric
+from audit.metrics.scored import Scored, constant_score
+from audit.score.calibration import calibrations
 from audit.score.missing import EXPECTED, note_missing, note_unextracted
 from audit.score.result import Comparison, Figure, Score, Subgroup
-from audit.score.samples import describe_samples, secondary_rule
+from audit.score.samples import describe_samples
+from audit.score.secondary import per_label, secondary
 from audit.score.seeds import split_variance
 from audit.score.subgroups import MAX_SUBGROUPS, subgroups
 from audit.statistics.bootstrap import bootstrap_interval
@@ -28,6 +30,7 @@ class Baseline:
     name: str
     runs: Runs
     trains: bool
+    """Its seed matters: it trains, and was not seen to answer alike under another seed."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,10 @@ class Scoring:
     test: Split
     answers: Answers
     trains: bool
+    bands: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    calibration: bool = True
+    deterministic: bool = False
+    """It gave the same answers under another seed."""
     _notes: Notes = field(default_factory=Notes)
 
     def assess(
@@ -92,9 +99,17 @@ class Scoring:
             standard_error=overall.standard_error,
             bootstrap_interval=bootstrap,
             per_seed=tuple(run.value for run in runs) if len(runs) > 1 else (),
-            variance=split_variance(runs, notes, trains=self.trains, grouped=bool(test.groups)),
+            variance=split_variance(
+                runs,
+                notes,
+                trains=self.trains,
+                grouped=bool(test.groups),
+                deterministic=self.deterministic,
+            ),
             constant_score=constant.value if constant else None,
             also=tuple(map(self._secondary, also)),
+            per_label=per_label(rule, test, given),
+            calibration=calibrations(self.rule, test, given, notes) if self.calibration else (),
             subgroups=tuple(part for name in columns for part in self._subgroups(name)),
             comparisons=tuple(filter(None, map(self._compare, baselines))),
         )
@@ -105,29 +120,28 @@ class Scoring:
         return self.test.score(self.rule, self.answers["test"])
 
     def _secondary(self, metric: str) -> Figure:
-        given, reads = self.answers["test"], METRICS[metric].reads
-        answers = [for_metric(metric, run) for run in given]
-        runs = self.test.score(secondary_rule(self.rule, metric), answers)
-        found, missing = estimate(runs), max(run.missing for run in runs)
-        if found.value is None:
-            reason, supply = "The test set lacks one of the classes.", "Add cases of each."
-        elif missing == runs[0].n:
-            reason = f"No prediction is {EXPECTED[reads]}."
+        figure = secondary(self.rule, metric, self.test, self.answers["test"])
+        if figure.value is not None:
+            return figure
+        if figure.missing == self._runs[0].n:
+            reason = f"No prediction is {EXPECTED[METRICS[metric].reads]}."
             supply = "Give both `prediction` and `probability`, or set the benchmark's `threshold`."
+            supply = "Set the benchmark's `threshold`." if self.rule.labels else supply
         else:
-            return Figure(
-                metric=metric, value=found.value, interval=found.interval, missing=missing
-            )
+            reason, supply = "The test set lacks one of the classes.", "Add cases of each."
         self._notes.skip(f"score.also.{metric}", reason, supply)
-        return Figure(metric=metric, value=None, missing=missing)
+        return figure
 
     def _subgroups(self, column: str) -> Iterator[Subgroup]:
         rule, test, notes = self.rule, self.test, self._notes
-        if len(set(cells := test.table.text(column))) > MAX_SUBGROUPS:
+        cells, edges = test.table.text(column), self.bands.get(column, ())
+        if not edges and len(set(cells)) > MAX_SUBGROUPS:
             reason = f"The column has more than {MAX_SUBGROUPS} different values."
-            notes.skip(f"score.subgroups.{column}", reason, "Declare a column of bands.")
+            notes.skip(f"score.subgroups.{column}", reason, "Give its edges under `bands`.")
             return
-        for part in subgroups(rule, test.labels, self.answers["test"], test.groups, column, cells):
+        for part in subgroups(
+            rule, test.labels, self.answers["test"], test.groups, column, cells, edges
+        ):
             if part.interval is None:
                 reason = (
                     "A subgroup lacks one of the classes, or has too few subjects for an interval."
@@ -143,7 +157,8 @@ class Scoring:
             reason = "The baseline has no predictions for the test set."
             self._notes.skip(f"score.comparisons.{name}", reason, "Mend the baseline.")
             return None
-        sides = (("the submission", self.trains, runs), (name, baseline.trains, theirs))
+        seeded = self.trains and not self.deterministic
+        sides = (("the submission", seeded, runs), (name, baseline.trains, theirs))
         if once := [who for who, trains, seeds in sides if trains and len(seeds) == 1]:
             seen = (
                 f"The comparison with {name} rests on one training run of {' and of '.join(once)}."

@@ -1,6 +1,6 @@
 """Answers that the metric cannot use."""
 
-from audit.cells import extract, listed
+from audit.cells import canonical, each_distinct, extract, listed
 from audit.data import Runs, Split
 from audit.findings import Notes
 from audit.metrics.catalogue import METRICS
@@ -57,11 +57,29 @@ def note_unanswered(missing: int, items: int, notes: Notes) -> None:
         notes.flag("missing-predictions", f"{missing:,} of {items:,} items have no usable answer.")
 
 
+def _means_yes_by_one(rule: Rule, data: Split, given: Predictions) -> bool:
+    """With `positive: [2, 3]`, a model that answers yes or no would be read as always no."""
+    if not isinstance(rule.positive, tuple) or rule.labels or any(given.probabilities or ()):
+        return False
+    if rule.threshold is not None or METRICS[rule.metric].reads not in ("class", "probability"):
+        return False
+    answers = set(each_distinct(canonical, extract(rule.prediction_pattern, given.values), ""))
+    known = read_labels(rule, data.labels)
+    negative = "1" in known.classes and not known.are_positive(known.encode(["1"]))[0]
+    return negative and answers - {""} == {"0", "1"}
+
+
 def all_unusable(rule: Rule, data: Split, given: Predictions) -> tuple[str, str] | None:
     """If nothing in the predictions is an answer: what was expected, and what they hold.
 
     Only the second can quote them. Neither depends on which item has which label.
     """
+    if given.item_scores is None and _means_yes_by_one(rule, data, given):
+        return (
+            f"The predictions for {data.name} are 0 and 1, and the benchmark's `positive` makes 1 "
+            "a negative class. Answer with the labels' own classes, or give a `probability`.",
+            "The predictions include '0', '1'.",
+        )
     if given.item_scores is None and not unusable(rule, data.labels, given).all():
         return None
     if given.item_scores is not None and any(score is not None for score in given.item_scores):
@@ -78,10 +96,16 @@ def all_unusable(rule: Rule, data: Split, given: Predictions) -> tuple[str, str]
         extract(rule.prediction_pattern, given.values)
     ):
         expected = f"text that matches {rule.prediction_pattern!r}"
+    elif reads == "probability" and rule.per_class:
+        expected = (
+            "a class, with a column `probability_CLASS` for each. To score one class against the "
+            "rest, name it in the benchmark's `positive`"
+        )
     elif reads == "class" and rule.threshold is not None:
         expected = EXPECTED["probability"]
     elif reads == "class":
-        expected = "0 or 1" if read_labels(rule, data.labels).classes == ("0", "1") else expected
+        classes = read_labels(rule, () if rule.labels else data.labels).classes
+        expected = "0 or 1" if classes == ("0", "1") else expected
         expected += ". A probability becomes a class only if the benchmark sets `threshold`"
     found = [repr(value[:40]) for value in dict.fromkeys(given.values) if value]
     return (

@@ -2,9 +2,22 @@
 
 from typing import Literal
 
-from audit.metrics.catalogue import MetricName
+from audit.metrics.catalogue import METRICS, MetricName
 from audit.metrics.rule import Sampling
 from audit.values import Interval, Value
+
+
+class LabelScore(Value):
+    """The score for one of several labels, or for one class against the rest."""
+
+    name: str
+    n: int
+    left_out: int = 0
+    """Rows whose label is blank or uncertain."""
+    groups: int | None = None
+    value: float | None = None
+    """None where the metric has no value, or a private benchmark has under 10 subjects for it."""
+    interval: Interval | None = None
 
 
 class Figure(Value):
@@ -14,6 +27,43 @@ class Figure(Value):
     value: float | None
     interval: Interval | None = None
     missing: int = 0
+    title: str | None = None
+    """Where the benchmark's keys make its name more particular."""
+    per_label: tuple[LabelScore, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.title or METRICS[self.metric].title
+
+
+class RiskGroup(Value):
+    """Items with similar predicted risks: one point of the calibration plot."""
+
+    n: int
+    predicted: float
+    observed: float
+    interval: Interval
+    """Of the observed share, counting each subject once."""
+
+
+class Calibration(Value):
+    """How predicted probabilities compare with what happened."""
+
+    name: str | None = None
+    """The label or class, where there are several."""
+    n: int
+    predicted: float
+    """The mean predicted risk."""
+    observed: float
+    """The share of items that are positive."""
+    intercept: float | None
+    """With the slope held at 1. Above 0, risks are too low."""
+    intercept_interval: Interval | None = None
+    slope: float | None
+    """Under 1, risks are too extreme. None where they separate the classes."""
+    slope_interval: Interval | None = None
+    faults: tuple[Literal["too_low", "too_high", "too_extreme", "too_moderate"], ...] = ()
+    bins: tuple[RiskGroup, ...] = ()
 
 
 class Subgroup(Value):
@@ -95,5 +145,8 @@ class Score(Value):
     constant_score: float | None = None
     """What the best constant prediction scores."""
     also: tuple[Figure, ...] = ()
+    per_label: tuple[LabelScore, ...] = ()
+    """The scores that `value` is the mean of, for several labels or classes."""
+    calibration: tuple[Calibration, ...] = ()
     subgroups: tuple[Subgroup, ...] = ()
     comparisons: tuple[Comparison, ...] = ()

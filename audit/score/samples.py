@@ -5,6 +5,7 @@ from dataclasses import replace
 from audit.data import Runs
 from audit.metrics.catalogue import METRICS
 from audit.metrics.rule import Rule
+from audit.metrics.tasks import is_macro
 from audit.score.result import Sampled
 
 
@@ -21,7 +22,16 @@ def sampled_title(rule: Rule) -> str | None:
     metric = METRICS[rule.metric]
     if rule.samples == "pass_at_k":
         return f"pass@{rule.k}" + ("" if metric.samples else f" by {metric.title}")
-    return f"{metric.title} by majority vote" if rule.samples == "majority" else None
+    return f"{metric.title} by majority vote" if rule.samples == "majority" else own_title(rule)
+
+
+def own_title(rule: Rule) -> str | None:
+    """The metric's name, where the benchmark's keys make it more particular."""
+    metric = METRICS[rule.metric]
+    title, names = metric.under(rule)[0], rule.labels or rule.per_class
+    if is_macro(rule) and metric.reads != "score":
+        return f"mean {title} over {len(names)} {'labels' if rule.labels else 'classes'}"
+    return None if title == metric.title else title
 
 
 def secondary_rule(rule: Rule, metric: str) -> Rule:

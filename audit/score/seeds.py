@@ -17,13 +17,16 @@ _ADVICE = {
 
 
 def split_variance(
-    runs: Sequence[Scored], notes: Notes, *, trains: bool, grouped: bool
+    runs: Sequence[Scored], notes: Notes, *, trains: bool, grouped: bool, deterministic: bool
 ) -> VarianceSplit | None:
     varied = len(readers(runs)) > 1 or (trains and len(runs) > 1)
     spread = variance(runs) if varied else None
     if spread is None or not spread.total:
         if varied:
             reason, supply = "There is no variance to split.", "Add items from more subjects."
+        elif deterministic:
+            reason = "Another seed gave the same predictions, so the interval covers only the data."
+            supply = "If training is random, seed it from `$BENCHVET_SEED`."
         elif trains:
             reason = "The model was trained once, so the interval leaves training out."
             supply = "List three or more `seeds`."

@@ -1,4 +1,4 @@
-"""Metrics of a confusion matrix that are no mean: F1, and Matthews' correlation."""
+"""Metrics of a confusion matrix that are no mean: F1, predictive values, MCC and kappa."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -58,6 +58,24 @@ class F1(_Confusion):
         return divide(above.sum() - above, below.sum() - below)
 
 
+class Precision(F1):
+    """Of class 1: its hits, over the times that it is named. Never naming it scores 0."""
+
+    @cached_property
+    def _terms(self) -> tuple[Floats, Floats]:
+        return self._by_group(self.truth * self.answer), self._by_group(self.answer)
+
+    @property
+    def support(self) -> float:
+        return self._support(self.answer)
+
+    def weighted(self, weights: Floats) -> Floats:
+        return np.nan_to_num(super().weighted(weights))
+
+    def jackknife(self) -> Floats:
+        return np.nan_to_num(super().jackknife())
+
+
 class Matthews(_Confusion):
     """For any number of classes. A constant answer scores 0, and one true class leaves no value."""
 
@@ -86,7 +104,7 @@ class Matthews(_Confusion):
     def weighted(self, weights: Floats) -> Floats:
         items, hits, true, named = (weights @ count for count in self._counts)
         pairs = (true, named), (true, true), (named, named)
-        return _correlation(items, hits, *((a * b).sum(-1) for a, b in pairs))
+        return self._from_sums(items, hits, *((a * b).sum(-1) for a, b in pairs))
 
     def jackknife(self) -> Floats:
         items, hits, true, named = self._counts
@@ -96,10 +114,47 @@ class Matthews(_Confusion):
             return all_a @ all_b - a @ all_b - b @ all_a + (a * b).sum(1)
 
         pairs = (true, named), (true, true), (named, named)
-        return _correlation(items.sum() - items, hits.sum() - hits, *starmap(without_each, pairs))
+        sums = starmap(without_each, pairs)
+        return self._from_sums(items.sum() - items, hits.sum() - hits, *sums)
+
+    def _from_sums(self, *sums: Floats) -> Floats:
+        return correlation(*sums)
 
 
-def _correlation(items: Floats, hits: Floats, both: Floats, true: Floats, named: Floats) -> Floats:
+class Kappa(Matthews):
+    """Cohen's. A constant answer scores 0, and one true class leaves no value."""
+
+    def _from_sums(self, *sums: Floats) -> Floats:
+        items, hits, both, true, _ = sums
+        value = divide(hits * items - both, items**2 - both)
+        return np.where(items**2 - true > 1e-12 * items**2, value, np.nan)
+
+
+class QuadraticKappa(Matthews):
+    """A disagreement costs the square of the distance between two grades."""
+
+    @cached_property
+    def _moments(self) -> Floats:
+        true, named = self.truth - self.truth.mean(), self.answer - self.truth.mean()
+        terms = np.ones(len(true)), true, named, true**2, named**2, true * named
+        return np.column_stack([self._by_group(term) for term in terms])
+
+    def weighted(self, weights: Floats) -> Floats:
+        return self._from_sums(*(weights @ self._moments).T)
+
+    def jackknife(self) -> Floats:
+        return self._from_sums(*(self._moments.sum(axis=0) - self._moments).T)
+
+    def _from_sums(self, *sums: Floats) -> Floats:
+        items, true, named, true_squares, named_squares, products = sums
+        expected = items * (true_squares + named_squares) - 2 * true * named
+        value = divide(2 * (items * products - true * named), expected).clip(-1, 1)
+        varied = items * true_squares - true**2 > 1e-9 * items * true_squares
+        # A constant answer leaves only rounding error.
+        return np.where(varied, np.where(np.abs(value) < 1e-12, 0, value), np.nan)
+
+
+def correlation(items: Any, hits: Any, both: Floats, true: Floats, named: Floats) -> Floats:
     """The last three are sums, over classes, of products of their counts."""
     # Weights that are not whole leave rounding error where a spread is nothing.
     spreads = [np.where(s > 1e-12 * items**2, s, 0) for s in (items**2 - true, items**2 - named)]

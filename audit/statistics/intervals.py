@@ -107,10 +107,13 @@ def difference(
         if not bounded:
             return Difference(difference=gap, p_value=None if gap else 1, standard_error=0)
         # No group showed another gap, but a share of the groups that were not sampled may.
-        unseen = binomial_interval(0, a[0].statistic.support)[1]
+        unseen = binomial_interval(0, min(a[0].statistic.support, b[0].statistic.support))[1]
         return _around(gap, unseen * (1 + gap), unseen * (1 - gap), 0)
     # One more disagreement each way keeps a handful of them from looking decisive.
-    padded = math.sqrt(spread.total + (2 / _trials(a[0]) ** 2 if binary else 0))
+    padding = 2 / _trials(a[0]) ** 2 if binary else 0
+    if a[0].definition.own_denominator:
+        padding = sum(1 / (side[0].statistic.support + 1) ** 2 for side in (a, b))
+    padded = math.sqrt(spread.total + padding)
     half, limit = t_quantile(spread.freedom) * padded, 1 if bounded else math.inf
     return Difference(
         difference=gap,

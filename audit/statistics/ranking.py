@@ -39,8 +39,8 @@ class _Ranking:
     scores: Floats
 
     @classmethod
-    def of(cls, truth: Floats, scores: Floats, groups: Codes) -> Self:
-        return cls(groups, int(groups.max()) + 1, truth == 1, scores)
+    def of(cls, truth: Floats, scores: Floats, groups: Codes, **settings: float) -> Self:
+        return cls(groups, int(groups.max()) + 1, truth == 1, scores, **settings)
 
     @property
     def value(self) -> float:
@@ -166,6 +166,47 @@ class Auprc(_Ranking):
             left = (len(hits) - hit) * (len(self._negatives.keys) > 1 - hit)
             values[side.groups] = divide(total, np.full(len(total), left))
         return values
+
+
+@dataclass(frozen=True, eq=False)
+class SensitivityAt(_Ranking):
+    """The highest sensitivity of any threshold whose specificity is at least the one given."""
+
+    specificity: float
+
+    def jackknife(self) -> Floats:
+        """To first order, along a smoothed curve.
+
+        A quantile's own jackknife is inconsistent: leaving a negative out moves the threshold
+        by one step or none. The curve's slope is taken over the specificity's own 95% interval.
+        """
+        positives, negatives, rate = self._positives, self._negatives, 1 - self.specificity
+        if not (len(positives.keys) and len(negatives.keys)):
+            return np.full(self.n_groups, np.nan)
+        ones, value = np.ones((1, self.n_groups)), self.value
+        reach = 1.96 * np.sqrt(rate * (1 - rate) / len(negatives.keys))
+        low, high = max(rate - reach, 0), min(rate + reach, 1)
+        slope = (self._at(ones, high)[0] - self._at(ones, low)[0]) / (high - low)
+        found = np.arange(len(positives.keys)) < round(value * len(positives.keys))
+        # At least one negative, since the highest sets the threshold where none may pass it.
+        allowed = np.clip(rate * len(negatives.keys), 1, None)
+        first, after = _places(negatives.keys, negatives.keys)
+        alarms = np.clip((allowed - first) / (after - first), 0, 1)
+        hits_left, alarms_left = (
+            divide(own.sum() - np.bincount(side.groups, own, self.n_groups), len(own) - side.sizes)
+            for side, own in ((positives, found * 1.0), (negatives, alarms))
+        )
+        left_out: Floats = hits_left - slope * (alarms_left - alarms.mean())
+        return left_out
+
+    def _by_rows(self, weights: Floats) -> Floats:
+        return self._at(weights, 1 - self.specificity)
+
+    def _at(self, weights: Floats, rate: float) -> Floats:
+        running = self._negatives.running(weights)
+        passed = running.take(self._outranked[1], axis=1) <= (rate + 1e-12) * running[:, -1:]
+        own = weights.take(self._positives.groups, axis=1)
+        return divide((own * passed).sum(axis=1), own.sum(axis=1) * (running[:, -1] > 0))
 
 
 def _places(ordered: Floats, keys: Floats) -> tuple[Codes, Codes]:

@@ -7,6 +7,7 @@ from audit.field.log import DeploymentLog, LogError
 from audit.field.result import FieldEvidence
 from audit.field.study import StoppingRules, Study
 from audit.findings import Checked, Notes
+from audit.metrics.catalogue import METRICS
 from audit.metrics.rule import Rule
 from harness.checks.interface import Check, Record
 from harness.config.benchmark import Benchmark
@@ -42,6 +43,11 @@ class FieldCheck(Check[tuple[FieldEvidence, ...]]):
 
 
 def expected_of(benchmark: Benchmark, test: Dataset, rule: Rule, plan: Plan | None) -> Expected:
+    if rule.labels or METRICS[rule.metric].reads == "risk":
+        problem = "a deployment log has one reference a case, so it cannot be held to several"
+        raise InputError(
+            "field", f"{problem} labels or to `c_index`. Add a benchmark for one label."
+        )
     usual = {"subject": benchmark.group, "device": benchmark.device, "site": benchmark.site}
     roles = [test.table.find(name) for name in (*usual.values(), benchmark.time) if name]
     baseline = test.inputs.drop(columns=roles, errors="ignore")

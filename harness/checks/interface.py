@@ -26,6 +26,8 @@ class Record:
     baselines: Mapping[str, Entrant] = field(default_factory=dict)
     files: Mapping[str, Path] = field(default_factory=dict)
     """The submission's own files that its run could read."""
+    deterministic: bool = False
+    """The submission gave the same answers under another seed."""
 
     @property
     def answers(self) -> Answers:

@@ -43,6 +43,7 @@ class PlanCheck(Check[PlanOutcome | None]):
             candidate=submission.name,
             comparator=submission.claim.beats,
             subgroups=benchmark.subgroups,
+            bands=benchmark.bands,
             splits=["test", *benchmark.further],
             amended=bool(bound.amendments),
             other_plans=list(self._other_plans(bound)),

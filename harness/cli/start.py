@@ -65,7 +65,13 @@ def init(
         str | None, typer.Option(metavar="COMMAND", help="The command that runs a repository.")
     ] = None,
     train: Annotated[Path | None, typer.Option(metavar="F", help="The training file.")] = None,
-    label: Column = None,
+    label: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Or several, as in edema,effusion.")
+    ] = None,
+    event: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="Where the label is a time: 1 for an event, else 0."),
+    ] = None,
     id: Column = None,
     group: Column = None,
     group_pattern: Annotated[
@@ -82,6 +88,8 @@ def init(
     if test and test.is_dir():
         from harness.commands.drafting.draft import draft
 
+        if event:
+            raise InputError("--event", "goes with a test file, as in `benchvet init test.csv`.")
         said = Choices(test_file or test, train, name, label, id, group, metric, group_pattern)
         drafted = draft(test, out, said, run)
         say(f"Wrote {', '.join(map(str, drafted.files))}. Nothing was run. It guessed:")
@@ -94,7 +102,7 @@ def init(
     test = test or next(iter(sorted([*Path().glob("test.*"), *Path().glob("data/test.*")])), None)
     if test is None:
         raise InputError("init", "name your labelled test file, as in `benchvet init test.csv`.")
-    keys = scaffold(out, Choices(test, train, name, label, id, group, metric, group_pattern))
+    keys = scaffold(out, Choices(test, train, name, label, id, group, metric, group_pattern, event))
     say(f"Wrote {out / 'benchmarks.yaml'} and {out / EXAMPLE}, with:")
     show_table(None, [(f"  {key}", str(value)) for key, value in keys.items()])
     say("Check these, and list any other column that gives the label away under `hidden`.")

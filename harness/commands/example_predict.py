@@ -25,11 +25,15 @@ def read(split: str) -> list[Row]:
 
 def main() -> None:
     test = read("test")
-    answers = predict(read("train"), test, label=sys.argv[1], guess=sys.argv[2])
+    *labels, guess = sys.argv[1:]
+    if len(labels) == 1:
+        columns = {"prediction": predict(read("train"), test, labels[0], guess)}
+    else:  # Several labels take a column each.
+        columns = {label: [guess] * len(test) for label in labels}
     path = Path(os.environ["BENCHVET_OUTPUT"], "predictions.csv")
     with path.open("w", encoding="utf-8", newline="") as file:
-        rows = zip((row["id"] for row in test), answers, strict=True)
-        csv.writer(file).writerows([("id", "prediction"), *rows])
+        rows = zip((row["id"] for row in test), *columns.values(), strict=True)
+        csv.writer(file).writerows([("id", *columns), *rows])
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ from harness.checks.label_leaks import LabelLeakCheck
 from harness.commands.inputs import record_exposure
 from harness.config.submission import FILE_NAME
 from harness.errors import HarnessError, InputError
-from harness.execution.bundle import INDEX, Bundle, BundledData
+from harness.execution.bundle import INDEX, AnswerColumns, Bundle, BundledData
 from harness.execution.preparation import Preparation
 from harness.execution.session import open_session
 from harness.items.blinding import asked_sets
@@ -82,8 +82,9 @@ def _write(prepared: Preparation, response: Response, path: Path) -> None:
     prepared.runner.save(prepared.environment, prepared.lock, environment)
     names = [name for name in asked_sets(case.data) if name in (response.answers or ["test"])]
     job = prepared.job("test", case.submission.seeds[0])
+    columns = AnswerColumns.of(case.benchmark.reading_rule(case.rule))
     bundle = Bundle(
-        version=2 if case.submission.writes or case.submission.prints else 1,
+        version=3 if columns else 2 if case.submission.writes or case.submission.prints else 1,
         submission=case.submission.name,
         fingerprint=response.fingerprint,
         runner=prepared.runner.name,
@@ -91,6 +92,7 @@ def _write(prepared: Preparation, response: Response, path: Path) -> None:
         output=job.output,
         writes=case.submission.writes,
         prints=case.submission.prints,
+        columns=columns,
         bounded=METRICS[case.benchmark.metric].bounded,
         limits=case.benchmark.limits,
         gpus=case.benchmark.containers.gpus,

@@ -17,7 +17,7 @@ from harness.config.benchmark import Benchmark
 from harness.config.document import Model, describe
 from harness.errors import InputError
 from harness.formats.table import Table, read_table
-from harness.items.datasets import load_splits
+from harness.items.datasets import benchmark_rule, load_splits
 from harness.items.own_columns import are_classes
 
 EXAMPLE = Path("submissions/example")
@@ -38,20 +38,25 @@ class Choices:
     group: str | None = None
     metric: str | None = None
     group_pattern: str | None = None
+    event: str | None = None
 
 
 def scaffold(folder: Path, choices: Choices) -> dict[str, object]:
     """Write the files, none of which may exist, and return the benchmark's keys."""
     keys = benchmark_keys(folder, choices, read_table(choices.test))
-    labels = load_splits(validated(Benchmark, keys, folder)).test.labels
-    guess = min(labels) if are_classes(labels) else "0"
+    data = load_splits(benchmark := validated(Benchmark, keys, folder))
+    rule, labels = benchmark_rule(benchmark, data), data.test.labels
+    guess = min(labels) if are_classes(labels) and not benchmark.event else "0"
+    guess = min(rule.classes, default="0") if rule.labels else guess
 
     name = choices.name or choices.test.name.partition(".")[0] or "benchmark"
     example = {
         "name": "example",
         "team": "example",
         "benchmark": name,
-        "run": shlex.join(["python", "predict.py", str(keys["label"]), guess]),
+        "run": shlex.join(
+            ["python", "predict.py", *(rule.labels or benchmark.label_columns[:1]), guess]
+        ),
         "trained_on": [],
         "consultations": 0,
     }
@@ -84,13 +89,16 @@ def write_new(contents: Mapping[Path, str]) -> None:
 
 def benchmark_keys(folder: Path, choices: Choices, table: Table) -> dict[str, object]:
     named = (table.find(name) for name in LABEL_NAMES)
-    label = table.column(choices.label) if choices.label else next(filter(None, named), None)
-    if label is None:
+    said = choices.label or next(filter(None, named), None)
+    if said is None:
         columns = ", ".join(table.frame.columns)
         raise InputError(choices.test, f"name the label column with --label. It has: {columns}.")
+    labels = [table.column(name) for name in ([said] if table.find(said) else said.split(","))]
+    event = choices.event and table.column(choices.event)
+    answers = (*labels, event)
     ids = choices.id or table.find("id")
-    text = [name for name in table.frame if name not in (label, ids) and _is_prose(table, name)]
-    others = [name for name in table.frame if name not in (label, *text)]
+    text = [name for name in table.frame if name not in (*answers, ids) and _is_prose(table, name)]
+    others = [name for name in table.frame if name not in (*answers, *text)]
     group, pattern = choices.group or subject_column(table, others), choices.group_pattern
     if not pattern and (group := group or recording_column(table, others)):
         pattern = STEM if has_stems(table.text(group)) else None
@@ -100,12 +108,14 @@ def benchmark_keys(folder: Path, choices: Choices, table: Table) -> dict[str, ob
             f"{group!r} looks like the subject, and has empty cells. "
             "Fill them in, or name another --group.",
         )
+    usual = "c_index" if event else "auroc" if labels[1:] else None
     keys = {
-        "metric": choices.metric or _metric(table.text(label), has_text=bool(text)),
+        "metric": choices.metric or usual or _metric(table.text(labels[0]), has_text=bool(text)),
         "test": os.path.relpath(choices.test, folder),
         "train": choices.train and os.path.relpath(choices.train, folder),
         "id": ids,
-        "label": label,
+        "label": labels if labels[1:] else labels[0],
+        "event": event,
         "group": group,
         "group_pattern": pattern,
         "site": site_column(table, others),

@@ -9,6 +9,7 @@ import pandas as pd
 from pydantic import ValidationError
 
 from audit.findings import Finding, Notes
+from audit.metrics.parts import part
 from audit.metrics.rule import any_text
 from audit.report.run import Failure, RunnerName
 from audit.runs.assess import note_failure, note_replay
@@ -111,6 +112,7 @@ def _replay(
         runs.append(ReplayedRun(data=data.name, seed=seed, n=n, differences=changed, printed=now))
     for seed, expected in data.predictions.items():
         rule = any_text(MAX_ENTRIES) if expected.samples else None
+        rule = bundle.columns.rule if bundle.columns else rule
         with outputs_of(runner, environment, replace(first, seed=seed), workspace) as left:
             if bundle.writes:
                 given = read_written(left, bundle.writes, data.opaque_ids, data.rows, Notes(), rule)
@@ -125,6 +127,9 @@ def _replay(
                 "prediction": given.samples or given.values,
                 "probability": given.probabilities,
             }
+            if rule and rule.labels:
+                columns = {"id": data.ids} | {n: part(given.values, n) for n in rule.labels}
+                columns["prediction"] = None
             table = pd.DataFrame(columns).explode("prediction")
             table.dropna(axis=1, how="all").to_csv(kept, index=False)
         runs.append(

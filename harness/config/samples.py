@@ -9,7 +9,7 @@ def check_samples(rule: Rule, *, own_scorer: bool) -> None:
     metric, how = METRICS[rule.metric], rule.samples
     if how is None:
         return
-    if metric.reads == "probability" or rule.threshold is not None:
+    if metric.reads in ("probability", "risk") or rule.threshold is not None:
         raise ValueError("`samples` are answers, not probabilities. Average those beforehand.")
     if how == "majority" and metric.reads == "quantity":
         raise ValueError(f"samples: {metric.name} reads measurements, which cannot be voted on.")

@@ -4,7 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from audit.metrics.catalogue import MetricName
 from audit.metrics.predictions import Predictions
+from audit.metrics.rule import Rule
 from audit.report.run import Manifest, RunnerName
 from audit.values import Value
 from harness.config.fields import Name
@@ -30,9 +32,28 @@ class BundledData(Value):
     """By seed, in place of predictions, for `prints`."""
 
 
+class AnswerColumns(Value):
+    """What it takes to read predictions that have a column for each label or class."""
+
+    metric: MetricName
+    labels: tuple[str, ...]
+    per_class: tuple[str, ...]
+    classes: tuple[str, ...]
+
+    @classmethod
+    def of(cls, rule: Rule | None) -> "AnswerColumns | None":
+        if rule is None or not (rule.labels or rule.per_class):
+            return None
+        return cls(**{name: getattr(rule, name) for name in cls.model_fields})
+
+    @property
+    def rule(self) -> Rule:
+        return Rule(**self.model_dump())
+
+
 class Bundle(Value):
-    version: Literal[1, 2] = 1
-    """2 where it has `writes` or `prints`, which an earlier release would misread."""
+    version: Literal[1, 2, 3] = 1
+    """2 with `writes` or `prints` and 3 with `columns`, which an earlier release would misread."""
     submission: str
     fingerprint: str
     runner: RunnerName
@@ -40,6 +61,7 @@ class Bundle(Value):
     output: Annotated[str, Field(pattern=r"^[a-z]+(\.[a-z0-9]+)+$")] = "predictions.csv"
     writes: Writes | None = None
     prints: ScorePattern | None = None
+    columns: AnswerColumns | None = None
     bounded: bool = False
     """Whether a printed score above 1 is a percentage."""
     limits: Limits

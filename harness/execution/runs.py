@@ -1,6 +1,6 @@
 """Runs a prepared submission on every data set, with every seed."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from audit.data import Answers
 from audit.findings import Notes
@@ -46,6 +46,12 @@ class Runs:
         seconds = self.prepared.build_seconds
         return {"build_seconds": seconds, "timings": tuple(self.timings), "log": self.log}
 
+    def _seed_matters(self, first: Predictions, seed: int) -> bool | None:
+        """Its answers are never scored. Code may refuse a seed that it did not list."""
+        trial = replace(self, notes=Notes())
+        other = trial.answer("test", seed - 1 if seed else 1, repeat=True)
+        return None if isinstance(other, Failure) else count_differences(first, other) > 0
+
     def answer_all(self) -> tuple[Answers, dict[str, object]]:
         """Every data set with every seed, and the test set once more with the first.
 
@@ -80,5 +86,8 @@ class Runs:
         again = part_reserve(case.data, {"test": given["test", seeds[0], True]})["test"]
         changed = count_differences(by_seed[0]["test"], again)
         facts |= {"repeat_identical": not changed, "repeat_differences": changed}
+        if case.submission.trains and case.benchmark.baselines and not (seeds[1:] or changed):
+            facts["seed_matters"] = self._seed_matters(given["test", seeds[0], False], seeds[0])
+            facts["timings"] = tuple(self.timings)
         answers = {name: tuple(one[name] for one in by_seed) for name in by_seed[0]}
         return answers, facts

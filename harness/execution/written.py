@@ -43,11 +43,14 @@ def read_written(
 ) -> Predictions:
     """The answers in the order of `ids`. `rows` are those ids in the order of the run's file."""
     try:
-        table = _table(left, writes, len(rows))
+        names = () if writes.prediction or writes.probability else _column_names(rule)
+        table = _table(left, writes, len(rows), wide=bool(names))
         if writes.id is None and len(table) != len(rows):
             problem = f"has {len(table):,} rows for {len(rows):,} items, and no `id` to go by."
             raise InputError(table.path, problem)
         columns = {"id": _cells(table, writes.id) if writes.id else list(rows)}
+        if wide := _by_name(table, writes, names):
+            return align(Table(table.path, pd.DataFrame(wide | columns)), ids, notes, rule)
         if writes.probability or table.find("probability"):
             columns["probability"] = _cells(table, writes.probability or "probability")
         if writes.prediction or not writes.probability or table.find("prediction"):
@@ -60,7 +63,29 @@ def read_written(
         raise Fault("invalid-output", reason, log) from None
 
 
-def _table(left: Outputs, writes: Writes, items: int) -> Table:
+def _column_names(rule: Rule | None) -> tuple[str, ...]:
+    """In the order of a file with no header: labels as listed, and classes as sorted by NumPy."""
+    if rule is None or not rule.per_class:
+        return rule.labels if rule else ()
+    classes = sorted({*rule.per_class, *rule.classes})
+    return tuple(sorted(classes, key=float) if all(map(is_number, classes)) else classes)
+
+
+def _by_name(table: Table, writes: Writes, names: Sequence[str]) -> dict[str, list[str]]:
+    """The columns of a file that has one for each label or class. Otherwise none."""
+    own = [name for name in table.frame if name != (writes.id and _column(table, writes.id))]
+    if not names or len(own) < 2:
+        return {}
+    numbered = list(table.frame) == [str(n + 1) for n in range(table.frame.shape[1])]
+    headers = names if numbered and len(own) == len(names) else own
+    return {
+        header: _plain(table.text(name))
+        for header, name in zip(headers, own, strict=True)
+        if name != table.find("id")
+    }
+
+
+def _table(left: Outputs, writes: Writes, items: int, *, wide: bool) -> Table:
     path = left.folder / left.name
     kind, named = format_of(path), (writes.id, writes.prediction, writes.probability)
     if kind == "npy":
@@ -75,7 +100,7 @@ def _table(left: Outputs, writes: Writes, items: int) -> Table:
     # No column is asked for by name, so only the number of lines shows whether there is a header.
     with open_text(path) as stream:
         lines = [line.rstrip("\r\n") for line in stream]
-    if named == (None, None, None) and len(lines) == items:
+    if named == (None, None, None) and len(lines) == items and not wide:
         return _numbered(path, pd.DataFrame(lines, dtype=object))
     table = read_headless(path)
     # pandas calls its columns 0, 1 and so on. Any other line of numbers is a row too many.
@@ -104,6 +129,9 @@ def _column(table: Table, name: str) -> str:
 
 
 def _cells(table: Table, name: str) -> list[str]:
+    return _plain(table.text(_column(table, name)))
+
+
+def _plain(cells: list[str]) -> list[str]:
     """NumPy saves the class 1 as 1.000000000000000000e+00."""
-    cells = table.text(_column(table, name))
     return [canonical(repr(float(c))) if _SCIENTIFIC.fullmatch(c) else c for c in cells]

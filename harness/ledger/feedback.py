@@ -6,10 +6,13 @@ from itertools import chain
 from statistics import fmean
 from typing import Any
 
+from audit.findings import Notes
 from audit.metrics.scored import Scored
 from audit.reuse.declared import MAX_COUNT
 from audit.reuse.ladder import climbs
 from audit.reuse.result import Revealed
+from audit.score.calibration import calibrations
+from audit.score.subgroups import rows_by_band
 from harness.case import Case
 from harness.items.datasets import Dataset
 from harness.ledger.answers import Packed, Runs, pack, reader
@@ -36,7 +39,7 @@ def answer(case: Case, ledger: Ledger, lineage: Lineage, runs: Runs, packed: Pac
     earlier = [e for e in same_answers(case, ledger, lineage, runs) if e.feedback]
     scored = dataset.score(case.rule, runs)
     shown = fmean(run.value for run in scored) if all(run.defined for run in scored) else None
-    figures = _figures(case, dataset, len(runs)) if benchmark.feedback == "full" else 1
+    figures = _figures(case, dataset, runs) if benchmark.feedback == "full" else 1
     outputs = [output_digests(lineage, run) for run in runs]
     detail: dict[str, Any] = {"outputs": outputs[0]} if len(set(runs)) == 1 else {}
     tracked = (tracked_look(ledger, lineage, case.team, digests, shown) for digests in outputs)
@@ -136,9 +139,15 @@ class _Steps:
         return same_metric and math.isclose(now or 0, step.score or 0)
 
 
-def _figures(case: Case, dataset: Dataset, seeds: int) -> int:
+def _figures(case: Case, dataset: Dataset, runs: Runs) -> int:
     """The scores that a full report prints for these predictions."""
     benchmark = case.benchmark
     columns = benchmark.subgroups if dataset.name == "test" else ()
-    subgroups = sum(len(set(dataset.table.text(column))) for column in columns)
-    return seeds + len(benchmark.also) + len(benchmark.conventions) + subgroups
+    subgroups = sum(
+        len(rows_by_band(dataset.table.text(column), benchmark.bands.get(column, ())))
+        for column in columns
+    )
+    parts = len(case.rule.labels or case.rule.per_class) * (1 + len(benchmark.also))
+    curves = calibrations(case.rule, dataset, runs, Notes()) if benchmark.calibration else ()
+    points = sum(2 + len(curve.bins) for curve in curves)
+    return len(runs) + len(benchmark.also) + len(benchmark.conventions) + subgroups + parts + points

@@ -26,7 +26,7 @@ def prompt_of(case: Case) -> Prompt:
             "prompt: a submission that is only a model needs this, to say how to ask it. "
             'Add one like {text: "Q: {{ question }}\\nA:"}.'
         )
-    elif metric.reads == "probability":
+    elif metric.reads in ("probability", "risk"):
         problem = f"metric: {metric.title} needs probabilities, and a model gives only answers."
     elif case.rule.samples == "pass_at_k" and benchmark.k > 1:
         problem = f"k: pass@{benchmark.k} needs samples, and a model gives one greedy answer."

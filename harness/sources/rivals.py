@@ -31,7 +31,14 @@ def baselines(case: Case, runner: RunnerName) -> Checked[dict[str, Entrant]]:
                 "Mend the baseline. This is no fault of the submission.",
             )
         else:
-            found[name] = Entrant(name, "baseline", timestamp(), response.answers, rival.submission)
+            found[name] = Entrant(
+                name,
+                "baseline",
+                timestamp(),
+                response.answers,
+                rival.submission,
+                response.record.seed_matters is False,
+            )
     return notes.checked(found)
 
 

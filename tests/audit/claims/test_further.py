@@ -47,7 +47,7 @@ def test_a_number_can_fall_while_the_comparison_holds():
     both = replace(trial(0.8), comparator=runs(0.7, 1000))
     row = judge_further(both, Stated(beats="rival"), 0.05)
     assert row.status == "supported"
-    assert "beats rival" in row.reason and "0.100 worse" in row.reason
+    assert "beats rival" in row.reason and "0.900 to 0.800" in row.reason
 
 
 def test_a_tie_is_no_win():

@@ -1,5 +1,6 @@
 import gzip
 import json
+from functools import partial
 
 import numpy as np
 import pytest
@@ -17,6 +18,11 @@ ORACLES = {
     "macro_f1": lambda *given, **more: sk.f1_score(*given, average="macro", **more),
     "f1": sk.f1_score,
     "mcc": sk.matthews_corrcoef,
+    "kappa": sk.cohen_kappa_score,
+    "quadratic_kappa": partial(sk.cohen_kappa_score, weights="quadratic"),
+    "ppv": sk.precision_score,
+    "npv": partial(sk.precision_score, pos_label=0),
+    "log_loss": sk.log_loss,
     "sensitivity": sk.recall_score,
     "specificity": lambda *given, **more: sk.recall_score(*given, pos_label=0, **more),
     "auroc": sk.roc_auc_score,
@@ -38,9 +44,10 @@ def scored(metric, labels, answers, groups=None, **conventions):
 
 def sample(metric, n=90):
     rng = np.random.default_rng(0)
-    classes = 4 if metric in ("accuracy", "balanced_accuracy", "macro_f1", "mcc") else 2
+    several = ("accuracy", "balanced_accuracy", "macro_f1", "mcc", "kappa", "quadratic_kappa")
+    classes = 4 if metric in several else 2
     truth = rng.integers(classes, size=n)
-    if METRICS[metric].reads in ("probability", "quantity"):
+    if METRICS[metric].reads in ("probability", "quantity", "risk"):
         return truth, (0.25 * truth + 0.7 * rng.random(n)).round(1)
     return truth, np.where(rng.random(n) < 0.6, truth, rng.integers(classes, size=n))
 
@@ -94,8 +101,8 @@ def test_withholding_answers_never_helps(metric, unusable):
     if METRICS[metric].reads == "class":
         truth, answers = truth % 2, answers % 2
     worst = np.argsort(-np.abs(answers - truth))[:45]
-    partial = [unusable if row in worst else answer for row, answer in enumerate(answers)]
-    full, part = scored(metric, truth, answers), scored(metric, truth, partial)
+    fewer = [unusable if row in worst else answer for row, answer in enumerate(answers)]
+    full, part = scored(metric, truth, answers), scored(metric, truth, fewer)
     assert (part.n, part.missing) == (90, 45)
     assert (part.value < full.value) == full.higher_is_better
     assert np.isfinite(scored(metric, truth, [unusable] * 90).value)
@@ -165,7 +172,21 @@ def test_given_item_scores_are_used_as_they_are():
     assert (run.value, run.missing, run.unit_range) == (3, 1, False)
 
 
-@pytest.mark.parametrize("metric", ["sensitivity", "auroc", "auprc", "f1", "mcc"])
+@pytest.mark.parametrize(
+    "metric",
+    [
+        "sensitivity",
+        "auroc",
+        "auprc",
+        "f1",
+        "mcc",
+        "ppv",
+        "kappa",
+        "quadratic_kappa",
+        "sensitivity_at_specificity",
+        "c_index",
+    ],
+)
 def test_an_absent_class_leaves_no_value(metric):
     assert not scored(metric, [0, 0, 0], [0, 1, 0]).defined
     assert constant_score(Rule(metric), text([0, 0, 0])) is None
@@ -178,6 +199,11 @@ def test_an_absent_class_leaves_no_value(metric):
         ("balanced_accuracy", 0.5),
         ("f1", 0.4),
         ("mcc", 0),
+        ("kappa", 0),
+        ("quadratic_kappa", 0),
+        ("ppv", 0.25),
+        ("npv", 0.75),
+        ("log_loss", -0.25 * np.log(0.25) - 0.75 * np.log(0.75)),
         ("sensitivity", 1),
         ("auroc", 0.5),
         ("auprc", 0.25),
