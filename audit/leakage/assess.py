@@ -6,6 +6,7 @@ import numpy as np
 
 from audit.data import Runs, Split
 from audit.findings import Checked, Notes, Severity
+from audit.leakage.images.assess import with_images, without_leaked
 from audit.leakage.overlap import Overlap
 from audit.leakage.reference import families, reference_scores
 from audit.leakage.result import Leakage, LeakEffect
@@ -35,6 +36,8 @@ def assess_splits(
     runs: Runs,
     unavailable: Sequence[str],
     ungrouped: Sequence[str],
+    *,
+    public: bool = False,
 ) -> Checked[Leakage | None]:
     """`ungrouped` holds the columns that might be the group, if the benchmark is silent on it."""
     notes, given = Notes(), tuple(unavailable)
@@ -46,6 +49,10 @@ def assess_splits(
         alone = Leakage(train_rows=0, test_rows=len(test), unavailable=given)
         return notes.checked(alone if given else None)
     leakage = overlap.summary((*train.ids, *test.ids), notes)
+    if overlap.images:
+        rest = without_leaked(rule, test, runs, overlap.leaked)
+        labels = (*train.labels, *test.labels)
+        leakage = with_images(leakage, overlap.images, labels, notes, rest, shown=public)
     # Many benchmarks come from one site, and claim nothing about others.
     note_leakage(leakage, overlap, notes, "the benchmark's `{}`".format, places="info")
     worth = _worth_by_rows(rule, test, runs, overlap.leaked)
@@ -80,8 +87,9 @@ def note_leakage(
         )
     exact, near = (found.duplicates or 0) - (found.chance_duplicates or 0), found.near_duplicates
     if exact or near:
+        unit = "image" if found.images else "row"
         seen.append(
-            f"Of {found.test_rows:,} test rows, {exact:,} repeat a training row exactly "
+            f"Of {found.test_rows:,} test {unit}s, {exact:,} repeat a training {unit} exactly "
             f"and {near or 0:,} nearly."
         )
     if found.later_rows:
@@ -91,6 +99,7 @@ def note_leakage(
         )
     if seen:
         pairs = ", ".join(f"{pair.test_id} repeats {pair.train_id}" for pair in found.repeats)
+        pairs = ", ".join(f"{one.test} repeats {one.train}" for one in found.pairs[:5]) or pairs
         notes.flag("split-leakage", " ".join(seen), detail=pairs or None)
     for role, count in (("site", found.shared_sites), ("device", found.shared_devices)):
         if count:
@@ -115,7 +124,11 @@ def note_leakage(
         ("shared_devices", "device", "device", overlap.devices),
         ("later_rows", "time", "time", overlap.times),
     ):
-        if read is None and not (role == "group" and overlap.row_names):
+        if (
+            read is None
+            and getattr(found, key) is None
+            and not (role == "group" and overlap.row_names)
+        ):
             reason = f"No column of both splits is known to hold the {holds}."
             notes.skip(f"leakage.{key}", reason, f"Name it with {option(role)}.")
     for reason, supply in overlap.blind_spots:
@@ -124,7 +137,7 @@ def note_leakage(
         notes.skip(
             "leakage.duplicates", "The splits have no input in common.", "Match the headers."
         )
-    if near is None:
+    if near is None and not found.images:
         reason = "There is no text, and there are too few inputs to tell a near copy from chance."
         notes.skip("leakage.near_duplicates", reason, "Include the inputs that the model sees.")
 
@@ -134,10 +147,14 @@ def reference_worth(
 ) -> LeakEffect | None:
     if not overlap.leaked:
         reason, supply = "No test row shares a subject or repeats a row.", "Nothing is needed."
-        if overlap.subjects is None:
+        if overlap.subjects is None and not (overlap.images and overlap.images.patients_known):
             reason = "No test row was found to repeat a row. Subjects were not checked."
             supply = "Name the subjects, if rows share them."
         notes.skip("leakage.worth", reason, supply)
+        return None
+    if overlap.images:
+        reason = "Comparing scores needs a model's answers on 10 leaked images and 10 others."
+        notes.skip("leakage.worth", reason, "Audit a model on a benchmark that has as many.")
         return None
     links = overlap.repeats.leaks if overlap.repeats else {}
     joined = [np.full(len(labels), -1) if overlap.subjects is None else overlap.subjects]

@@ -9,6 +9,7 @@ import numpy as np
 from audit.arrays import Codes, Floats
 from audit.columns import Column
 from audit.findings import Notes
+from audit.leakage.images.comparison import ImageComparison
 from audit.leakage.repeats import NearCopies, Repeats, find_repeats
 from audit.leakage.result import Leakage, Repeat
 
@@ -39,6 +40,10 @@ class Overlap:
     clock_drift: float
 
     @cached_property
+    def images(self) -> ImageComparison | None:
+        return next((one for one in self.searches if isinstance(one, ImageComparison)), None)
+
+    @cached_property
     def repeats(self) -> Repeats | None:
         if not (inputs := list(self.inputs.values())):
             return None
@@ -51,6 +56,8 @@ class Overlap:
         if self.subjects is not None:
             known = np.isin(self.subjects[self.train_rows :], self._shared(self.subjects))
             rows |= set(np.flatnonzero(known).tolist())
+        if self.images:
+            rows |= {row - self.train_rows for row in self.images.related}
         return sorted(rows)
 
     def summary(self, ids: Sequence[str], notes: Notes) -> Leakage:
@@ -61,6 +68,9 @@ class Overlap:
             if codes is not None and (blank := int((codes < 0).sum())):
                 notes.skip(f"leakage.{key}", f"{blank:,} rows leave it empty.", "Fill them in.")
             return None if codes is None else len(self._shared(codes))
+
+        def name(row: int) -> str:
+            return self.images.name(row, ids[row]) if self.images else ids[row]
 
         near = repeats.near_duplicates if repeats else None
         leaks = list(repeats.leaks.items()) if repeats else []
@@ -80,8 +90,8 @@ class Overlap:
             compared=tuple(self.inputs)[:100],
             repeats=tuple(
                 Repeat(
-                    test_id=ids[row],
-                    train_id=ids[link.train],
+                    test_id=name(row),
+                    train_id=name(link.train),
                     kind="near_duplicate" if near and row in near else "duplicate",
                     similarity=link.similarity,
                 )

@@ -2,6 +2,7 @@
 
 from typing import Annotated, Literal
 
+from audit.leakage.images.result import ImagePair, Images
 from audit.metrics.catalogue import MetricName
 from audit.values import Interval, ItemLevel, Value
 
@@ -61,3 +62,6 @@ class Leakage(Value):
     worth: LeakEffect | None = None
     repeats: Annotated[tuple[Repeat, ...], ItemLevel] = ()
     """Up to twenty examples."""
+    images: Images | None = None
+    pairs: Annotated[tuple[ImagePair, ...], ItemLevel] = ()
+    """The best match of every test image that is a copy."""

@@ -68,6 +68,7 @@ _MARKDOWN = _environment(for_markdown, autoescape=False)
 def render_page(template: str, script: str | None = None, **facts: Any) -> str:
     """A page that may load nothing, and run nothing but the one script named."""
     policy = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'"
+    policy += "; img-src data:"
     code = script and files("audit.report").joinpath("templates", script).read_text("utf-8")
     if code:
         digest = base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()

@@ -25,13 +25,22 @@ class LeakageCheck(Check[Leakage | None]):
         runs = record.answers.get("test", ())
         case.progress.step("Comparing the splits")
         return assess_splits(
-            self._overlap, case.rule, case.data.train, test, runs, given, ungrouped
+            self._overlap,
+            case.rule,
+            case.data.train,
+            test,
+            runs,
+            given,
+            ungrouped,
+            public=case.benchmark.visibility == "public",
         )
 
     @cached_property
     def _overlap(self) -> Overlap | None:
-        data = self.case.data
-        return benchmark_overlap(self.case.benchmark, data.train, data.test) if data.train else None
+        case, data = self.case, self.case.data
+        if data.train is None:
+            return None
+        return benchmark_overlap(case.benchmark, data.train, data.test, case.progress)
 
 
 CHECK = LeakageCheck

@@ -7,7 +7,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from harness.cli.terminal import MEASURE, AsJson, say, show_json, show_notes, show_table
+from harness.cli.image_summary import show_images
+from harness.cli.terminal import (
+    MEASURE,
+    AsJson,
+    progress_bar,
+    say,
+    show_json,
+    show_notes,
+    show_table,
+)
 
 if TYPE_CHECKING:
     from harness.commands.leakage import SplitReport
@@ -32,8 +41,12 @@ Unavailable = Annotated[list[str] | None, _column("An input that is unknown at d
 
 @commands.command(rich_help_panel=MEASURE)
 def leakage(
-    train: Annotated[Path, typer.Argument(metavar="TRAIN", help="The training table.")],
-    test: Annotated[Path, typer.Argument(metavar="TEST", help="The test table.")],
+    train: Annotated[
+        Path, typer.Argument(metavar="TRAIN", help="The training table, or a folder of images.")
+    ],
+    test: Annotated[
+        Path, typer.Argument(metavar="TEST", help="The test table, or a folder of images.")
+    ],
     group: Group = None,
     group_pattern: Annotated[
         str | None,
@@ -50,12 +63,20 @@ def leakage(
         list[str] | None,
         typer.Option(metavar="F", help="Compare only these fields, as text."),
     ] = None,
+    files: Annotated[str | None, _column("The column that names each row's image.")] = None,
+    folder: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Where those names start.", show_default="the table's"),
+    ] = None,
     label: Label = None,
     ignore: Ignored = None,
     unavailable: Unavailable = None,
     as_json: AsJson = False,
 ) -> None:
-    """Find subjects, rows and texts that a training set shares with a test set."""
+    """Find subjects, rows, texts and images that a training set shares with a test set."""
+    from dataclasses import replace
+
+    from harness.commands.image_splits import holds_images, read_images
     from harness.commands.leakage import compare_splits
     from harness.formats.table import read_table
     from harness.items.kinds.text import Text
@@ -72,9 +93,17 @@ def leakage(
         time=time,
         clock_drift=clock_drift,
     )
-    report = compare_splits(read_table(train), read_table(test), roles, label, unavailable or [])
+    if files or folder or holds_images(train) or holds_images(test):
+        first, second, roles, label = read_images((train, test), files, folder, roles, label)
+    else:
+        first, second = read_table(train), read_table(test)
+    with progress_bar() as progress:
+        roles = replace(roles, progress=progress)
+        report = compare_splits(first, second, roles, label, unavailable or [])
     if as_json:
         show_json(report)
+    elif report.images:
+        show_images(report, report.images)
     else:
         _show(report)
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from audit.columns import read_column
 from audit.findings import Finding, Notes
 from audit.leakage.assess import note_leakage, note_unavailable, reference_worth
+from audit.leakage.images.assess import with_images
 from audit.leakage.result import Leakage
 from audit.leakage.subjects import note_ungrouped
 from audit.metrics.rule import Rule
@@ -57,13 +58,20 @@ def compare_splits(
     )
     notes = Notes()
     found = overlap.summary([*map(str, range(len(train))), *map(str, range(len(test)))], notes)
+    if overlap.images:
+        known = [*_labels(train, label), *_labels(test, label)] if label else None
+        found = with_images(found, overlap.images, known, notes)
     note_leakage(found, overlap, notes, lambda key: f"--{key.replace('_', '-')}")
     if named.group is None and overlap.subjects is None:
         note_ungrouped(train, candidates, notes)
     given = [name for name in unavailable if train.find(name) or test.column(name)]
     note_unavailable("The data holds", given, notes)
     worth = None
-    if label:
+    if overlap.images:
+        if overlap.leaked:
+            reason = "The score without the leaked images needs a model's predictions."
+            notes.skip("leakage.worth", reason, "Give them to `benchvet audit`.")
+    elif label:
         labels = [*_labels(train, label), *_labels(test, label)]
         column = read_column(labels)
         measured = column.values is not None and len(column.names) > _MAX_CLASSES

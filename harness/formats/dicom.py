@@ -10,7 +10,7 @@ import pydicom
 from pydicom import filereader, pixels, uid
 
 from harness.errors import InputError
-from harness.formats.images import MAX_IMAGE_BYTES, Image, check_extent
+from harness.formats.images import MAX_IMAGE_BYTES, Image, NoPixelsError, check_extent
 from harness.formats.limits import MIB, check_size
 
 _IDENTIFIERS = {
@@ -20,12 +20,14 @@ _IDENTIFIERS = {
     "instance": "SOPInstanceUID",
     "name": "PatientName",
     "accession": "AccessionNumber",
-    "issuer": "IssuerOfPatientID",
 }
 
 
-class NoPixelsError(InputError):
-    """A report, a plan or a directory, which is stored beside images."""
+def identifiers(path: Path, content: bytes) -> dict[str, str]:
+    _measure_deflated(path, content)
+    data = pydicom.dcmread(io.BytesIO(content), force=True, stop_before_pixels=True)
+    named = {role: str(data.get(key) or "").strip() for role, key in _IDENTIFIERS.items()}
+    return {role: value for role, value in named.items() if value}
 
 
 def read_dicom(path: Path, content: bytes) -> Image:
@@ -59,13 +61,11 @@ def read_dicom(path: Path, content: bytes) -> Image:
     intercept = float(_find(data, "PixelValueTransformationSequence", "RescaleIntercept") or 0)
     if (slope, intercept) != (1, 0):
         values = values * np.float32(slope) + np.float32(intercept)
-    named = {role: str(data.get(key) or "").strip() for role, key in _IDENTIFIERS.items()}
     return Image(
         values,
         colour,
         spacing=_spacing(data, frames),
         orientation=_orientation(data) if frames == 1 else None,
-        identifiers={role: value for role, value in named.items() if value},
     )
 
 

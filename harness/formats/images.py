@@ -3,7 +3,8 @@
 import io
 import math
 import warnings
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path, PurePath
 from typing import Any
@@ -23,8 +24,9 @@ MAX_IMAGE_BYTES = 1024 * MIB
 MAX_FRAMES = 20_000
 
 DICOM_SUFFIXES = (".dcm", ".dicom", ".dic", ".ima")
-_PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".jfif", ".tif", ".tiff", ".bmp", ".gif", ".webp")
-_PICTURES = ("PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP")
+_PICTURE_SUFFIXES: tuple[str, ...] = (".png", ".jpg", ".jpeg", ".jfif", ".tif", ".tiff", ".bmp")
+_PICTURES = ("PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP", "PPM", "JPEG2000")
+_PICTURE_SUFFIXES += (".gif", ".webp", ".pgm", ".ppm", ".jp2")
 _MILLIMETRES = {"meter": 1000.0, "micron": 0.001}
 _HEAD = 352
 
@@ -46,12 +48,18 @@ class Image:
     """NIfTI's matrix from indices to positions, where the header gives one."""
     slice_axis: int = 0
     """The axis along which a volume is stacked."""
-    identifiers: dict[str, str] = field(default_factory=dict, repr=False)
-    """DICOM's `patient`, `study`, `series` and others. They must reach no output."""
+
+
+class NoPixelsError(InputError):
+    """A DICOM report, plan or directory, which is stored beside images."""
+
+
+def has_libraries() -> bool:
+    return all(map(find_spec, ("PIL", "pydicom", "nibabel", "faiss")))
 
 
 def require_libraries(user: Path | str) -> None:
-    if not all(map(find_spec, ("PIL", "pydicom", "nibabel", "faiss"))):
+    if not has_libraries():
         raise InputError(user, "needs `pip install 'benchvet[images]'`.")
 
 
@@ -59,12 +67,16 @@ def is_image(path: Path) -> bool:
     """By its name, or else by its first bytes: scanners often give DICOM files no suffix."""
     if has_image_suffix(path):
         return True
-    try:
-        with path.open("rb") as file:
-            head = file.read(_HEAD)
-    except OSError:
-        return False
+    head = _head(path)
     return head[128:132] == b"DICM" or head.startswith((b"\x89PNG", b"\xff\xd8\xff"))
+
+
+def _head(path: Path) -> bytes:
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return file.read(_HEAD)
+    return b""
 
 
 def has_image_suffix(path: PurePath) -> bool:
@@ -74,7 +86,6 @@ def has_image_suffix(path: PurePath) -> bool:
 def read_image(path: Path, *, enough: int | None = None) -> Image:
     """The content decides the format. A JPEG may be decoded as small as `enough` pixels a side."""
     require_libraries(path)
-    require_file(path)
     from PIL import UnidentifiedImageError
     from PIL.Image import DecompressionBombError
 
@@ -83,7 +94,9 @@ def read_image(path: Path, *, enough: int | None = None) -> Image:
     try:
         # The libraries' warnings and errors quote a header's values, which may name a patient.
         with warnings.catch_warnings(action="ignore"):
-            content = _content(path)
+            require_file(path)
+            if not (content := _content(path)):
+                raise InputError(path, "is empty.")
             if content[344:348] == b"n+1\0" or content[4:8] == b"n+2\0":
                 return _nifti(path, content)
             if content[128:132] == b"DICM":
@@ -103,6 +116,22 @@ def read_image(path: Path, *, enough: int | None = None) -> Image:
     except Exception:  # Each decoder has errors of its own.
         problem = "is damaged or cut short. Copy it again."
     raise InputError(path, problem) from None
+
+
+def read_identifiers(path: Path) -> dict[str, str]:
+    """DICOM's `patient`, `study`, `series` and others, even where the pixels cannot be read.
+
+    They must reach no output.
+    """
+    head = _head(path)
+    if head[128:132] != b"DICM" and extension(path) not in DICOM_SUFFIXES:
+        return {}
+    from harness.formats.dicom import identifiers
+
+    # `read_image` says what is wrong with the file.
+    with suppress(Exception), warnings.catch_warnings(action="ignore"):
+        return identifiers(path, _content(path)) if head else {}
+    return {}
 
 
 def check_extent(path: Path, plane: int, frames: int, bytes_each: int) -> None:

@@ -17,6 +17,7 @@ from harness.errors import InputError
 from harness.formats.table import Table
 from harness.items.datasets import Dataset, picked_out
 from harness.items.kinds import ItemKind
+from harness.progress import Progress
 
 
 @dataclass(frozen=True)
@@ -35,9 +36,12 @@ class Roles:
     clock_drift: float = 0
     guess: Collection[str] = ()
     """Those of `group` and `site` for which any column that looks the part will do."""
+    progress: Progress = field(default_factory=Progress)
 
 
-def benchmark_overlap(benchmark: Benchmark, a: Dataset, b: Dataset) -> Overlap:
+def benchmark_overlap(
+    benchmark: Benchmark, a: Dataset, b: Dataset, progress: Progress | None = None
+) -> Overlap:
     """Further data is held only to what was declared: two sites may both number patients from 1."""
     splits = a.name == "train" and b.name == "test"
 
@@ -53,6 +57,7 @@ def benchmark_overlap(benchmark: Benchmark, a: Dataset, b: Dataset) -> Overlap:
         group_pattern=benchmark.group_pattern,
         clock_drift=benchmark.clock_drift,
         guess=[role for role in ("group", "site") if splits and benchmark.unsaid(role)],
+        progress=progress or Progress(),
     )
     named = benchmark.model_dump(include={"group", "site", "device", *["time"] * splits})
     roles = replace(roles, **{role: name for role, name in named.items() if common(name)})
@@ -84,7 +89,9 @@ def read_overlap(train: Table, test: Table, roles: Roles, candidates: Sequence[s
     identities = [name for name in identities if not roles.kinds.get(name, ItemKind()).external]
     apart, kinds = set(map(test.column, identities)), dict.fromkeys(roles.kinds.values())
     searches = (
-        kind.near_copies(train, test, [name for name in roles.kinds if roles.kinds[name] == kind])
+        kind.near_copies(
+            train, test, [name for name in roles.kinds if roles.kinds[name] == kind], roles.progress
+        )
         for kind in kinds
     )
     return Overlap(

@@ -3,12 +3,13 @@
 from harness.config.benchmark import Benchmark
 from harness.formats.table import Table
 from harness.items.kinds.file import File
+from harness.items.kinds.image import Image
 from harness.items.kinds.interface import ItemKind
 from harness.items.kinds.text import Text
 
 __all__ = ["KINDS", "ItemKind", "kinds_of"]
 
-KINDS: tuple[type[ItemKind], ...] = (Text, File)
+KINDS: tuple[type[ItemKind], ...] = (Text, File, Image)
 """Where two claim one column, the later has it."""
 
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import ClassVar
 
 from harness.config.benchmark import Benchmark
 from harness.errors import InputError
@@ -20,9 +21,9 @@ class File(ItemKind):
     # An audit asks several times, and the files may run to many gigabytes.
     _digests: dict[Path, str] = field(default_factory=dict, init=False, repr=False, compare=False)
     external = True
-    blind_spot = (
+    blind_spot: ClassVar[tuple[str, str] | None] = (
         "Input files were compared byte for byte, so an edited copy would be missed.",
-        "Compare them with a tool for their format.",
+        "For images, run `pip install 'benchvet[images]'`. Other formats need a tool of their own.",
     )
 
     @classmethod

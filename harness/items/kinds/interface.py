@@ -8,6 +8,7 @@ from typing import ClassVar
 from audit.leakage.repeats import NearCopies
 from harness.config.benchmark import Benchmark
 from harness.formats.table import Table
+from harness.progress import Progress
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,17 @@ class ItemKind:
         """Put in `folder` what a run needs, and give the cells it sees, or None for their own."""
         return None
 
-    def near_copies(self, train: Table, test: Table, columns: Sequence[str]) -> NearCopies | None:
+    def near_copies(
+        self, train: Table, test: Table, columns: Sequence[str], progress: Progress
+    ) -> NearCopies | None:
         """The search for edited copies. None leaves them to the comparison of whole rows."""
+        return None
+
+    def show(
+        self, table: Table, column: str, row: int, part: tuple[int, int] | None = None
+    ) -> str | None:
+        """A picture of one item for a report, as a JPEG in base 64. None if it has none.
+
+        `part` picks a slice of a volume, by an axis and a place along it.
+        """
         return None

@@ -7,6 +7,7 @@ from audit.leakage.repeats import NearCopies, prose_search
 from harness.config.benchmark import Benchmark
 from harness.formats.table import Table
 from harness.items.kinds.interface import ItemKind
+from harness.progress import Progress
 
 
 class Text(ItemKind):
@@ -14,6 +15,8 @@ class Text(ItemKind):
     def claim(cls, benchmark: Benchmark, table: Table) -> Mapping[str, ItemKind]:
         return dict.fromkeys(benchmark.text, cls())
 
-    def near_copies(self, train: Table, test: Table, columns: Sequence[str]) -> NearCopies:
+    def near_copies(
+        self, train: Table, test: Table, columns: Sequence[str], progress: Progress
+    ) -> NearCopies:
         both = [read_column([*train.text(name), *test.text(name)]) for name in columns]
         return prose_search(both, len(train))

@@ -1,0 +1,1 @@
+"""Edited copies among images: cheap candidates, then verification on their pixels."""

@@ -1,0 +1,1 @@
+"""Compares sets of image files: finds them, decodes each once, and uses every core."""
