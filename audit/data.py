@@ -1,7 +1,7 @@
 """A data set as the measures see it, with nothing of the file that it came from."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Protocol, Self
 
 import numpy as np
@@ -45,6 +45,8 @@ class Split:
     groups: tuple[str, ...] | None
     input_columns: tuple[str, ...]
     """Every header but the id, the label and the hidden columns."""
+    inflation: float = field(default=1, kw_only=True)
+    """The factor on the variance of a comparison, where the answers come from folds."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -54,4 +56,5 @@ class Split:
         return self.table.frame[list(self.input_columns)]
 
     def score(self, rule: Rule, runs: Runs) -> tuple[Scored, ...]:
-        return tuple(score(rule, self.labels, run, self.groups) for run in runs)
+        scored = (score(rule, self.labels, run, self.groups) for run in runs)
+        return tuple(replace(one, inflation=self.inflation) for one in scored)

@@ -101,4 +101,4 @@ class Scoresheet:
         return np.array(self.cache.each(terms, self.stored, measure, float))
 
     def _terms(self, *more: object) -> object:
-        return astuple(self.rule), self.data.labels, self.data.groups, more
+        return astuple(self.rule), self.data.labels, self.data.groups, self.data.inflation, more

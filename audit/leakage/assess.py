@@ -55,7 +55,7 @@ def assess_splits(
         leakage = with_images(leakage, overlap.images, labels, notes, rest, shown=public)
     # Many benchmarks come from one site, and claim nothing about others.
     note_leakage(leakage, overlap, notes, "the benchmark's `{}`".format, places="info")
-    worth = _worth_by_rows(rule, test, runs, overlap.leaked)
+    worth = worth_by_rows(rule, test, runs, overlap.leaked)
     worth = worth or reference_worth(overlap, rule, (*train.labels, *test.labels), notes)
     return notes.checked(leakage.model_copy(update={"unavailable": given, "worth": worth}))
 
@@ -184,7 +184,7 @@ def reference_worth(
     return None
 
 
-def _worth_by_rows(rule: Rule, test: Split, runs: Runs, leaked: Sequence[int]) -> LeakEffect | None:
+def worth_by_rows(rule: Rule, test: Split, runs: Runs, leaked: Sequence[int]) -> LeakEffect | None:
     others = sorted(set(range(len(test))) - set(leaked))
     if not runs or min(len(leaked), len(others)) < _FEWEST_ROWS:
         return None

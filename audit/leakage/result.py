@@ -57,6 +57,9 @@ class Leakage(Value):
     """The column that was taken for the `group` or the `site`, where none was named."""
     leaked_rows: int = 0
     """Test rows with a shared subject, or repeated beyond chance."""
+    leaked_by_fold: tuple[int, ...] = ()
+    """The same for each fold of a cross-validation, against its own training rows. Counts of test
+    rows are then sums over the folds, and counts of training rows or sites the largest."""
     compared: tuple[str, ...] = ()
     """The columns in which repeats were sought, up to the first hundred."""
     worth: LeakEffect | None = None

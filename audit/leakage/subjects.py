@@ -33,8 +33,12 @@ def subject_column(table: Cells, among: Iterable[str]) -> str | None:
     return None
 
 
+def names_a_site(header: str) -> bool:
+    return bool(_SITE.fullmatch(header.strip().casefold()))
+
+
 def site_column(table: Cells, among: Iterable[str]) -> str | None:
-    named = (name for name in among if _SITE.fullmatch(name.strip().casefold()))
+    named = (name for name in among if names_a_site(name))
     return next(
         (name for name in named if 0 < len(set(table.text(name)) - {""}) <= len(table) / 2), None
     )

@@ -39,6 +39,8 @@ class Scored:
     statistic: Statistic
     constant: bool = False
     """It stands for a constant prediction."""
+    inflation: float = 1
+    """The factor on the variance of a comparison, where folds shared their training rows."""
 
     @property
     def defined(self) -> bool:

@@ -8,7 +8,6 @@ from audit.data import Runs, Split
 from audit.findings import Checked, Notes
 from audit.metrics.catalogue import METRICS
 from audit.metrics.rule import LabelError, Rule
-from audit.metrics.scored import score
 from audit.report.withhold import SMALLEST_GROUP
 from audit.reuse.decision import decide, judge
 from audit.reuse.result import Condition, PlanOutcome
@@ -108,10 +107,7 @@ def _conditions(
 ) -> Iterator[Condition]:
     rule, higher = replace(done.rule, metric=plan.metric), METRICS[plan.metric].higher_is_better
     test = partial(judge, higher_is_better=higher, candidates=len(plan.candidates) or 1)
-    runs, theirs = (
-        [score(rule, data.labels, run, data.groups) for run in side]
-        for side in (done.runs, done.comparator_runs)
-    )
+    runs, theirs = (data.score(rule, side) for side in (done.runs, done.comparator_runs))
     if wanted.at_least is not None:
         found = estimate(runs)
         yield test("at_least", plan.split, wanted.at_least, found.value, found.interval)

@@ -9,6 +9,7 @@ from audit.claims.result import Claims, Stated, Transfer
 from audit.contamination.result import Contamination
 from audit.field.result import FieldEvidence
 from audit.findings import Finding
+from audit.folds.result import CrossValidation, FoldScore, Regrouped
 from audit.leakage.result import Leakage
 from audit.metrics.catalogue import MetricName
 from audit.report.run import Manifest, RunRecord
@@ -148,6 +149,11 @@ class Report(Value):
     run: RunRecord | None = None
     manifest: Manifest | None = None
     inputs: tuple[InputFile, ...] = ()
+    folds: Annotated[tuple[FoldScore, ...], FromCheck] = ()
+    """Empty unless it is a cross-validation, whose `score` pools their predictions."""
+    cross_validation: Annotated[CrossValidation | None, FromCheck] = None
+    regrouped: Annotated[Regrouped | None, FromCheck] = None
+    """Only where the folds split a subject."""
     contamination: Annotated[Contamination | None, FromCheck] = None
     leakage: Annotated[Leakage | None, FromCheck] = None
     reuse: Annotated[Reuse | None, FromCheck] = None

@@ -20,7 +20,7 @@ WORDS = tomllib.loads(files("audit.report").joinpath("wording.toml").read_text("
 
 _SHOWN = [name for name in CHECK_NAMES if files("audit").joinpath(name, "section.html").is_file()]
 SECTIONS = tuple(
-    dict.fromkeys(("findings", "score", "reproduction", "evidence", *_SHOWN, "manifest"))
+    dict.fromkeys(("findings", "score", "folds", "reproduction", "evidence", *_SHOWN, "manifest"))
 )
 _PLAIN_ACCURACY = ("mean_score", "score", "acc", "correct", "is_correct")
 _MOOT = "Nothing is needed."
@@ -63,7 +63,9 @@ class Gap:
 
 
 def sections(report: Report) -> tuple[str, ...]:
-    return ("tasks", "findings", "unchecked") if report.tasks else SECTIONS
+    if report.tasks:
+        return "tasks", "findings", "unchecked"
+    return tuple(section for section in SECTIONS if section != "folds" or report.folds)
 
 
 def topic(section: str) -> str:
@@ -139,6 +141,8 @@ def about_the_score(report: Report) -> str:
 def claim_sentence(report: Report) -> str:
     submission, benchmark = report.submission, report.benchmark
     claim, parts = submission.claim, []
+    if report.regrouped:
+        return f"“{submission.name}” on {benchmark.name}: {report.regrouped.headline}."
     if claim.score is not None:
         parts.append(f"to score {claimed(report)}")
     if claim.at_least is not None:
@@ -181,7 +185,10 @@ def headline_scores(report: Report) -> list[Row]:
         return [*rows, Row(score_origin(report), "no score")]
     rows.append(Row(score_origin(report), scale.score(score.value), score.value, score.interval))
     reuse = report.reuse
-    if reuse is None or (chosen := reuse.applicable).estimate is None:
+    if report.regrouped:
+        again, name = report.regrouped.score, f"On {report.regrouped.on}"
+        rows.append(Row(name, scale.score(again.value), again.value, again.interval, "adjusted"))
+    elif reuse is None or (chosen := reuse.applicable).estimate is None:
         absent = "withheld" if "reuse.estimate" in report.withheld else "not checked"
         rows.append(Row("Adjusted for test-set reuse", absent))
     elif chosen.consultations > 1:

@@ -20,6 +20,7 @@ class Failure(Value):
     reason: str
     data: str | None = None
     """The data set being answered. Null when no run began."""
+    fold: int | None = None
     seed: int | None = None
 
 
@@ -37,6 +38,8 @@ class Timing(Value):
     """One execution of the submission's command."""
 
     data: str
+    fold: int | None = None
+    """Counting from 1, in a cross-validation."""
     seed: int
     repeat: bool = False
     seconds: float

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from audit.claims.result import Claims, Verdict
 from audit.claims.wording import reason
 from audit.findings import CATALOGUE, Finding
+from audit.folds.withhold import label_free, unscored, without_small_parts
 from audit.report.model import Report
 from audit.reuse.result import Reuse
 from audit.score.result import LabelScore, Score, Subgroup
@@ -26,7 +27,16 @@ _BY_FEEDBACK = (
     "saturation",
     "transfers",
 )
-_LABEL_FREE_CHECKS = ("contamination", "leakage", "run", "manifest", "field", "claims")
+_OF_FOLDS = ("folds.score", "cross_validation.subjects", "regrouped")
+_LABEL_FREE_CHECKS = (
+    "contamination",
+    "leakage",
+    "run",
+    "manifest",
+    "field",
+    "claims",
+    "cross_validation.out_of_fold",
+)
 
 V = TypeVar("V", bound=Value)
 
@@ -64,8 +74,9 @@ def _cleared(part: Any) -> Any:
 
 def _without_small_groups(report: Report) -> Report:
     """A score on a handful of items is close to their per-item results."""
-    changes: dict[str, Any] = {}
-    withheld = []
+    changes, withheld = without_small_parts(
+        report.folds, report.cross_validation, report.regrouped, SMALLEST_GROUP
+    )
     if (score := report.score) and (kept := tuple(_large(score.subgroups))) != score.subgroups:
         changes["score"] = score.model_copy(update={"subgroups": kept})
         withheld.append("score.subgroups")
@@ -86,7 +97,7 @@ def _without_small_groups(report: Report) -> Report:
         changes["leakage"] = report.leakage.model_copy(update={"worth": None})
         withheld.append("leakage.worth")
     return report.model_copy(
-        update={**changes, "withheld": (*report.withheld, *dict.fromkeys(withheld))}
+        update={**changes, "withheld": tuple(dict.fromkeys((*report.withheld, *withheld)))}
     )
 
 
@@ -129,7 +140,9 @@ def _without_feedback(report: Report, shown: float | None) -> Report:
                 and not skipped.check.startswith(_BY_FEEDBACK)
             )
         ),
-        withheld=_BY_FEEDBACK,
+        withheld=_BY_FEEDBACK + _OF_FOLDS * bool(report.folds),
+        folds=unscored(report.folds),
+        cross_validation=label_free(report.cross_validation),
         contamination=scan and scan.model_copy(update={"effect": None}),
         leakage=leakage and leakage.model_copy(update={"worth": None}),
         reuse=report.reuse and _counts(report.reuse),

@@ -15,11 +15,8 @@ def note_runner(runner: RunnerName, notes: Notes) -> None:
 
 
 def note_failure(failure: Failure, log: str, notes: Notes) -> None:
-    where = (
-        ""
-        if failure.seed is None
-        else f" It was answering {failure.data} with seed {failure.seed}."
-    )
+    data = f"fold {failure.fold} of {failure.data}" if failure.fold else failure.data
+    where = "" if failure.seed is None else f" It was answering {data} with seed {failure.seed}."
     detail = "\n".join(log.strip().splitlines()[-20:])[-2000:]
     notes.flag(failure.code, failure.reason + where, detail=detail or None)
 

@@ -27,6 +27,8 @@ class Spread:
     groups: int
     step: float
     """What one item is worth, where items are independent and right or wrong. Otherwise 0."""
+    inflation: float = 1
+    """The factor on the variance of a difference, where folds shared their training rows."""
 
     @cached_property
     def of_differences(self) -> Floats:
@@ -39,7 +41,7 @@ class Spread:
         own = self.covariance.diagonal()
         apart = own[rows, None] + own[columns]
         paired = apart - 2 * self.covariance[np.ix_(rows, columns)]
-        return np.where(paired > 1e-10 * apart, paired, 0)
+        return np.where(paired > 1e-10 * apart, self.inflation * paired, 0)
 
     def among(self, chosen: Codes) -> "Spread":
         return replace(self, covariance=self.covariance[np.ix_(chosen, chosen)])
@@ -67,7 +69,7 @@ def spread_of(summaries: Iterable[Summary]) -> Spread | None:
     covariance *= (groups - 1) / groups
     # Seeds add variance that no other submission shares.
     np.fill_diagonal(covariance, np.maximum(covariance.diagonal(), totals))
-    return Spread(covariance, groups, 0)
+    return Spread(covariance, groups, 0, one.inflation)
 
 
 def compare(results: Results, a: int, b: int) -> Comparison:
@@ -85,6 +87,7 @@ def compare(results: Results, a: int, b: int) -> Comparison:
     found = difference(first, second)
     runs = (*readers(first), *readers(second))
     exact = len(runs) == 2 and all(run.successes is not None for run in runs)
+    exact = exact and runs[0].inflation == 1
     method = "sign_test" if exact and runs[0].n_groups == runs[0].n else "jackknife"
     tested = {
         "interval": found.interval,
@@ -108,7 +111,8 @@ def near_identical(results: Results, spread: Spread, rows: Codes) -> Mask:
     unrelated = own[rows, None] + own + offset
     # Two submissions that solve almost everything, or almost nothing, agree without being related.
     telling = unrelated > _TWIN_EVIDENCE * spread.step**2
-    twins = (spread.between(rows, every) + offset <= _TWIN_SHARE * unrelated) & telling
+    apart = spread.between(rows, every) / spread.inflation
+    twins = (apart + offset <= _TWIN_SHARE * unrelated) & telling
     others: Mask = twins & (rows[:, None] != every)
     return others & (spread.groups >= _TWIN_EVIDENCE)
 

@@ -117,7 +117,7 @@ def _normal_scores(spread: Spread, chosen: Codes) -> tuple[_Singles, _Singles]:
     among = spread.among(chosen)
     errors = np.sqrt(among.of_differences)
     unit = errors.max() or 1
-    sizes, axes = np.linalg.eigh(among.covariance / unit**2)
+    sizes, axes = np.linalg.eigh(among.inflation * among.covariance / unit**2)
     normals = np.random.default_rng(0).standard_normal((len(sizes), _DRAWS))
     draws = (axes * np.sqrt(sizes.clip(0))) @ normals
     weights = np.divide(unit, errors, out=np.zeros_like(errors), where=errors > 0)

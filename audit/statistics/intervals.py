@@ -100,7 +100,7 @@ def difference(
     if spread is None:
         return Difference(difference=gap)
     binary = all(run.successes is not None for run in (*a, *b))
-    if binary and len(a) == len(b) == 1 and spread.groups == _trials(a[0]):
+    if binary and len(a) == len(b) == a[0].inflation == 1 and spread.groups == _trials(a[0]):
         return _discordant(a[0], b[0], math.sqrt(spread.total))
     bounded = all(run.unit_range for run in (*a, *b))
     if not spread.total:

@@ -28,6 +28,7 @@ class Summary(Struct, frozen=True, array_like=True, gc=False):
     """The value with each group left out in turn."""
     item_scores: bytes | None
     """One a row, where the value is their mean."""
+    inflation: float = 1
 
 
 def summarise(runs: Sequence[Scored]) -> Summary:
@@ -42,6 +43,7 @@ def summarise(runs: Sequence[Scored]) -> Summary:
         variance=None if spread is None else spread.total,
         left_out=_mean([run.jackknife() for run in distinct]),
         item_scores=None if any(row is None for row in cells) else _mean(cells),
+        inflation=runs[0].inflation,
     )
 
 

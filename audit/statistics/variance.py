@@ -68,7 +68,8 @@ def variance(runs: Sequence[Scored], others: Sequence[Scored] = ()) -> Variance 
     )
     # What is left of two equal sums, or of a constant's jackknife, is rounding error.
     noise = 1e-12 * sum(float((side**2).sum()) for side in sides) + (1e-12 * runs[0].value) ** 2
-    return Variance(seeds, data if data > noise else 0.0, groups)
+    inflation = max(run.inflation for run in (*runs, *others)) if others else 1
+    return Variance(seeds, inflation * data if data > noise else 0.0, groups)
 
 
 def _deviations(runs: Sequence[Scored]) -> Floats:

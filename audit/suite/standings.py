@@ -44,7 +44,8 @@ def rank_suite(suite: Suite, names: Sequence[str], tasks: Iterable[Sequence[Summ
         known = list(filter(None, spreads))
         # The tasks' items are sampled apart, so their covariances add.
         parts = (
-            slope**2 * one.covariance for slope, one in zip(weighting.slopes, known, strict=True)
+            slope**2 * one.inflation * one.covariance
+            for slope, one in zip(weighting.slopes, known, strict=True)
         )
         whole = Spread(sum(parts, np.zeros((len(names),) * 2)), sum(one.groups for one in known), 0)
         ranges = rank_ranges(merits, whole)

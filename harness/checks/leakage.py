@@ -3,6 +3,8 @@
 from functools import cached_property
 
 from audit.findings import Checked
+from audit.folds.leakage import FoldLeaks, Sides, compare_folds
+from audit.folds.plan import REGROUPED
 from audit.leakage.assess import assess_splits
 from audit.leakage.overlap import Overlap
 from audit.leakage.result import Leakage
@@ -13,7 +15,7 @@ from harness.items.overlap import benchmark_overlap
 class LeakageCheck(Check[Leakage | None]):
     def validate(self) -> None:
         """Read every subject, time and file that is compared."""
-        self._overlap  # noqa: B018
+        self._folds or self._overlap  # noqa: B018
 
     def run(self, record: Record) -> Checked[Leakage | None]:
         case, test = self.case, self.case.data.test
@@ -24,6 +26,9 @@ class LeakageCheck(Check[Leakage | None]):
         ungrouped = unlabelled if case.benchmark.unsaid("group") else []
         runs = record.answers.get("test", ())
         case.progress.step("Comparing the splits")
+        if self._folds:
+            again = REGROUPED in record.answers
+            return self._folds.assess(case.rule, test, runs, given, ungrouped, regrouped=again)
         return assess_splits(
             self._overlap,
             case.rule,
@@ -33,6 +38,17 @@ class LeakageCheck(Check[Leakage | None]):
             given,
             ungrouped,
             public=case.benchmark.visibility == "public",
+        )
+
+    @cached_property
+    def _folds(self) -> FoldLeaks | None:
+        benchmark, data = self.case.benchmark, self.case.data
+        if data.folding is None:
+            return None
+        return compare_folds(
+            Sides(one.train, one.test, benchmark_overlap(benchmark, one.train, one.test))
+            for one in map(data.of_fold, data.folding.folds)
+            if one.train
         )
 
     @cached_property

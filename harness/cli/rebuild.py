@@ -100,6 +100,8 @@ def inputs(
         show_notes(result.findings, ())
         if result.path:
             say(f"Wrote {result.n:,} unlabelled items to {result.path}.")
+            if result.folds:
+                say(f"Wrote the fold of each id to {result.folds}.")
             say(f"The ledger records that team {team} has them. No consultation was spent.")
         else:
             say("Nothing was written.")
@@ -159,7 +161,11 @@ def replay(
     if as_json:
         show_json(result)
     else:
-        rows = [(r.data, str(r.seed), f"{r.n:,}", f"{r.differences:,}") for r in result.runs]
+        names = [f"{r.data}, fold {r.fold}" if r.fold else r.data for r in result.runs]
+        rows = [
+            (name, str(r.seed), f"{r.n:,}", f"{r.differences:,}")
+            for name, r in zip(names, result.runs, strict=True)
+        ]
         show_table(("Data", "Seed", "Items", "Differ"), rows)
         show_notes(result.findings, ())
         gave = "gave" if result.identical else "did not give"

@@ -66,13 +66,19 @@ def _figures(report: Report) -> list[tuple[str, str, str]]:
     if score:
         digits = report.benchmark.digits
         about = f"{main_metric(report)} on {score.n:,} items"
+        about += f" in {len(report.folds):,} folds" * bool(report.folds)
         if score.interval:
             about += f", 95% interval {figure(score.interval[0])} to {figure(score.interval[1])}"
         elif report.benchmark.feedback != "full":
             about += f", as `feedback: {report.benchmark.feedback}` shows it"
         rows.append(("Score", figure(score.value, 3 if digits is None else digits), about))
+    if again := report.regrouped:
+        about = f"on {again.on}, with folds by subject"
+        if span := again.score.interval:
+            about += f", 95% interval {figure(span[0])} to {figure(span[1])}"
+        rows.append(("Regrouped", figure(again.score.value), about))
     chosen = reuse and reuse.applicable
-    if chosen and chosen.estimate is not None and chosen.consultations > 1:
+    if not again and chosen and chosen.estimate is not None and chosen.consultations > 1:
         about = f"for {chosen.consultations:,} evaluations on the test set"
         rows.append(("Adjusted", figure(chosen.estimate), about))
     if scan and scan.found is not None:

@@ -2,9 +2,10 @@
 
 import shutil
 import tarfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from audit.findings import Finding, Notes, under_policy
 from audit.metrics.catalogue import METRICS
@@ -18,6 +19,7 @@ from harness.commands.inputs import record_exposure
 from harness.config.submission import FILE_NAME
 from harness.errors import HarnessError, InputError
 from harness.execution.bundle import INDEX, AnswerColumns, Bundle, BundledData
+from harness.execution.folds import runs_on
 from harness.execution.preparation import Preparation
 from harness.execution.session import open_session
 from harness.items.blinding import asked_sets
@@ -47,6 +49,10 @@ def export_bundle(case: Case, runner: RunnerName, path: Path) -> Exported:
     if case.submission.prints and benchmark.visibility == "private":
         problem = "prints: the bundle would hold the test labels, and they are private."
         raise InputError(case.folder / FILE_NAME, f"{problem} Use `writes`, or make them public.")
+    if benchmark.folds and benchmark.visibility == "private":
+        problem = "the folds' training rows would hold the labels, and they are private."
+        where = f"benchmarks.{case.submission.benchmark}.folds"
+        raise InputError(case.project.path, f"{where}: {problem} Set `visibility: public`.")
     if path.exists():
         raise InputError(path, "already exists. Remove it, or choose another --out.")
     notes = Notes()
@@ -80,11 +86,12 @@ def _shows_labels(case: Case) -> bool:
 def _write(prepared: Preparation, response: Response, path: Path) -> None:
     case, environment = prepared.case, prepared.workspace.folder()
     prepared.runner.save(prepared.environment, prepared.lock, environment)
-    names = [name for name in asked_sets(case.data) if name in (response.answers or ["test"])]
-    job = prepared.job("test", case.submission.seeds[0])
+    parts = list(_parts(prepared, response))
+    job = parts[0][1].job("test", case.submission.seeds[0])
+    version: Literal[1, 2] = 2 if case.submission.writes or case.submission.prints else 1
     columns = AnswerColumns.of(case.benchmark.reading_rule(case.rule))
     bundle = Bundle(
-        version=3 if columns else 2 if case.submission.writes or case.submission.prints else 1,
+        version=3 if columns or case.data.folding else version,
         submission=case.submission.name,
         fingerprint=response.fingerprint,
         runner=prepared.runner.name,
@@ -96,13 +103,13 @@ def _write(prepared: Preparation, response: Response, path: Path) -> None:
         bounded=METRICS[case.benchmark.metric].bounded,
         limits=case.benchmark.limits,
         gpus=case.benchmark.containers.gpus,
-        data=tuple(_describe(prepared, response, name) for name in names),
+        data=tuple(data for data, _, _ in parts),
         manifest=response.manifest,
     )
     index = prepared.workspace.folder() / INDEX
     index.write_text(bundle.model_dump_json(), "utf-8")
     contents = {INDEX: index, "code": prepared.code.folder, "environment": environment}
-    contents |= {f"inputs/{n}": prepared.blinded[name].folder for n, name in enumerate(names)}
+    contents |= {f"inputs/{n}": own.blinded[name].folder for n, (_, own, name) in enumerate(parts)}
     if prepared.assets.folder:
         contents["assets"] = prepared.assets.folder
     draft = index.with_name("bundle.tar")
@@ -111,6 +118,26 @@ def _write(prepared: Preparation, response: Response, path: Path) -> None:
             tar.add(source, name)
     path.parent.mkdir(parents=True, exist_ok=True)
     shutil.move(draft, path)
+
+
+def _parts(
+    prepared: Preparation, response: Response
+) -> Iterator[tuple[BundledData, Preparation, str]]:
+    """Each set of inputs: its entry, what stages it, and the name that it has there."""
+    data, answers = prepared.case.data, response.answers
+    if data.folding is None:
+        for name in asked_sets(data):
+            if name in (answers or ["test"]):
+                yield _describe(prepared, response, name), prepared, name
+        return
+    for name, runs in answers.items():
+        for number, splits in enumerate(runs_on(data, name), 1):
+            own, further = prepared.on(splits, prepared.workspace), data.further.get(name)
+            place = {item: row for row, item in enumerate((further or data.test).ids)}
+            given = tuple(run.take([place[item] for item in splits.test.ids]) for run in runs)
+            entry = _describe(own, replace(response, answers={"test": given}), "test")
+            facts = {"name": name, "fold": None if further else number}
+            yield entry.model_copy(update=facts), own, "test"
 
 
 def _describe(prepared: Preparation, response: Response, name: str) -> BundledData:

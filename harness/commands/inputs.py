@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pandas as pd
+
 from audit.findings import Finding, Notes, under_policy
 from audit.label_leaks.assess import note_giveaways
 from audit.reuse.result import ChainHead
@@ -23,6 +25,8 @@ class Exposure(Value):
     n: int
     path: str | None = None
     """Null when nothing was written, because an input gives the label away."""
+    folds: str | None = None
+    """Of a cross-validation: the file that gives each id's fold."""
     ledger: ChainHead | None = None
     findings: tuple[Finding, ...] = ()
 
@@ -35,9 +39,10 @@ def export_inputs(project: Project, name: str, data: str, team: str, folder: Pat
         raise InputError("--data", f"{name} has no data named {data!r}. Known: {', '.join(asked)}.")
     dataset, as_json = asked[data], asked[data].table.is_json
     path = folder / ("test.jsonl" if as_json else "test.csv")
-    if path.exists():
+    folding, folds = splits.folding if data == "test" else None, folder / "folds.csv"
+    for taken in filter(Path.exists, [path, folds] if folding else [path]):
         raise InputError(
-            path, "already exists, and may be the labelled file. Choose another --out."
+            taken, "already exists, and may be the labelled file. Choose another --out."
         )
     notes = Notes()
     for one in each_label(benchmark, dataset):
@@ -51,7 +56,11 @@ def export_inputs(project: Project, name: str, data: str, team: str, folder: Pat
     head = record_exposure(project, name, dataset, team)
     key = project.keyed_hash("inputs", digest([name, team]).encode())
     Blinder(benchmark, key, as_json).write_test(dataset, folder, own_ids=True)
-    return unsent.model_copy(update={"path": str(path), "ledger": head})
+    if folding:
+        table = pd.DataFrame({"id": folding.whole.ids, "fold": folding.names(folding.folds)})
+        table.to_csv(folds, index=False, lineterminator="\n")
+    sent = {"path": str(path), "folds": str(folds) if folding else None, "ledger": head}
+    return unsent.model_copy(update=sent)
 
 
 def record_exposure(project: Project, name: str, dataset: Dataset, team: str) -> ChainHead:

@@ -77,6 +77,10 @@ def _rehearse(
     benchmark = project.benchmark(submission.benchmark, asked_by=folder / FILE_NAME)
     if not submission.rerunnable:
         data = load_splits(benchmark)
+    elif benchmark.folds:
+        data = load_splits(benchmark)
+        assert data.folding
+        data = data.of_fold(data.folding.folds[0])
     elif benchmark.train is None:
         raise InputError(
             project.path,
@@ -138,11 +142,14 @@ def _tried(
     else:
         scored = case.data.test.score(case.rule, given)
         note_unextracted(case.rule, given[0], notes)
-        missing, score = scored[0].missing, estimate(scored).value if ran else None
+        missing = scored[0].missing
+        score = estimate(scored).value if ran and not case.benchmark.folds else None
     may_slip = not response.transcribed if response else not case.benchmark.scorer
     if may_slip and (fault := all_unusable(case.rule, case.data.test, given[0])):
         note_failure(Failure(code="invalid-output", reason=fault[0]), fault[1], notes)
-    if ran and score is None:
+    if ran and case.benchmark.folds:
+        notes.skip("score", "A score on a fold is a consultation.", "Use `benchvet audit`.")
+    elif ran and score is None:
         notes.skip("score", "The rows held back lack a class.", "Add training rows.")
     note_unanswered(missing, len(case.data.test), notes)
     return missing, score

@@ -33,6 +33,7 @@ MAX_ENTRIES = 10_000_000
 
 class ReplayedRun(Value):
     data: str
+    fold: int | None = None
     seed: int
     n: int
     differences: int
@@ -131,10 +132,14 @@ def _replay(
                 columns = {"id": data.ids} | {n: part(given.values, n) for n in rule.labels}
                 columns["prediction"] = None
             table = pd.DataFrame(columns).explode("prediction")
+            if data.fold:
+                earlier = [pd.read_csv(kept, dtype=str, na_filter=False)] if data.fold > 1 else []
+                table = pd.concat([*earlier, table.assign(fold=data.fold)])
             table.dropna(axis=1, how="all").to_csv(kept, index=False)
         runs.append(
             ReplayedRun(
                 data=data.name,
+                fold=data.fold,
                 seed=seed,
                 n=len(data.ids),
                 differences=count_differences(expected, given),

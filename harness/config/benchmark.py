@@ -23,6 +23,7 @@ from harness.config.evidence import Further
 from harness.config.fields import (
     About,
     Data,
+    DataFile,
     FilePath,
     Many,
     Name,
@@ -32,6 +33,7 @@ from harness.config.fields import (
     shorthand,
     suggestion,
 )
+from harness.config.folds import Folds, check_folds, with_roles
 from harness.config.looks import BudgetEntry, ReserveEntry
 from harness.config.program import Program, first_test
 from harness.config.prompt import Prompt
@@ -113,6 +115,8 @@ class Benchmark(Section):
 
     test: Data
     train: Data | None = None
+    folds: Folds | None = None
+    """Makes it a cross-validation, in which `test` is all the data."""
     further: dict[Name, Further] = {}
     files: Files | None = None
     id: str | None = None
@@ -188,6 +192,11 @@ class Benchmark(Section):
             return given
         return {**given, "label": first_test(given["program"], given.get("prompt"))}
 
+    @model_validator(mode="before")
+    @classmethod
+    def _roles_of_folds(cls, given: Any) -> Any:
+        return with_roles(given)
+
     @model_validator(mode="after")
     def _can_score_samples(self) -> Self:
         own, metric = self.rule(), METRICS[self.metric]
@@ -214,6 +223,8 @@ class Benchmark(Section):
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:
+        if self.folds:
+            check_folds(self)
         if taken := [name for name in self.further if name in RESERVED_SPLITS]:
             raise ValueError(f"further: the name {taken[0]!r} is taken. Choose another.")
         if self.score_by == "group" and self.group is None:
@@ -242,6 +253,11 @@ class Benchmark(Section):
         """Every metric that it uses, its own first."""
         others = (other.metric for other in self.conventions.values() if other.metric)
         return (self.metric, *self.also, *others)
+
+    @property
+    def training(self) -> DataFile | None:
+        """The file that a run's training rows come from."""
+        return self.test if self.folds else self.train
 
     def unsaid(self, key: str) -> bool:
         """Whether the key was left out, which a null says that it was not."""

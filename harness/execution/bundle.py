@@ -20,6 +20,8 @@ class BundledData(Value):
     """One data set, in the order of its opaque ids. The nth has its inputs in `inputs/n`."""
 
     name: Name
+    fold: int | None = None
+    """Counting from 1. A cross-validation has an entry for each fold, under one name."""
     opaque_ids: tuple[str, ...]
     ids: tuple[str, ...]
     labels: tuple[str, ...] | None
@@ -53,7 +55,7 @@ class AnswerColumns(Value):
 
 class Bundle(Value):
     version: Literal[1, 2, 3] = 1
-    """2 with `writes` or `prints` and 3 with `columns`, which an earlier release would misread."""
+    """2 with `writes` or `prints`, 3 with `columns` or folds: an earlier release would misread."""
     submission: str
     fingerprint: str
     runner: RunnerName

@@ -42,6 +42,10 @@ def describe_case(case: Case, scorer_digest: str | None = None) -> Manifest:
     if submission.rerunnable:
         config |= benchmark.limits.model_dump(include={"memory", "cpus", "timeout", "processes"})
         config |= {"run": submission.run, "keep_order": benchmark.keep_order}
+    if benchmark.folds and (folding := case.data.folding):
+        dealt = digest([folding.names(folding.folds), folding.names(folding.regrouped)])
+        keys = benchmark.folds.model_dump(mode="json", exclude_defaults=True)
+        config |= {"folds": keys, "rows_of_folds": sealed(case, "folds", dealt)}
     labels = digest({name: dataset.labels for name, dataset in sets.items()})
     parts = {
         "inputs": digest({name: _inputs(dataset) for name, dataset in sets.items()}),

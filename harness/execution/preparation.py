@@ -2,9 +2,11 @@
 
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 from audit.findings import Notes
 from audit.metrics.predictions import Predictions
@@ -20,6 +22,7 @@ from harness.execution.outputs import Outputs
 from harness.hashing import digest
 from harness.intake.git import commit_date, revision
 from harness.items.blinding import Blinder, asked_sets, link_tree
+from harness.items.datasets import Splits
 from harness.runners.interface import DETERMINISM, Fault, Job, Lock, Recipe, Runner
 from harness.runners.notebook import command_of, tools_for
 from harness.runners.packages.store import package_hashes
@@ -138,6 +141,13 @@ class Preparation:
             link_tree(train, folder := self.workspace.folder())
             sets[name] = Blinded(folder, self.blinder(dataset.labels).write_test(dataset, folder))
         return sets
+
+    def on(self, data: Splits, workspace: Workspace) -> Self:
+        """The same code and environment, given other rows, which are staged in `workspace`."""
+        other = copy(self)
+        vars(other).pop("blinded", None)
+        other.case, other.workspace = replace(self.case, data=data), workspace
+        return other
 
     def job(self, data: str, seed: int) -> Job:
         command = command_of(str(self.case.submission.run), self.code)

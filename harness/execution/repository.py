@@ -41,9 +41,9 @@ class RepositoryPreparation(Preparation):
             for read in (reads.test if reads else ())
         ]
         self._train = [
-            expected(case, read, data.train.table, benchmark.train, label=True)
+            expected(case, read, data.training.table, benchmark.training, label=True)
             for read in (reads.train if reads else ())
-            if data.train and benchmark.train
+            if data.training and benchmark.training
         ]
         if not (writes or case.submission.prints or id_columns(benchmark, data.test.table)):
             self._test = list(map(_with_ids, self._test))

@@ -45,7 +45,14 @@ def _problem(case: Case, reads: Reads | None) -> str | None:
         )
     if submission.prints and (benchmark.reserve or benchmark.feedback != "full"):
         return "prints: it would get round the benchmark's `reserve` or `feedback`. Use `writes`."
-    if reads and reads.train and benchmark.train is None:
+    if submission.prints and benchmark.folds:
+        return "prints: folds are pooled from an answer for each row. Use `writes`."
+    if benchmark.folds and submission.trains and reads and not reads.train:
+        return (
+            "reads.train: benchvet makes the folds, and runs the code once for each. Name the "
+            "file from which it reads a fold's training rows."
+        )
+    if reads and reads.train and benchmark.training is None:
         return "reads.train: the benchmark has no training data. Remove the key."
     if reads and bool(reads.files) != bool(benchmark.files):
         if reads.files:

@@ -22,23 +22,31 @@ class Runs:
     notes: Notes
     timings: list[Timing] = field(default_factory=list)
     log: str = ""
+    called: str | None = None
+    """What a cross-validation calls the data that these runs know as `test`."""
+    fold: int | None = None
 
     def answer(self, data: str, seed: int, *, repeat: bool = False) -> Predictions | Failure:
         prepared, benchmark = self.prepared, self.prepared.case.benchmark
         job, rule = prepared.job(data, seed), benchmark.reading_rule(prepared.case.rule)
+        name = self.called or data
         try:
             with outputs_of(prepared.runner, prepared.environment, job, prepared.workspace) as left:
-                seconds = round(left.ending.seconds, 2)
-                self.timings.append(Timing(data=data, seed=seed, repeat=repeat, seconds=seconds))
+                took = round(left.ending.seconds, 2)
+                self.timings.append(
+                    Timing(data=name, fold=self.fold, seed=seed, repeat=repeat, seconds=took)
+                )
                 self.log = self.log or left.ending.log
                 return prepared.read(left, data, self.notes, rule)
         except Fault as fault:
-            return self.failed(fault, data, seed)
+            return self.failed(fault, name, seed)
 
     def failed(self, fault: Fault, data: str | None = None, seed: int | None = None) -> Failure:
         fault = self.prepared.explained(fault)
         self.log = fault.log.replace(str(self.prepared.workspace.cache), "…")
-        failure = Failure(code=fault.code, reason=fault.reason, data=data, seed=seed)
+        failure = Failure(
+            code=fault.code, reason=fault.reason, data=data, fold=self.fold, seed=seed
+        )
         note_failure(failure, self.log, self.notes)
         return failure
 

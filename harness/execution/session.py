@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from audit.findings import Notes
+from audit.folds.plan import REGROUPED
 from audit.metrics.predictions import Predictions
 from audit.report.run import Manifest, RunnerName
 from audit.runs.assess import note_runner
@@ -32,7 +33,8 @@ class Session:
         if self.scorer is None:
             return given
         self.case.progress.step("Running the benchmark's scorer")
-        return self.scorer.score(self.case.data.held_out[data], given)
+        sets = {REGROUPED: self.case.data.test, **self.case.data.held_out}
+        return self.scorer.score(sets[data], given)
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from importlib.util import find_spec
 
 from audit.cells import canonical, extract
 from audit.data import Runs, Split
+from audit.folds.plan import Fold, inflation
 from audit.metrics.catalogue import METRICS
 from audit.metrics.labels import known_classes
 from audit.metrics.rule import LabelError, Rule
@@ -17,6 +18,7 @@ from harness.errors import InputError
 from harness.formats.headless import read_headless
 from harness.formats.table import Table, read_table
 from harness.items.choices import read_choices
+from harness.items.folds import Folding, divide
 from harness.items.kinds import ItemKind, kinds_of
 from harness.items.labels import joined_labels, with_label_classes, with_per_class
 from harness.items.programs import require_problem, secret_columns, tests_as_labels
@@ -64,6 +66,18 @@ class Splits:
     further: Mapping[str, Dataset] = field(default_factory=dict)
     reserve: Dataset | None = None
     """Answered by every run and stored, but scored only by `benchvet unseal`."""
+    folding: Folding | None = None
+    """Of a cross-validation. `test` is then the rows that some fold answers, `train` the rest."""
+
+    @property
+    def training(self) -> Dataset | None:
+        """Every row that some run is trained on."""
+        return replace(self.folding.whole, name="train") if self.folding else self.train
+
+    def of_fold(self, fold: Fold) -> "Splits":
+        """All that the fold's run is given."""
+        assert self.folding
+        return Splits(self.folding.rows(fold.test, "test"), self.folding.rows(fold.train, "train"))
 
     @property
     def held_out(self) -> dict[str, Dataset]:
@@ -106,6 +120,20 @@ def each_label(benchmark: Benchmark, dataset: Dataset) -> list[Dataset]:
 
 
 def load_splits(benchmark: Benchmark) -> Splits:
+    splits = _as_given(benchmark)
+    if benchmark.folds is None:
+        return splits
+    folding = divide(benchmark, benchmark.folds, splits.test)
+    tested = folding.tested
+    return replace(
+        splits,
+        test=replace(folding.rows(tested, "test"), inflation=inflation(folding.folds)),
+        train=None if tested.all() else folding.rows(~tested, "train"),
+        folding=folding,
+    )
+
+
+def _as_given(benchmark: Benchmark) -> Splits:
     return Splits(
         test=load_dataset("test", benchmark.test, benchmark),
         train=load_dataset("train", benchmark.train, benchmark) if benchmark.train else None,

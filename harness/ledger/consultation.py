@@ -83,7 +83,7 @@ class Look:
             }
             now, drafts = timestamp(), {}
             for name, lineage in lineages.items():
-                draft = answer(case, ledger, lineage, answers[name], packed[name])
+                draft = answer(case, ledger, lineage, answers, packed[name])
                 if draft.looks and self._refused(lineage):
                     return None
                 detail = draft.detail | {"fingerprint": fingerprint}

@@ -7,6 +7,8 @@ from statistics import fmean
 from typing import Any
 
 from audit.findings import Notes
+from audit.data import Answers
+from audit.folds.plan import REGROUPED
 from audit.metrics.scored import Scored
 from audit.reuse.declared import MAX_COUNT
 from audit.reuse.ladder import climbs
@@ -23,9 +25,10 @@ from harness.ledger.outputs import output_digests, tracked_look
 from harness.ledger.store import Ledger
 
 
-def answer(case: Case, ledger: Ledger, lineage: Lineage, runs: Runs, packed: Packed) -> Entry:
+def answer(case: Case, ledger: Ledger, lineage: Lineage, answers: Answers, packed: Packed) -> Entry:
     """The entry for this look, not yet written. Its `score` is all that it shows."""
     benchmark, dataset = case.benchmark, case.data.held_out[lineage.today.split]
+    runs = answers[dataset.name]
     look: dict[str, Any] = {
         "kind": "look",
         "items": lineage.today.name,
@@ -42,6 +45,12 @@ def answer(case: Case, ledger: Ledger, lineage: Lineage, runs: Runs, packed: Pac
     figures = _figures(case, dataset, runs) if benchmark.feedback == "full" else 1
     outputs = [output_digests(lineage, run) for run in runs]
     detail: dict[str, Any] = {"outputs": outputs[0]} if len(set(runs)) == 1 else {}
+    if dataset.name == "test" and benchmark.feedback == "full" and REGROUPED in answers:
+        # Their score is shown too, so code that changes only these has looked again.
+        keys, follow = lineage.keys[lineage.today.name], benchmark.scorer is not None
+        detail[REGROUPED] = pack(keys, answers[REGROUPED], scores_follow=follow).digest
+        earlier = [entry for entry in earlier if entry.detail.get(REGROUPED) == detail[REGROUPED]]
+        outputs = []  # Nor does a look that was tracked elsewhere cover them.
     tracked = (tracked_look(ledger, lineage, case.team, digests, shown) for digests in outputs)
     if not earlier and (first := next(filter(None, tracked), None)):
         detail["tracked"] = first.number
@@ -150,4 +159,9 @@ def _figures(case: Case, dataset: Dataset, runs: Runs) -> int:
     parts = len(case.rule.labels or case.rule.per_class) * (1 + len(benchmark.also))
     curves = calibrations(case.rule, dataset, runs, Notes()) if benchmark.calibration else ()
     points = sum(2 + len(curve.bins) for curve in curves)
-    return len(runs) + len(benchmark.also) + len(benchmark.conventions) + subgroups + parts + points
+    figures = len(runs) + len(benchmark.also) + len(benchmark.conventions)
+    figures += subgroups + parts + points
+    if dataset.name == "test" and (folding := case.data.folding):
+        figures += len(set(dataset.groups or ()))
+        return figures * (2 if folding.regrouped else 1) + len(folding.folds)
+    return figures

@@ -2,6 +2,7 @@
 
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 from pydantic import JsonValue
 
@@ -12,6 +13,7 @@ from harness.execution.fingerprint import extended, sealed
 from harness.execution.preparation import Blinded, Preparation, held_out_files
 from harness.hashing import digest
 from harness.items.blinding import Blinder, asked_sets, link_tree
+from harness.items.datasets import Splits
 from harness.models.environment import engine_recipe
 from harness.models.questions import examples, prompt_of, questions, write_lines
 from harness.models.weights import Weights, gather_weights
@@ -33,12 +35,20 @@ class ModelPreparation(Preparation):
         self.case, self.runner, self.workspace = case, runner, workspace
         self.build_seconds = None
         self._model, self._prompt = case.submission.model, prompt_of(case)
-        benchmark, prompt, train = case.benchmark, self._prompt, case.data.train
         # First, so that a slip in the prompt costs no download.
-        self._asked = {n: questions(benchmark, prompt, d) for n, d in asked_sets(case.data).items()}
-        self._examples = examples(benchmark, prompt, train) if train and prompt.shots else []
-        self.recipe = engine_recipe(_SCRIPT, workspace, benchmark.limits)
+        self._word(case.data)
+        self.recipe = engine_recipe(_SCRIPT, workspace, case.benchmark.limits)
         self.code = self.recipe.code
+
+    def on(self, data: Splits, workspace: Workspace) -> Self:
+        other = super().on(data, workspace)
+        other._word(data)
+        return other
+
+    def _word(self, data: Splits) -> None:
+        benchmark, prompt, train = self.case.benchmark, self._prompt, data.training
+        self._asked = {n: questions(benchmark, prompt, d) for n, d in asked_sets(data).items()}
+        self._examples = examples(benchmark, prompt, train) if train and prompt.shots else []
 
     @cached_property
     def weights(self) -> Weights:

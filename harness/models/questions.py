@@ -19,7 +19,7 @@ Question = dict[str, Any]
 
 def prompt_of(case: Case) -> Prompt:
     """The benchmark's prompt, if a model can be audited with it."""
-    benchmark, train = case.benchmark, case.data.train
+    benchmark, train = case.benchmark, case.data.training
     prompt, metric = benchmark.prompt, METRICS[benchmark.metric]
     if prompt is None:
         problem = (
@@ -39,7 +39,7 @@ def prompt_of(case: Case) -> Prompt:
 
 def validate_prompt(case: Case) -> None:
     """A slip in a suite's last task should not come to light after hours on the others."""
-    prompt, train = prompt_of(case), case.data.train
+    prompt, train = prompt_of(case), case.data.training
     for dataset in case.data.held_out.values():
         questions(case.benchmark, prompt, dataset)
     if train and prompt.shots:

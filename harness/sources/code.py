@@ -10,6 +10,7 @@ from audit.runs.differences import count_differences
 from audit.runs.environment import note_channels, note_dating
 from harness.case import Case
 from harness.execution.fingerprint import extended
+from harness.execution.folds import FoldRuns
 from harness.execution.history import Earlier, recall, remember
 from harness.execution.preparation import Preparation
 from harness.execution.printed import PrintingRuns
@@ -50,7 +51,8 @@ def run(
     session: Session, prepared: Preparation, notes: Notes, *, reuse: bool, rehearsal: bool = False
 ) -> Response:
     """A rehearsal is on training rows, so no audit will match it and it is not remembered."""
-    runs = (PrintingRuns if session.case.submission.prints else Runs)(prepared, notes)
+    single = PrintingRuns if session.case.submission.prints else Runs
+    runs = (FoldRuns if session.case.data.folding else single)(prepared, notes)
     record, files = _begin(prepared), prepared.own_files
     manifest = prepared.describe_code(session.manifest)
     try:

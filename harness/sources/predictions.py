@@ -15,6 +15,7 @@ from harness.formats.predictions import read_predictions
 from harness.hashing import digest
 from harness.items.blinding import asked_sets, part_reserve
 from harness.sources.interface import Response
+from harness.sources.out_of_fold import read_out_of_fold
 
 
 def applies(case: Case) -> bool:
@@ -49,7 +50,9 @@ def read_submitted(case: Case, notes: Notes) -> tuple[Answers, Failure | None]:
     rule = case.benchmark.reading_rule(case.rule)
     for name, path in case.submission.predictions.items():
         try:
-            if name in asked:
+            if name == "test" and case.data.folding:
+                read[name] = read_out_of_fold(path, case.data.folding, notes, case.choice, rule)
+            elif name in asked:
                 read[name] = read_predictions(
                     path, asked[name], notes, choice=case.choice, rule=rule
                 )

@@ -11,7 +11,6 @@ from harness.case import Case, Entrant
 from harness.config.evidence import Reimplementation
 from harness.config.submission import FILE_NAME, Submission, read_submission
 from harness.errors import InputError
-from harness.items.datasets import Splits
 from harness.ledger.consultation import reserve_look
 from harness.ledger.entry import timestamp
 from harness.sources import answer
@@ -45,7 +44,7 @@ def baselines(case: Case, runner: RunnerName) -> Checked[dict[str, Entrant]]:
 def reimplementations(case: Case) -> list[Case]:
     """Independent code that the submission offers, once its files are known to be there."""
     offers = (offer for offer in case.submission.evidence if isinstance(offer, Reimplementation))
-    data = Splits(case.data.test, case.data.train)
+    data = replace(case.data, further={}, reserve=None)
     others = [replace(_rival(case, offer.name, offer.submission), data=data) for offer in offers]
     for other in others:
         read_submitted(other, Notes())

@@ -1,0 +1,101 @@
+"""What it was worth to be tested on the subjects that the model was trained on."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from audit.claims.claimed import Claimed
+from audit.claims.wording import figure
+from audit.data import Runs, Split
+from audit.findings import Checked, Notes
+from audit.folds.result import Regrouped
+from audit.folds.subjects import subject_scores
+from audit.metrics.rule import Rule
+from audit.reuse.result import Reuse
+from audit.score.assess import Baseline, Scoring
+from audit.statistics.intervals import difference, estimate
+
+_PEOPLE = re.compile(
+    r"patient|participant|volunteer|speaker|donor|mrn|subj|person|people|individual|user|writer"
+    r"|author|player|student|child|^(name|pt|pid|pat)(\b|_)",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Regrouping:
+    rule: Rule
+    test: Split
+    leaky: Runs
+    runs: Runs
+    """From `folds` folds that keep each value of `column` whole."""
+    folds: int
+    column: str
+    claim: str | None
+    trains: bool
+
+    def assess(
+        self, also: Sequence[str], baselines: Sequence[Baseline]
+    ) -> Checked[Regrouped | None]:
+        notes, rule, test = Notes(), self.rule, self.test
+        # Its other notes would repeat those of the first score.
+        scoring = Scoring(rule, test, {"test": tuple(self.runs)}, self.trains)
+        score = scoring.assess((), also, (), baselines).result
+        leaky = test.score(rule, self.leaky)
+        gap, before = difference(leaky, test.score(rule, self.runs)), estimate(leaky).value
+        if score is None or before is None or gap.difference is None:
+            notes.skip("regrouped", "There is no score to compare.", "See why `score` is null.")
+            return notes.checked(None)
+        on = "new people" if _PEOPLE.search(self.column) else "new subjects"
+        as_claimed = self._is_claimed(before, bounded=leaky[0].definition.bounded)
+        how = "as claimed" if as_claimed else "with the benchmark's folds"
+        headline = f"{figure(before)} {how}, {figure(score.value)} on {on}"
+        if gap.difference * (1 if score.higher_is_better else -1) > 0:
+            low, high = gap.interval or (0, 0)
+            unclear = low <= 0 <= high
+            seen = f"{headline}." + " With this many subjects, the gap could be chance." * unclear
+            notes.flag("score-falls-on-new-subjects", seen)
+        if score.missing > (usual := max(run.missing for run in leaky)):
+            seen = f"With folds by subject, {score.missing:,} of {score.n:,} items have no usable"
+            notes.flag("missing-predictions", f"{seen} answer, against {usual:,} before.")
+        result = Regrouped(
+            score=score,
+            folds=self.folds,
+            difference=gap.difference,
+            interval=gap.interval,
+            headline=headline,
+            on=on,
+            subjects=subject_scores(rule, test, self.runs, notes, "regrouped.subjects"),
+        )
+        return notes.checked(result)
+
+    def _is_claimed(self, value: float, *, bounded: bool) -> bool:
+        if self.claim is None:
+            return False
+        claimed = Claimed.parse(self.claim)
+        return (claimed.as_share() if bounded else claimed).matches(value)
+
+
+def not_regrouped(*, asked: bool, possible: bool, rerunnable: bool) -> Checked[None]:
+    """For folds that split a subject."""
+    notes, reason, supply = Notes(), "The code gave no predictions with them.", "See the findings."
+    if not asked:
+        reason, supply = "The benchmark turns that off.", "Remove `regroup: false` from `folds`."
+    elif not possible:
+        reason, supply = "A fold would have no other subject to learn from.", "Add subjects."
+    elif not rerunnable:
+        reason, supply = "Predictions cannot be run again.", "Give `run`."
+    split = "The folds split subjects, and no score was obtained with folds by subject."
+    notes.skip("regrouped", f"{split} {reason}", supply)
+    return notes.checked(None)
+
+
+def quoting(reuse: Reuse | None, regrouped: Regrouped | None) -> Reuse | None:
+    """A figure that allows for repeated looks still holds the leak, so it is not one to quote."""
+    if not (reuse and regrouped) or reuse.quote == "none":
+        return reuse
+    value = figure(regrouped.score.value)
+    advice = f"Quote the score on {regrouped.on}, {value}, with its interval"
+    if reuse.consultations > 1:
+        advice += f" and the number of looks, {reuse.consultations:,}, for which it is not adjusted"
+    return reuse.model_copy(update={"quote": "regrouped", "advice": f"{advice}."})

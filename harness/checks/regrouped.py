@@ -1,0 +1,39 @@
+"""The score with folds by subject, where the benchmark's own folds split one."""
+
+from audit.findings import Checked
+from audit.folds.plan import REGROUPED
+from audit.folds.regrouped import Regrouping, not_regrouped
+from audit.folds.result import Regrouped
+from audit.score.assess import Baseline
+from harness.checks.interface import Check, Record
+
+
+class RegroupedCheck(Check[Regrouped | None]):
+    def run(self, record: Record) -> Checked[Regrouped | None]:
+        case, benchmark, folding = self.case, self.case.benchmark, self.case.data.folding
+        if not (folding and folding.splits_groups and benchmark.folds and benchmark.group):
+            return Checked(None)
+        if not (runs := record.answers.get(REGROUPED)):
+            return not_regrouped(
+                asked=benchmark.folds.regroup,
+                possible=bool(folding.regrouped),
+                rerunnable=case.submission.rerunnable,
+            )
+        baselines = [
+            Baseline(name, rival.answers[REGROUPED], rival.submission.trains)
+            for name, rival in record.baselines.items()
+            if REGROUPED in rival.answers
+        ]
+        return Regrouping(
+            case.rule,
+            case.data.test,
+            record.answers["test"],
+            runs,
+            len(folding.regrouped),
+            benchmark.group,
+            case.submission.claim.score,
+            case.submission.trains,
+        ).assess(benchmark.also, baselines)
+
+
+CHECK = RegroupedCheck
