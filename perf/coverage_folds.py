@@ -87,23 +87,25 @@ def replicate(rng, learner, subjects, rows, k):
         given = (Predictions(tuple(map(str, side[tested]))) for side in chances)
         plain = [score(rule, labels[tested].tolist(), p, groups[tested].tolist()) for p in given]
         folded = [replace(side, inflation=plan.inflation(folds)) for side in plain]
-        own = estimate(folded[:1])
-        wrong = [difference(s[:1], s[1:]).p_value < 0.05 for s in (plain, folded)]
-        found.append((truth, own.value, *own.interval, *wrong))
+        own, usual = estimate(folded[:1]), estimate(plain[:1])
+        wrong = [difference(s[:1], s[1:]).p_value < 0.05 for s in (folded, plain)]
+        found.append((truth, own.value, *own.interval, *usual.interval, *wrong))
     return found
 
 
 def main(replicates):
     print("| Design | Learner | Metric | Bias | Covers these models | Covers the method ", end="")
-    print("| False positives, uncorrected | False positives |\n" + "|---" * 8 + "|")
+    print("| Uncorrected | False positives | Uncorrected |\n" + "|---" * 9 + "|")
     for name, design in DESIGNS.items():
         for learner in (logistic, neighbours, tree):
-            rng = np.random.default_rng(0)
+            rng = np.random.default_rng(1)
             found = np.array([replicate(rng, learner, *design) for _ in range(replicates)])
-            for metric, (truth, value, low, high, *wrong) in zip(
+            for metric, (truth, value, low, high, under, over, *wrong) in zip(
                 ("accuracy", "AUROC"), found.transpose(1, 2, 0), strict=True
             ):
-                covered = [(low <= target) & (target <= high) for target in (truth, truth.mean())]
+                method = truth.mean()
+                covered = [(low <= target) & (target <= high) for target in (truth, method)]
+                covered.append((under <= method) & (method <= over))
                 shares = " | ".join(f"{np.mean(hits):.1%}" for hits in (*covered, *wrong))
                 row = f"{name} | {learner.__name__} | {metric} | {np.mean(value - truth):+.3f}"
                 print(f"| {row} | {shares} |", flush=True)

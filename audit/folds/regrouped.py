@@ -97,5 +97,5 @@ def quoting(reuse: Reuse | None, regrouped: Regrouped | None) -> Reuse | None:
     value = figure(regrouped.score.value)
     advice = f"Quote the score on {regrouped.on}, {value}, with its interval"
     if reuse.consultations > 1:
-        advice += f" and the number of looks, {reuse.consultations:,}, for which it is not adjusted"
+        advice += f". It is not adjusted for the {reuse.consultations:,} evaluations on this data"
     return reuse.model_copy(update={"quote": "regrouped", "advice": f"{advice}."})

@@ -48,7 +48,8 @@ class CrossValidation(Value):
     untested_rows: int = 0
     """Rows that are only trained on, such as the first block of forward folds."""
     variance_inflation: float
-    """The factor on the variance of a comparison, because folds share training rows."""
+    """The factor on the variance of a comparison, because folds share training rows. That of one
+    score is raised by its square root."""
     mean_of_folds: float | None = None
     """Null unless every fold has a score."""
     subjects: Subjects | None = None

@@ -50,6 +50,7 @@ def estimate(runs: Sequence[Scored]) -> Estimate:
         return Estimate(value=None)
     runs = readers(runs)
     run, value, spread = runs[0], _mean(runs), variance(runs)
+    spread = spread and spread.times(_widening(run))
     if len(runs) == 1 and run.successes is not None:
         return _proportion(run, spread)
     if spread is None:
@@ -127,6 +128,14 @@ def _mean(runs: Sequence[Scored]) -> float:
     return fmean(run.value for run in runs)
 
 
+def _widening(run: Scored) -> float:
+    """Folds that share training rows matter less to one score than to a difference of two.
+
+    The root of a comparison's factor was chosen by simulation: see perf/coverage_folds.py.
+    """
+    return math.sqrt(run.inflation)
+
+
 def _trials(run: Scored) -> float:
     return float(run.statistic.sizes.sum()) if isinstance(run.statistic, Ratios) else run.n
 
@@ -135,6 +144,7 @@ def _proportion(run: Scored, spread: Variance | None) -> Estimate:
     """A binomial interval on the effective size (Korn and Graubard, 1998)."""
     size, unit = _trials(run), run.value * (1 - run.value)
     if counted_groups(run) == size:
+        size /= _widening(run)
         return Estimate(
             value=run.value,
             interval=binomial_interval(run.value, size),

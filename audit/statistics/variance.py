@@ -5,7 +5,7 @@ Seeds play the part of readers. Covariances come from a leave-one-group-out jack
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -25,6 +25,10 @@ class Variance:
     @property
     def total(self) -> float:
         return self.data + sum(part for part, _ in self.seeds)
+
+    def times(self, factor: float) -> "Variance":
+        """With the data's part raised, as folds that share training rows call for."""
+        return replace(self, data=factor * self.data)
 
     @property
     def freedom(self) -> float:
@@ -68,8 +72,8 @@ def variance(runs: Sequence[Scored], others: Sequence[Scored] = ()) -> Variance 
     )
     # What is left of two equal sums, or of a constant's jackknife, is rounding error.
     noise = 1e-12 * sum(float((side**2).sum()) for side in sides) + (1e-12 * runs[0].value) ** 2
-    inflation = max(run.inflation for run in (*runs, *others)) if others else 1
-    return Variance(seeds, inflation * data if data > noise else 0.0, groups)
+    found = Variance(seeds, data if data > noise else 0.0, groups)
+    return found.times(max(run.inflation for run in (*runs, *others))) if others else found
 
 
 def _deviations(runs: Sequence[Scored]) -> Floats:

@@ -24,7 +24,7 @@ def demo(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Audit four example submissions, and write their reports."""
+    """Audit five example submissions, and write their reports."""
     from harness.batch import Auditing
     from harness.cli.summary import show_report
     from harness.demo.workspace import audit_entries, prepare

@@ -10,7 +10,7 @@ from audit.report.model import Report
 from audit.report.run import RunnerName
 from harness.batch import Auditing
 from harness.config.project import FILE_NAME, Project
-from harness.demo import biopsies, problems
+from harness.demo import biopsies, exercises, problems
 from harness.demo.entry import Entry
 from harness.errors import InputError
 
@@ -30,7 +30,7 @@ def prepare(workspace: Path, runner: RunnerName) -> tuple[Project, dict[Path, En
 
     entries = {
         workspace / "submissions" / entry.name: entry
-        for benchmark in (biopsies, problems)
+        for benchmark in (biopsies, problems, exercises)
         for entry in benchmark.prepare(workspace, random.Random(0))
     }
     for folder, entry in entries.items():
@@ -41,16 +41,16 @@ def prepare(workspace: Path, runner: RunnerName) -> tuple[Project, dict[Path, En
 
 
 def audit_entries(auditing: Auditing, entries: dict[Path, Entry], out: Path) -> list[Report]:
-    """The two benchmarks side by side, so that the scanner compiles while an image builds."""
+    """The benchmarks side by side, so that the scanner compiles while an image builds."""
 
     def in_turn(benchmark: object) -> list[Report]:
         own = (path for path, entry in entries.items() if entry.keys["benchmark"] == benchmark)
         return [auditing.audit(str(path), out / path.name).reports[0] for path in own]
 
-    first, second = dict.fromkeys(entry.keys["benchmark"] for entry in entries.values())
-    with ThreadPoolExecutor(1) as pool:
-        later = pool.submit(in_turn, second)
-        return in_turn(first) + later.result()
+    first, *others = dict.fromkeys(entry.keys["benchmark"] for entry in entries.values())
+    with ThreadPoolExecutor(len(others)) as pool:
+        later = pool.map(in_turn, others)
+        return in_turn(first) + [report for reports in later for report in reports]
 
 
 def _pins(runner: RunnerName) -> str:

@@ -32,6 +32,9 @@ def test_the_wheel_installs_and_its_demo_tells_the_story(tmp_path, engine):
     assert lucky["consultations"] == 100 and lucky["estimate"] < lucky["reported"]
     assert verdicts["memoriser"] == "supported" and "contaminated" in codes["memoriser"]
     assert reports["memoriser"]["contamination"]["effect"]["shown"]
+    folded = reports["split-by-window"]
+    assert verdicts["split-by-window"] == "supported"
+    assert folded["regrouped"]["score"]["value"] < folded["score"]["value"] - 0.05
     assert all((tmp_path / "out" / name / "report.html").exists() for name in reports)
 
 

@@ -56,7 +56,7 @@ def test_doctor_finds_no_fault_with_the_benchmarks_of_a_fresh_checkout(cli, tmp_
         (Path(__file__).parents[3] / "benchmarks.yaml").read_bytes()
     )
     found = [ability for name, ability in abilities(cli).items() if name.startswith("benchmark")]
-    assert [(a["available"], "benchvet demo" in a["fix"]) for a in found] == [(None, True)] * 2
+    assert [(a["available"], "benchvet demo" in a["fix"]) for a in found] == [(None, True)] * 3
 
 
 def test_doctor_tries_the_engines_limits(cli, engine):
