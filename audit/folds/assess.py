@@ -100,7 +100,7 @@ class Folded:
 
     def _note_unseen_classes(self, notes: Notes) -> None:
         labels = self._labels
-        if METRICS[self.rule.metric].reads not in ("class", "probability"):
+        if METRICS[self.rule.metric].reads not in ("class", "probability") or self.rule.labels:
             return
         lacking = sum(not set(labels[f.test]) <= set(labels[f.train]) for f in self.folds)
         if lacking and are_classes(list(labels)):

@@ -6,12 +6,10 @@ from dataclasses import dataclass
 
 from audit.claims.claimed import Claimed
 from audit.claims.wording import figure
-from audit.data import Runs, Split
+from audit.data import Runs
 from audit.findings import Checked, Notes
 from audit.folds.result import Regrouped
 from audit.folds.subjects import subject_scores
-from audit.metrics.rule import Rule
-from audit.reuse.result import Reuse
 from audit.score.assess import Baseline, Scoring
 from audit.statistics.intervals import difference, estimate
 
@@ -24,25 +22,23 @@ _PEOPLE = re.compile(
 
 @dataclass(frozen=True)
 class Regrouping:
-    rule: Rule
-    test: Split
+    scoring: Scoring
+    """Of the answers from `folds` folds that keep each value of `column` whole."""
     leaky: Runs
-    runs: Runs
-    """From `folds` folds that keep each value of `column` whole."""
     folds: int
     column: str
     claim: str | None
-    trains: bool
+    leaked_rows: int
 
     def assess(
         self, also: Sequence[str], baselines: Sequence[Baseline]
     ) -> Checked[Regrouped | None]:
-        notes, rule, test = Notes(), self.rule, self.test
+        notes, rule, test = Notes(), self.scoring.rule, self.scoring.test
+        runs = self.scoring.answers["test"]
         # Its other notes would repeat those of the first score.
-        scoring = Scoring(rule, test, {"test": tuple(self.runs)}, self.trains)
-        score = scoring.assess((), also, (), baselines).result
+        score = self.scoring.assess((), also, (), baselines).result
         leaky = test.score(rule, self.leaky)
-        gap, before = difference(leaky, test.score(rule, self.runs)), estimate(leaky).value
+        gap, before = difference(leaky, test.score(rule, runs)), estimate(leaky).value
         if score is None or before is None or gap.difference is None:
             notes.skip("regrouped", "There is no score to compare.", "See why `score` is null.")
             return notes.checked(None)
@@ -61,11 +57,12 @@ class Regrouping:
         result = Regrouped(
             score=score,
             folds=self.folds,
+            leaked_rows=self.leaked_rows,
             difference=gap.difference,
             interval=gap.interval,
             headline=headline,
             on=on,
-            subjects=subject_scores(rule, test, self.runs, notes, "regrouped.subjects"),
+            subjects=subject_scores(rule, test, runs, notes, "regrouped.subjects"),
         )
         return notes.checked(result)
 
@@ -88,14 +85,3 @@ def not_regrouped(*, asked: bool, possible: bool, rerunnable: bool) -> Checked[N
     split = "The folds split subjects, and no score was obtained with folds by subject."
     notes.skip("regrouped", f"{split} {reason}", supply)
     return notes.checked(None)
-
-
-def quoting(reuse: Reuse | None, regrouped: Regrouped | None) -> Reuse | None:
-    """A figure that allows for repeated looks still holds the leak, so it is not one to quote."""
-    if not (reuse and regrouped) or reuse.quote == "none":
-        return reuse
-    value = figure(regrouped.score.value)
-    advice = f"Quote the score on {regrouped.on}, {value}, with its interval"
-    if reuse.consultations > 1:
-        advice += f". It is not adjusted for the {reuse.consultations:,} evaluations on this data"
-    return reuse.model_copy(update={"quote": "regrouped", "advice": f"{advice}."})

@@ -61,6 +61,8 @@ class Regrouped(Value):
     score: Score
     """The figure to quote."""
     folds: int
+    leaked_rows: int = 0
+    """Rows that repeat one of another subject, and so still leak with these folds."""
     difference: float
     """The score with the benchmark's folds, less this one."""
     interval: Interval | None

@@ -27,7 +27,8 @@ def quote(report: Report) -> Quote:
         why = "ladder" if limited and report.benchmark.feedback == "ladder" else why
         return _quote("score", why, score.value, score.interval)
     sign = 1 if score.higher_is_better else -1
-    least = min(corrections, key=lambda one: sign * (one.value or 0))
+    # Any other correction starts from the score of the folds that leak.
+    least = min(corrections, key=lambda one: (one.basis != "regrouped", sign * (one.value or 0)))
     if corrections[1:]:
         return least.model_copy(update={"reason": f"{least.reason} {_WORDING['not_combined']}"})
     return least
@@ -58,7 +59,12 @@ def _corrections(report: Report, standing: set[str]) -> Iterator[Quote]:
     elif "contaminated" in standing and "score.interval" not in report.withheld:
         yield _quote("none", "by_task" if report.tasks else "contaminated")
     leaks = [one for one in report.findings if one.code == "split-leakage" and one.waived is None]
-    if leakage and leakage.leaked_rows and any(one.severity != "info" for one in leaks):
+    if leaks and (again := report.regrouped):
+        why, score = "regrouped_leaks" if again.leaked_rows else "regrouped", again.score
+        yield _quote(
+            "regrouped", why, score.value, score.interval, on=again.on, n=again.leaked_rows
+        )
+    elif leakage and leakage.leaked_rows and any(one.severity != "info" for one in leaks):
         if (worth := leakage.worth) and worth.method == "rows":
             yield _quote("without_leak", "leak", worth.without_leak, n=worth.n_with)
         elif "score.interval" not in report.withheld:

@@ -14,7 +14,7 @@ Basis = Literal["count", "scores", "items"]
 """The most that is known of over half the looks: that they were taken, scores or item results."""
 Allowance = Literal["budget", "fixed", "running"]
 """Where the number of candidates that a bound allows for came from."""
-Quote = Literal["regrouped", "reported", "estimate", "selection_bound", "worst_case_bound", "none"]
+Quote = Literal["reported", "estimate", "selection_bound", "worst_case_bound", "none"]
 Clause = Literal["at_least", "beats_by", "subgroups_at_least"]
 
 _BASES = {
@@ -128,8 +128,7 @@ class Reuse(Adjustment):
     """One-sided 95%, valid however candidates used the earlier figures."""
     adaptivity: Adaptivity | None = None
     quote: Quote | None = None
-    """The figure to quote. `none` when the history is adaptive and no bound holds. `regrouped` is
-    the report's `regrouped.score`."""
+    """The figure to quote. `none` when the history is adaptive and no bound holds."""
     advice: str | None = None
     """In plain words: whether the history was adaptive, and which figure to quote."""
     team_best: Adjustment | None = None

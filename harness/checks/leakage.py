@@ -3,13 +3,13 @@
 from functools import cached_property
 
 from audit.findings import Checked
-from audit.folds.leakage import FoldLeaks, Sides, compare_folds
+from audit.folds.leakage import FoldLeaks
 from audit.folds.plan import REGROUPED
 from audit.leakage.assess import assess_splits
 from audit.leakage.overlap import Overlap
 from audit.leakage.result import Leakage
 from harness.checks.interface import Check, Record
-from harness.items.overlap import benchmark_overlap
+from harness.items.overlap import benchmark_overlap, fold_leaks
 
 
 class LeakageCheck(Check[Leakage | None]):
@@ -42,14 +42,8 @@ class LeakageCheck(Check[Leakage | None]):
 
     @cached_property
     def _folds(self) -> FoldLeaks | None:
-        benchmark, data = self.case.benchmark, self.case.data
-        if data.folding is None:
-            return None
-        return compare_folds(
-            Sides(one.train, one.test, benchmark_overlap(benchmark, one.train, one.test))
-            for one in map(data.of_fold, data.folding.folds)
-            if one.train
-        )
+        data = self.case.data
+        return fold_leaks(self.case.benchmark, data, data.folding.folds) if data.folding else None
 
     @cached_property
     def _overlap(self) -> Overlap | None:

@@ -4,8 +4,9 @@ from audit.findings import Checked
 from audit.folds.plan import REGROUPED
 from audit.folds.regrouped import Regrouping, not_regrouped
 from audit.folds.result import Regrouped
-from audit.score.assess import Baseline
+from audit.score.assess import Baseline, Scoring
 from harness.checks.interface import Check, Record
+from harness.items.overlap import fold_leaks
 
 
 class RegroupedCheck(Check[Regrouped | None]):
@@ -20,19 +21,27 @@ class RegroupedCheck(Check[Regrouped | None]):
                 rerunnable=case.submission.rerunnable,
             )
         baselines = [
-            Baseline(name, rival.answers[REGROUPED], rival.submission.trains)
+            Baseline(
+                name, rival.answers[REGROUPED], rival.submission.trains and not rival.deterministic
+            )
             for name, rival in record.baselines.items()
             if REGROUPED in rival.answers
         ]
-        return Regrouping(
+        scoring = Scoring(
             case.rule,
             case.data.test,
+            {"test": runs},
+            case.submission.trains,
+            calibration=benchmark.calibration,
+            deterministic=record.deterministic,
+        )
+        return Regrouping(
+            scoring,
             record.answers["test"],
-            runs,
             len(folding.regrouped),
             benchmark.group,
             case.submission.claim.score,
-            case.submission.trains,
+            len(fold_leaks(benchmark, case.data, folding.regrouped).leaked),
         ).assess(benchmark.also, baselines)
 
 

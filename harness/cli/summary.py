@@ -35,7 +35,8 @@ def show_audits(audits: Audits, folder: Path) -> None:
 
 
 def show_report(report: Report, folder: Path) -> None:
-    say(f"{report.submission.name} on {report.benchmark.name}", bold=True)
+    leak = f": {report.regrouped.headline}" if report.regrouped else ""
+    say(f"{report.submission.name} on {report.benchmark.name}{leak}", bold=True)
     say(f"{on_the_score(report)} {beyond_the_test_set(report)}")
     rows = [
         (name.capitalize(), verdict.status.replace("_", " "), verdict.reason)

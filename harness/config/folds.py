@@ -76,5 +76,6 @@ def check_folds(keys: Any) -> None:
         )
     if REGROUPED in keys.further:
         raise ValueError(f"further: the name {REGROUPED!r} is taken. Choose another.")
-    if same_column(folds.by or folds.column or folds.forward, keys.label):
+    column = folds.by or folds.column or folds.forward
+    if any(same_column(column, label) for label in keys.label_columns):
         raise ValueError("folds: they cannot be made from the `label` column.")

@@ -31,6 +31,7 @@ class FoldRuns(Runs):
     """No run is given another's inputs or outputs, and one fold's are on disk at a time."""
 
     _repeat_differences: int = 0
+    _seed_matters: bool | None = False
     _failures: list[Failure] = field(default_factory=list)
 
     def answer_all(self) -> tuple[Answers, dict[str, object]]:
@@ -51,6 +52,8 @@ class FoldRuns(Runs):
             "repeat_identical": not self._repeat_differences,
             "repeat_differences": self._repeat_differences,
         }
+        if self.rests_on_one_seed and not self._repeat_differences:
+            facts["seed_matters"] = self._seed_matters
         return {name: given for name, given in answers.items() if given}, facts | self.facts()
 
     def _pooled(self, name: str, folds: Sequence[Fold]) -> tuple[Predictions, ...]:
@@ -77,6 +80,8 @@ class FoldRuns(Runs):
             case.progress.advance(1)
         if repeat:
             self._repeat_differences += count_differences(given[0], given.pop())
+            if self.rests_on_one_seed and self._seed_matters is False:
+                self._seed_matters = single.seed_matters(given[0], seeds[0])
         self.log = self.log or single.log
         return tuple(given)
 

@@ -147,6 +147,8 @@ class Preparation:
         other = copy(self)
         vars(other).pop("blinded", None)
         other.case, other.workspace = replace(self.case, data=data), workspace
+        # The classes are those of all the data, whichever of them these rows hold.
+        vars(other.case)["rule"] = self.case.rule
         return other
 
     def job(self, data: str, seed: int) -> Job:

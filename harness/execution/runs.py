@@ -54,7 +54,13 @@ class Runs:
         seconds = self.prepared.build_seconds
         return {"build_seconds": seconds, "timings": tuple(self.timings), "log": self.log}
 
-    def _seed_matters(self, first: Predictions, seed: int) -> bool | None:
+    @property
+    def rests_on_one_seed(self) -> bool:
+        """Whether a comparison does."""
+        submission, benchmark = self.prepared.case.submission, self.prepared.case.benchmark
+        return submission.trains and bool(benchmark.baselines) and len(submission.seeds) == 1
+
+    def seed_matters(self, first: Predictions, seed: int) -> bool | None:
         """Its answers are never scored. Code may refuse a seed that it did not list."""
         trial = replace(self, notes=Notes())
         other = trial.answer("test", seed - 1 if seed else 1, repeat=True)
@@ -94,8 +100,8 @@ class Runs:
         again = part_reserve(case.data, {"test": given["test", seeds[0], True]})["test"]
         changed = count_differences(by_seed[0]["test"], again)
         facts |= {"repeat_identical": not changed, "repeat_differences": changed}
-        if case.submission.trains and case.benchmark.baselines and not (seeds[1:] or changed):
-            facts["seed_matters"] = self._seed_matters(given["test", seeds[0], False], seeds[0])
+        if self.rests_on_one_seed and not changed:
+            facts["seed_matters"] = self.seed_matters(given["test", seeds[0], False], seeds[0])
             facts["timings"] = tuple(self.timings)
         answers = {name: tuple(one[name] for one in by_seed) for name in by_seed[0]}
         return answers, facts

@@ -10,12 +10,14 @@ import pandas as pd
 from audit.arrays import Codes, Floats
 from audit.cells import canonical, each_distinct
 from audit.columns import Column, read_column
+from audit.folds.leakage import FoldLeaks, Sides, compare_folds
+from audit.folds.plan import Fold
 from audit.leakage.overlap import Overlap
 from audit.leakage.subjects import names_only_rows, site_column, subject_column
 from harness.config.benchmark import Benchmark
 from harness.errors import InputError
 from harness.formats.table import Table
-from harness.items.datasets import Dataset, picked_out
+from harness.items.datasets import Dataset, Splits, picked_out
 from harness.items.kinds import ItemKind
 from harness.progress import Progress
 
@@ -64,6 +66,14 @@ def benchmark_overlap(
     labels = set(map(b.table.find, benchmark.label_columns))
     unlabelled = [name for name in common(*b.table.frame) if name not in labels]
     return read_overlap(a.table, b.table, roles, unlabelled)
+
+
+def fold_leaks(benchmark: Benchmark, data: Splits, folds: Sequence[Fold]) -> FoldLeaks:
+    return compare_folds(
+        Sides(one.train, one.test, benchmark_overlap(benchmark, one.train, one.test))
+        for one in map(data.of_fold, folds)
+        if one.train
+    )
 
 
 def read_overlap(train: Table, test: Table, roles: Roles, candidates: Sequence[str]) -> Overlap:

@@ -6,8 +6,8 @@ from itertools import chain
 from statistics import fmean
 from typing import Any
 
-from audit.findings import Notes
 from audit.data import Answers
+from audit.findings import Notes
 from audit.folds.plan import REGROUPED
 from audit.metrics.scored import Scored
 from audit.reuse.declared import MAX_COUNT

@@ -40,7 +40,7 @@ class Study:
     def __init__(self, write, cli):
         self.write, self.cli, rng = write, cli, np.random.default_rng(0)
         who = np.arange(144) % 12
-        inputs = rng.normal(0, 3, (12, 6))[who] + rng.normal(0, 0.5, (144, 6))
+        inputs = rng.normal(0, 3, (12, 6))[who] + rng.normal(0, 0.3, (144, 6))
         self.table = pd.DataFrame(inputs.round(4), columns=list("abcdef")).assign(
             subject=[f"zq{n}" for n in who], status=who % 2, fold=np.arange(144) // 72
         )
@@ -103,6 +103,8 @@ def test_random_folds_flatter_the_parkinsons_recordings(study, data, tmp_path, c
     assert codes(report)["score-falls-on-new-subjects"] == "warning"
     assert (report["leakage"]["shared_groups"], report["score"]["groups"]) == (32, 32)
     assert report["reuse"]["consultations"] == 1
+    quoted = report["closing"]["quote"]
+    assert (quoted["basis"], quoted["value"]) == ("regrouped", regrouped["score"]["value"])
 
 
 def test_a_container_holds_one_folds_labels_and_nothing_of_an_earlier_run(study, engine):
