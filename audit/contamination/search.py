@@ -1,6 +1,6 @@
 """Looks for the items of one or more benchmarks in a stream of documents."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,14 +8,15 @@ import numpy as np
 from audit.contamination.answers import REACH, Beside, answers_beside
 from audit.contamination.batch import Batch
 from audit.contamination.compiled import Positions
+from audit.contamination.holders import Holder, by_document
 from audit.contamination.items import ItemSet
 from audit.contamination.kernel.tokeniser import tokens_of
 from audit.contamination.paraphrase import Embed, Paraphrases, overlap_in_order
 from audit.contamination.passages import TEMPLATED, lay_out
 from audit.contamination.result import Match, Verdict
 from audit.contamination.rules import Rules
-from audit.contamination.screen import Screen, Stretches
-from audit.contamination.short import weigh_short
+from audit.contamination.screen import STRETCH, Screen, Stretches
+from audit.contamination.short import vouching, weigh_short
 from audit.contamination.sketches import shingles, sketch
 from audit.contamination.tally import KEPT, LONGEST_QUOTE, PieceMatch, Tally
 from audit.contamination.verdicts import IN_PROSE, PARAPHRASE, PARTIAL, SET_APART, VERBATIM
@@ -42,7 +43,8 @@ class Search:
         self.rules = Rules(benchmarks) if rules else None
         self.paraphrases = Paraphrases(benchmarks, self._passages, embed) if embed else None
 
-    def scan(self, batches: Iterable[Batch]) -> Tally:
+    def scan(self, batches: Iterable[Batch], every: list[Stretches] | None = None) -> Tally:
+        """`every` gains each item's best stretch in each document, numbered by its record."""
         tally = Tally()
         screen = Screen(self._passages, self._sketches)
         counted = np.full(len(self.items), -1)
@@ -52,10 +54,28 @@ class Search:
             if self.paraphrases:
                 found = np.append(found, self.paraphrases.search(batch, found))
             if len(found):
-                self._record(batch, found, tally, counted)
+                self._record(batch, found, tally, counted, every)
             if self.rules:
                 tally.pieces_seen |= self.rules.seen(batch)
         return tally
+
+    def holders(self, batches: Iterable[Batch], size: Callable[[], int]) -> list[Holder]:
+        """Every document of one whole file that holds an item. `size` is asked at the end."""
+        every = [np.empty(0, STRETCH)]
+        tally = self.scan(batches, every)
+        found = np.concatenate(every)
+        items, counts = self._passages.item[found["passage"]], found["verdict"] < SET_APART
+        if tally.pending:
+            for kind, vouched in vouching(tally, size(), self.benchmark_of).items():
+                counts |= (found["verdict"] == kind) & vouched[self.benchmark_of[items]]
+        self._settle(found)
+        return by_document(found[counts], items[counts])
+
+    def _settle(self, found: Stretches) -> None:
+        """Give short questions the verdicts that they have if they count."""
+        whole = self._passages.share[found["passage"]] == 1
+        short = found["verdict"] >= SET_APART
+        found["verdict"][short] = np.where(whole, VERBATIM, PARTIAL)[short]
 
     def verdict(self, item: int, matches: Sequence[Match]) -> Verdict:
         if matches:
@@ -77,13 +97,23 @@ class Search:
                 named.append(host)
         return twins
 
-    def _record(self, batch: Batch, found: Stretches, tally: Tally, counted: Positions) -> None:
+    def _record(
+        self,
+        batch: Batch,
+        found: Stretches,
+        tally: Tally,
+        counted: Positions,
+        every: list[Stretches] | None,
+    ) -> None:
         """Count every document, but look closely only at those that may be among the best."""
         items = self._passages.item[found["passage"]]
         order = np.lexsort((found["document"], -found["overlap"], found["verdict"], items))
         _, first = np.unique((items * len(batch) + found["document"])[order], return_index=True)
         order = order[np.sort(first)]
         verdicts = found["verdict"][order]
+        if every is not None:
+            every.append(found[order])
+            every[-1]["document"] = np.asarray(batch.records)[found["document"][order]]
         for kind in (None, SET_APART, IN_PROSE):
             rows = order[verdicts == kind if kind else verdicts < SET_APART]
             if len(rows):
@@ -93,9 +123,7 @@ class Search:
     def _count(self, batch: Batch, found: Stretches, tally: Tally, counted: Positions) -> None:
         items = self._passages.item[found["passage"]]
         distinct, starts, sizes = np.unique(items, return_index=True, return_counts=True)
-        whole = self._passages.share[found["passage"]] == 1
-        short = found["verdict"] >= SET_APART
-        found["verdict"][short] = np.where(whole, VERBATIM, PARTIAL)[short]
+        self._settle(found)
         rows: list[Any] = []
         every = found.tolist()
         for item, start, size in zip(

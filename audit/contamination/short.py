@@ -12,7 +12,7 @@ import numpy as np
 
 from audit.contamination.answers import CLOSE, Beside, answers_beside
 from audit.contamination.batch import Batch
-from audit.contamination.compiled import Positions
+from audit.contamination.compiled import Flags, Positions
 from audit.contamination.items import Item
 from audit.contamination.passages import Passages
 from audit.contamination.screen import Stretches
@@ -81,6 +81,16 @@ def vouched_for(tally: Tally, size: int, benchmark_of: Positions) -> Tally:
     """A whole file's tally, with the short questions that its other items vouch for."""
     if not tally.pending:
         return tally
+    settled = Tally(tally.documents, tally.best, tally.pieces_seen)
+    for kind, vouched in vouching(tally, size, benchmark_of).items():
+        for item in (held := tally.pending.get(kind, Tally())).best:
+            if vouched[benchmark_of[item]]:
+                settled.take(item, held)
+    return settled
+
+
+def vouching(tally: Tally, size: int, benchmark_of: Positions) -> dict[int, Flags]:
+    """For each way that a short question can stand, the benchmarks whose questions then count."""
     apart, in_prose = (tally.pending.get(kind, Tally()) for kind in (SET_APART, IN_PROSE))
     n_items = np.bincount(benchmark_of)
 
@@ -92,9 +102,4 @@ def vouched_for(tally: Tally, size: int, benchmark_of: Positions) -> Tally:
     company = by_benchmark(list(sure)) >= np.clip(n_items // 2, FEWEST_OTHERS, MANY_OTHERS)
     company |= by_benchmark(list({*sure, *apart.best})) >= MANY_SHORT
     filled = by_benchmark(list(every), [len(match.text.encode()) for match in every.values()])
-    settled = Tally(tally.documents, tally.best, tally.pieces_seen)
-    for held, vouched in (apart, company), (in_prose, company & (filled >= MADE_OF_ITEMS * size)):
-        for item in held.best:
-            if vouched[benchmark_of[item]]:
-                settled.take(item, held)
-    return settled
+    return {SET_APART: company, IN_PROSE: company & (filled >= MADE_OF_ITEMS * size)}

@@ -10,6 +10,7 @@ import typer
 from harness.cli import (
     audit,
     board,
+    clean,
     field,
     index,
     leakage,
@@ -36,6 +37,7 @@ for group in (
     audit,
     rebuild,
     scan,
+    clean,
     index,
     leakage,
     reuse,

@@ -49,6 +49,7 @@ def board(
     from harness.publish.log_boards import audits_made, with_audits
     from harness.publish.site import INDEX, write_site
     from harness.publish.standings import benchmark_board, results_board
+    from harness.publish.subset_board import subset_board
     from harness.publish.suite_board import suite_board
 
     signer = read_signing_key(key) if key else None
@@ -56,22 +57,30 @@ def board(
     with progress_bar() as progress:
         progress.step("Ranking")
         if project := _project_of(source, config):
-            if reading != Reading() or any(given is not None for given in standards):
+            if reading != Reading(subset=reading.subset) or any(
+                given is not None for given in standards
+            ):
                 raise InputError(
                     source,
                     f"is a benchmark, so {project.path.name} sets how it is read and "
                     "judged. Leave out the options that are for RESULTS.",
                 )
             gather = suite_board if source in project.config.suites else benchmark_board
-            made, reports = gather(project, source)
+            subset = reading.read_subset()
+            made, reports = (
+                (subset_board(project, source, subset), []) if subset else gather(project, source)
+            )
         else:
             notes, path = Notes(), Path(source)
             results = reading.read(path, notes)
             name = path.resolve().name.partition(".")[0]
-            made = results_board(name, results, stated_standards(results, *standards), notes)
+            stated = stated_standards(results, *standards, in_subset=bool(reading.subset))
+            made = results_board(name, results, stated, notes)
             choice = LogChoice(reading.task, reading.metric, reading.filter)
-            audits = audits_made(path, choice) if is_log(path) else {}
+            audits = audits_made(path, choice) if is_log(path) and not reading.subset else {}
             made, reports = with_audits(made, audits), list(audits.values())
+        extent = (skipped.reason for skipped in made.not_checked if skipped.check == "items")
+        note = " ".join(filter(None, [note, *extent])) or None
         made = made.model_copy(update={"title": title or made.title, "note": note})
         write_site(made, reports, out, signer, progress, project.cache if project else None)
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from audit.saturation.results import Results
     from harness.formats.logs import LogChoice
     from harness.formats.results import Columns
+    from harness.formats.results.subset import Subset
 
 _TABLES = "Reading a table"
 _LOGS = "Reading logs"
@@ -71,12 +72,22 @@ class Reading:
         _option("--scale", "S", "fraction, percent, or raw for scores with no upper limit."),
     ] = None
     lower_is_better: Annotated[bool, _option("--lower-is-better", "", "Scores are errors.")] = False
+    subset: Annotated[
+        Path | None,
+        typer.Option(metavar="F", help="Count only these ids, as `scan --clean-ids` lists them."),
+    ] = None
     task: Task = None
     metric: Metric = None
     filter: Filter = None
     items: Annotated[
         Path | None, _option("--items", "F", "Every id, for logs that list only successes.", _LOGS)
     ] = None
+
+    def read_subset(self) -> "Subset | None":
+        from harness.formats.ids import read_ids
+        from harness.formats.results.subset import Subset
+
+        return Subset(self.subset, frozenset(read_ids(self.subset))) if self.subset else None
 
     def columns(self) -> "Columns":
         from harness.formats.results import Columns
@@ -92,6 +103,7 @@ class Reading:
             n_items=self.n,
             scale=self.scale,
             lower_is_better=self.lower_is_better,
+            subset=self.read_subset(),
         )
 
     def choice(self) -> "LogChoice":

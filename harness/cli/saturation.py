@@ -40,7 +40,8 @@ def saturation(
 
     notes = Notes()
     board = reading.read(results, notes)
-    found = assess(board, notes, stated_standards(board, ceiling, chance, difference, disputed))
+    stated = ceiling, chance, difference, disputed
+    found = assess(board, notes, stated_standards(board, *stated, in_subset=bool(reading.subset)))
     answer = SaturationAnswer(**dict(found), **vars(notes))
     (show_json if as_json else show_saturation)(answer)
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from harness.cli import scanning
 from harness.cli.index import SendPrivateItems
+from harness.cli.scanning import PARAPHRASE_MODEL, SHOWN, option
 from harness.cli.terminal import (
     MEASURE,
     AsJson,
@@ -23,66 +25,42 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
-PARAPHRASE_MODEL = "Xenova/all-MiniLM-L6-v2"
-_SHOWN = 5
-
-
-def _option(metavar: str, meaning: str, **more: Any) -> Any:
-    return typer.Option(metavar=metavar, help=meaning, **more)
-
 
 @commands.command(rich_help_panel=MEASURE)
 def scan(
-    items: Annotated[Path, typer.Argument(metavar="ITEMS", help="A table or an evaluation log.")],
+    items: scanning.Items,
     corpus: Annotated[
         list[str] | None, typer.Argument(metavar="CORPUS", help="Files, folders, globs or URLs.")
     ] = None,
     index: Annotated[
-        str | None, _option("WHERE", "In place of CORPUS, an index: a folder or URL#NAME.")
+        str | None, option("WHERE", "In place of CORPUS, an index: a folder or URL#NAME.")
     ] = None,
     send_private_items: SendPrivateItems = False,
-    item_field: Annotated[
-        list[str] | None,
-        _option("F", "An item's text. Repeat it to add choices.", show_default="text"),
+    item_field: scanning.ItemField = None,
+    answer_field: scanning.AnswerField = None,
+    id_field: scanning.IdField = None,
+    more_items: scanning.MoreItems = None,
+    task: scanning.LogTask = None,
+    corpus_field: scanning.CorpusField = None,
+    tokenizer: scanning.Tokenizer = None,
+    clean_items: Annotated[
+        Path | None, option("F", "Write the items that were looked for and not found.")
     ] = None,
-    answer_field: Annotated[str | None, _option("F", "The answer to look for beside it.")] = None,
-    id_field: Annotated[
-        str | None, _option("F", "An item's id.", show_default="the row number, from 0")
-    ] = None,
-    more_items: Annotated[
-        list[Path] | None, _option("ITEMS", "Another benchmark for the same pass. Repeatable.")
-    ] = None,
-    task: Annotated[str | None, _option("NAME", "The task, where a log holds several.")] = None,
-    corpus_field: Annotated[
-        list[str] | None,
-        _option("F", "A record's text: meta.body, messages, or * for all.", show_default="text"),
+    clean_ids: Annotated[
+        Path | None, option("F", "Write their ids to a .txt file, for a board's --subset.")
     ] = None,
     rules: Annotated[
         bool, typer.Option("--rules", help="Also apply the GPT-3, GPT-4, PaLM and Llama 3 rules.")
     ] = False,
     llama3_threshold: Annotated[
-        float, _option("SHARE", "The share of tokens above which Llama 3's rule flags.")
+        float, option("SHARE", "The share of tokens above which Llama 3's rule flags.")
     ] = 0.5,
-    paraphrase: Annotated[
-        bool, typer.Option("--paraphrase", help="Also find items in other words. Far slower.")
-    ] = False,
-    paraphrase_model: Annotated[
-        str | None,
-        _option(
-            "MODEL", "An ONNX embedding model's name or folder.", show_default=PARAPHRASE_MODEL
-        ),
-    ] = None,
+    paraphrase: scanning.Paraphrase = False,
+    paraphrase_model: scanning.ParaphraseModel = None,
     workers: Annotated[
-        int | None,
-        _option(
-            "N",
-            "Processes, or connections to an index.",
-            min=1,
-            max=1024,
-            show_default="one a processor",
-        ),
+        int | None, scanning.workers("Processes, or connections to an index.")
     ] = None,
-    scheduler: Annotated[str | None, _option("ADDRESS", "Run on this dask cluster.")] = None,
+    scheduler: scanning.Scheduler = None,
     no_cache: Annotated[
         bool, typer.Option("--no-cache", help="Neither use nor keep earlier results.")
     ] = False,
@@ -98,6 +76,7 @@ def scan(
     for_text = {
         "CORPUS": corpus,
         "--corpus-field": corpus_field,
+        "--tokenizer": tokenizer,
         "--rules": rules,
         "--paraphrase": paraphrase or paraphrase_model,
         "--scheduler": scheduler,
@@ -111,6 +90,11 @@ def scan(
     fields = ItemFields(tuple(dict.fromkeys(item_field or ["text"])), answer_field, id_field)
     with progress_bar() as progress:
         benchmarks = read_benchmarks([items, *(more_items or ())], fields, task)
+        unexposed = None
+        if clean_items or clean_ids:
+            from harness.corpora.cleaning.items import CleanItems
+
+            unexposed = CleanItems(benchmarks, corpus or (), clean_items, clean_ids)
         resources = Resources(None if no_cache else user_cache(), workers, scheduler)
         if index:
             from harness.indexes.lookup import scan_index
@@ -125,11 +109,14 @@ def scan(
                 tuple(dict.fromkeys(corpus_field or ["text"])),
                 resources=resources,
                 paraphrase_model=paraphrase_model or (PARAPHRASE_MODEL if paraphrase else None),
+                tokenizer=tokenizer,
                 rules=rules,
                 llama3_threshold=llama3_threshold,
                 progress=progress,
             )
     (show_json if as_json else _show)(result)
+    for written in unexposed.write(result) if unexposed else ():
+        say(written, err=as_json)
     if not result.complete:
         first = result.problems[0]
         say(f"error: the scan is incomplete. {first.shard}: {first.cause}", colour="red", err=True)
@@ -173,10 +160,7 @@ def _show(result: Scan) -> None:
             )
     _show_matches(result)
     say()
-    for problem in result.problems[:_SHOWN]:
-        place = problem.shard + (f", line {problem.line:,}" if problem.line else "")
-        level, colour = ("warning", "yellow") if problem.scanned else ("not scanned", "red")
-        say(f"{level}: {place}: {problem.cause}", colour=colour)
+    scanning.show_problems(result)
     show_notes((), [skipped for skipped in result.not_checked if skipped.check != "items.rules"])
 
 
@@ -198,8 +182,8 @@ def _show_matches(result: Scan) -> None:
                 f"{Path(item.matches[0].shard).name} record {item.matches[0].record}",
                 " ".join(item.matches[0].text.split())[:40] + "…",
             ]
-            for item in found[:_SHOWN]
+            for item in found[:SHOWN]
         ],
     )
-    if len(found) > _SHOWN:
-        say(f"and {len(found) - _SHOWN:,} more. --json gives every item and match.")
+    if len(found) > SHOWN:
+        say(f"and {len(found) - SHOWN:,} more. --json gives every item and match.")

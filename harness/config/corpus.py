@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
-from harness.config.fields import Names, Pattern, Section
+from harness.config.fields import Names, Pattern, Section, locate
 from harness.errors import InputError
 from harness.indexes.address import parse_address
 
@@ -27,6 +27,11 @@ def _locate_index(where: str, info: ValidationInfo) -> str:
     return str(info.context["folder"] / Path(where).expanduser())
 
 
+def _locate_tokenizer(name: str, info: ValidationInfo) -> str:
+    path = locate(Path(name), info)
+    return str(path) if path.exists() else name
+
+
 class Corpus(Section):
     """Text that a model may have been trained on."""
 
@@ -36,6 +41,8 @@ class Corpus(Section):
     """In place of `path`: an infini-gram index, as a folder or `https://HOST#NAME`."""
     text: Names = ("text",)
     """The fields that hold the text."""
+    tokenizer: Annotated[str, AfterValidator(_locate_tokenizer)] | None = None
+    """For shards of token ids: a `tokenizer.json`, its folder, or its name on the Hub."""
     stage: Literal["pretraining", "finetuning"] = "pretraining"
     covers: Literal["sample", "all"] = "sample"
     """Whether this is all of that stage's data."""

@@ -46,7 +46,7 @@ def suggestion(given: str, known: list[str]) -> str:
     return f"Did you mean {nearest[0]!r}?" if nearest else f"Known: {', '.join(known) or 'none'}."
 
 
-def _locate(path: Path, info: ValidationInfo) -> Path:
+def locate(path: Path, info: ValidationInfo) -> Path:
     if not info.context:
         return path
     folder: Path = info.context["folder"]
@@ -58,7 +58,7 @@ def _locate(path: Path, info: ValidationInfo) -> Path:
 
 def _locate_pattern(pattern: str, info: ValidationInfo) -> str:
     if "://" not in pattern and "::" not in pattern:
-        return str(_locate(Path(pattern), info))
+        return str(locate(Path(pattern), info))
     if info.context and info.context["confined"]:
         raise ValueError(
             "a submission cannot name a URL. Add the corpus to benchmarks.yaml and use its name."
@@ -82,7 +82,7 @@ def shorthand(key: str, full: Any, short: Any = str) -> BeforeValidator:
     )
 
 
-FilePath = Annotated[Path, AfterValidator(_locate)]
+FilePath = Annotated[Path, AfterValidator(locate)]
 """Relative to the file that names it. A submission's paths stay inside its folder."""
 Pattern = Annotated[str, AfterValidator(_locate_pattern)]
 """A path, glob or fsspec URL."""

@@ -28,6 +28,17 @@ _SCHEMA = """
 """
 
 
+def question(search: Search) -> bytes:
+    """All that a reading depends on, besides the text and how it is stored."""
+    method = (METHOD, version("benchvet"), unicodedata.unidata_version, bool(search.rules))
+    model = search.paraphrases.embed.identity if search.paraphrases else None
+    sought = [
+        [(item.fields, item.choices, item.answer) for item in benchmark.items]
+        for benchmark in search.benchmarks
+    ]
+    return ascii((_READERS, method, model, sought)).encode()
+
+
 class Cache:
     def __init__(self, database: sqlite3.Connection, search: Search) -> None:
         self._database = database
@@ -35,20 +46,13 @@ class Cache:
             database.executescript(_SCHEMA)
             database.execute("INSERT OR IGNORE INTO secret VALUES (1, ?)", [secrets.token_bytes()])
         (secret,) = database.execute("SELECT value FROM secret").fetchone()
-        method = (METHOD, version("benchvet"), unicodedata.unidata_version, bool(search.rules))
-        model = search.paraphrases.embed.identity if search.paraphrases else None
-        sought = [
-            [(item.fields, item.choices, item.answer) for item in benchmark.items]
-            for benchmark in search.benchmarks
-        ]
-        self._question = hashlib.sha256(
-            secret + ascii((_READERS, method, model, sought)).encode()
-        ).digest()
+        self._question = hashlib.sha256(secret + question(search)).digest()
 
     def prepare(self, task: Task) -> Task:
         """Tell the task which contents need no scan. Only those of its own size can match."""
         piece, shard = task.piece, task.piece.shard
-        how = (task.fields, shard.format, shard.incidental, not piece.start, piece.row_groups)
+        kind = shard.vocabulary.identity if shard.vocabulary else shard.format
+        how = (task.fields, kind, shard.incidental, not piece.start, piece.row_groups)
         key = hashlib.sha256(self._question + ascii((how, piece.size)).encode()).digest()
         rows = self._database.execute("SELECT digest FROM readings WHERE key = ?", [key])
         return replace(task, key=key, known=frozenset(digest for (digest,) in rows))

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from harness.errors import HarnessError, InputError
 
 _WEIGHTS = ("onnx/model.onnx", "model.onnx")
-_TOKENISER, _POOLING = "tokenizer.json", "1_Pooling/config.json"
+TOKENISER, _POOLING = "tokenizer.json", "1_Pooling/config.json"
 _LONGEST, _AT_ONCE = 256, 8
 
 
@@ -55,9 +55,9 @@ def find_embedder(model: str) -> Embedder:
         raise InputError("--paraphrase", "needs `pip install 'benchvet[paraphrase]'`.")
     folder = Path(model).absolute() if Path(model).is_dir() else _download(model)
     weights = next((folder / name for name in _WEIGHTS if (folder / name).is_file()), None)
-    tokeniser, pooling = folder / _TOKENISER, folder / _POOLING
+    tokeniser, pooling = folder / TOKENISER, folder / _POOLING
     if weights is None or not tokeniser.is_file():
-        raise InputError(model, f"needs {_TOKENISER} and {_WEIGHTS[0]}. Name an ONNX export.")
+        raise InputError(model, f"needs {TOKENISER} and {_WEIGHTS[0]}. Name an ONNX export.")
     try:
         first = pooling.is_file() and json.loads(pooling.read_bytes())["pooling_mode_cls_token"]
         content = hashlib.sha256(weights.read_bytes() + tokeniser.read_bytes()).hexdigest()
@@ -68,15 +68,22 @@ def find_embedder(model: str) -> Embedder:
     return embedder
 
 
-def _download(name: str) -> Path:
+def hub_folder(name: str) -> Path:
+    """Where the Hub's client keeps a model, once its tokeniser has been fetched."""
     from huggingface_hub import errors, hf_hub_download
 
     try:
-        folder = Path(hf_hub_download(name, _TOKENISER)).parent
+        return Path(hf_hub_download(name, TOKENISER)).parent
     except errors.LocalEntryNotFoundError:
         raise HarnessError(f"{name} is not cached, and the Hub does not answer.") from None
     except (ValueError, errors.HfHubHTTPError):
         raise InputError(name, "is neither a folder nor a model on the Hugging Face Hub.") from None
+
+
+def _download(name: str) -> Path:
+    from huggingface_hub import errors, hf_hub_download
+
+    folder = hub_folder(name)
     for file in (*_WEIGHTS, _POOLING):
         if file in _WEIGHTS and (folder / _WEIGHTS[0]).exists():
             continue

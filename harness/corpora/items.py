@@ -1,5 +1,6 @@
 """Reads the items to look for, from a table or an evaluation log."""
 
+import glob
 import json
 from collections import Counter
 from collections.abc import Sequence
@@ -13,6 +14,7 @@ from audit.findings import Notes
 from harness.corpora.fields import steps, strings, values_at
 from harness.errors import InputError
 from harness.formats.cells import cell_text, listed
+from harness.formats.limits import TABLE_FORMATS, extension
 from harness.formats.logs import LogChoice, is_log, read_logs
 from harness.formats.table import Table, read_table
 
@@ -26,6 +28,7 @@ class ItemFields:
 
 def read_benchmarks(paths: Sequence[Path], fields: ItemFields, task: str | None) -> list[ItemSet]:
     """Each table uses those of the fields that it has, and each field must be in some table."""
+    paths = list(dict.fromkeys(path for given in paths for path in _files(given)))
     tables = {path: read_table(path) for path in paths if not is_log(path)}
     for field in filter(None, [*fields.text, fields.answer, fields.id]):
         if tables and not any(_has(table, field) for table in tables.values()):
@@ -37,6 +40,17 @@ def read_benchmarks(paths: Sequence[Path], fields: ItemFields, task: str | None)
         )
         for path in paths
     ]
+
+
+def _files(given: Path) -> list[Path]:
+    """A glob stands for its matches, and a folder that holds no logs for its tables."""
+    if given.is_dir() and not is_log(given):
+        found = [p for p in given.iterdir() if extension(p) in TABLE_FORMATS and p.name[0] != "."]
+    elif not given.exists():
+        found = list(map(Path, glob.glob(str(given), recursive=True)))  # noqa: PTH207
+    else:
+        found = []
+    return sorted(found) or [given]
 
 
 def table_items(

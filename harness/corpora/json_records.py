@@ -21,23 +21,26 @@ from harness.corpora.account import (
     UnreadableError,
 )
 from harness.corpora.fields import EVERY, MissingFieldError, field_names, record_text, whole_text
+from harness.corpora.json_parts import BrokenJsonError, json_parts
 from harness.corpora.pieces import MAX_RECORD, Piece
 from harness.formats.documents import table_rows
 from harness.formats.layout import is_json_lines
 
 _LONGEST_SKIP = 8 * MAX_RECORD
 _FIRST_RECORDS = 1000
-_BETWEEN = re.compile(r"[\s,]*")
 _UNPARSED = (ValueError, RecursionError)
 
 
 def read_json(
     stream: io.BufferedReader, piece: Piece, fields: Sequence[str], account: Account
 ) -> Iterator[Batch]:
-    head = "" if piece.start else stream.peek().decode(errors="replace").lstrip()
-    if is_json_lines(head, named_so=piece.shard.format != "json"):
+    if piece.start or in_lines(stream, piece.shard.format):
         return _lines(stream, fields, account, is_first=not piece.start)
-    return account.batches(_values(stream, head.startswith("["), fields, account))
+    return account.batches(_values(stream, fields, account))
+
+
+def in_lines(stream: io.BufferedReader, kind: str) -> bool:
+    return is_json_lines(stream.peek().decode(errors="replace"), named_so=kind != "json")
 
 
 def _lines(
@@ -47,7 +50,7 @@ def _lines(
         "Record", [("text", msgspec.Raw)], rename={"text": fields[0]}, gc=False
     )
     decode: Any = msgspec.json.Decoder(layout).decode
-    for lines in _blocks(stream, account):
+    for lines in line_blocks(stream, account):
         batch = None
         # The quick way serves where each line has one plain string.
         if len(fields) == 1 and EVERY not in fields:
@@ -77,7 +80,7 @@ def _rest(lines: list[bytes], text_field: str, row: int) -> str:
         return _unescaped(lines[row]).decode(errors="replace")
 
 
-def _blocks(stream: io.BufferedReader, account: Account) -> Iterator[list[bytes]]:
+def line_blocks(stream: io.BufferedReader, account: Account) -> Iterator[list[bytes]]:
     lines: list[bytes] = []
     size = 0
     try:
@@ -145,15 +148,21 @@ def _documents(
 ) -> list[Document]:
     account.present = account.present or field_names(record)
     text = record_text(record, fields, account.fields)
-    # The only value of a file may be its whole table: wrapped, or as numbered columns.
-    if alone and not account.records and (text is None or _is_columns(record)):
-        rows = table_rows(record, Path())
-        if rows and record_text(rows[0], fields, account.fields) is not None:
-            return [d for row in rows for d in _documents(row, str(row), fields, account)]
+    if alone and not account.records and (rows := table_in(record, fields)):
+        return [d for row in rows for d in _documents(row, str(row), fields, account)]
     if text is not None:
         return [account.record(text, fields, lambda: whole_text(record))]
     line = raw if isinstance(raw, bytes) else raw.encode(errors="replace")
     return [account.salvage(_unescaped(line), "The record has no text field.")]
+
+
+def table_in(record: Any, fields: Sequence[str]) -> list[Any] | None:
+    """The only value of a file may be its whole table: wrapped, or as numbered columns."""
+    if record_text(record, fields, set()) is None or _is_columns(record):
+        rows = table_rows(record, Path())
+        if rows and record_text(rows[0], fields, set()) is not None:
+            return rows
+    return None
 
 
 def _is_columns(record: Any) -> bool:
@@ -167,32 +176,17 @@ def _require_field(account: Account) -> None:
 
 
 def _values(
-    stream: io.BufferedReader, in_array: bool, fields: Sequence[str], account: Account
+    stream: io.BufferedReader, fields: Sequence[str], account: Account
 ) -> Iterator[Document]:
-    """The elements of an array, or objects one after another, without holding the whole file."""
-    reader = io.TextIOWrapper(stream, "utf-8", "replace")
-    decode = json.JSONDecoder(strict=False).raw_decode
-    text, at = reader.read(BATCH).lstrip(), int(in_array)
-    while True:
-        at = _BETWEEN.match(text, at).end()  # type: ignore[union-attr]
-        if text.startswith("]" if in_array else "[", at):
-            in_array, at = not in_array, at + 1
-            continue
-        try:
-            record, end = decode(text, at)
-            documents = _documents(record, text[at:end], fields, account, alone=not in_array)
-        except _UNPARSED:
-            if len(text) - at > MAX_RECORD:
-                raise UnreadableError(f"The JSON is broken here. Or else: {TOO_LARGE}") from None
-            more = reader.read(max(BATCH, min(len(text) - at, MAX_RECORD // 4)))
-            text, at = text[at:] + more, 0
-            if more:
-                continue
-            _require_field(account)
-            if text or in_array:
-                raise UnreadableError("The JSON is truncated or broken here.") from None
-            return
-        yield from documents
-        at = end
-        if account.records == _FIRST_RECORDS:
-            _require_field(account)
+    try:
+        for part in json_parts(stream, "replace"):
+            if part.is_value:
+                yield from _documents(
+                    part.value, part.text, fields, account, alone=not part.in_array
+                )
+                if account.records == _FIRST_RECORDS:
+                    _require_field(account)
+    except (BrokenJsonError, RecursionError):
+        _require_field(account)
+        raise UnreadableError("The JSON is truncated or broken here.") from None
+    _require_field(account)

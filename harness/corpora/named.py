@@ -9,7 +9,7 @@ from harness.case import Case
 from harness.config.corpus import Corpus
 from harness.config.fields import suggestion
 from harness.config.submission import FILE_NAME
-from harness.corpora.shards import Listing, is_url, list_shards
+from harness.corpora.shards import Listing, is_url, list_shards, tokenised
 from harness.errors import InputError
 from harness.indexes.address import Served, parse_address
 
@@ -53,6 +53,7 @@ def named_corpora(case: Case) -> list[NamedCorpus]:
             barred = secret and isinstance(parse_address(corpus.index), Served)
         else:
             listing = list_shards(corpus.path, within=within, base=base)
+            listing = tokenised(listing, corpus.tokenizer, within)
         public = entry in case.benchmark.corpora
         corpora.append(NamedCorpus(name, corpus, listing, entry in declared, public, barred))
     return corpora

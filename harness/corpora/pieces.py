@@ -39,6 +39,10 @@ def cut(shards: Sequence[Shard]) -> Iterator[Piece]:
                     pieces = _by_lines(shard)
                 elif shard.format == "parquet":
                     pieces = _by_row_groups(shard) or pieces
+                elif shard.format == "tokens":
+                    from harness.corpora.tokens.documents import by_documents
+
+                    pieces = by_documents(shard)
         yield from pieces
 
 

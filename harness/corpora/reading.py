@@ -13,6 +13,7 @@ from harness.corpora.columnar import read_columns
 from harness.corpora.fields import EVERY
 from harness.corpora.json_records import read_json
 from harness.corpora.pieces import MAX_RECORD, Piece
+from harness.corpora.shards import Shard
 from harness.corpora.streams import breaking_off, open_stream
 from harness.corpora.tables import csv_rows, sheet_rows
 from harness.errors import InputError
@@ -56,22 +57,29 @@ def require_text(
                 raise no_such_field(name, fields, present)
             raise InputError(name, "holds no text. Check the path and the text field.")
     for shard, own in groupby(zip(pieces, accounts, strict=True), lambda pair: pair[0].shard):
-        parts = [account for _, account in own]
-        is_plain = shard.format == "text" or (shard.format == "unnamed" and not parts[0].records)
-        if is_plain or shard.incidental or any(a.has_text or a.unread for a in parts):
-            continue
-        if any(a.documents or a.bad_records for a in parts):
-            has = f" It has: {', '.join(parts[0].present)}." if parts[0].present else ""
-            parts[0].unread.append(
-                (None, f"No record has any text in {listed(list(fields))}.{has}")
-            )
-        else:
-            parts[0].bad.append((None, "The file holds no records."))
+        note_no_text(shard, fields, [account for _, account in own])
+
+
+def note_no_text(shard: Shard, fields: Sequence[str], parts: Sequence[Account]) -> None:
+    is_plain = shard.format == "text" or (shard.format == "unnamed" and not parts[0].records)
+    if is_plain or shard.incidental or any(a.has_text or a.unread for a in parts):
+        return
+    if any(a.documents or a.bad_records for a in parts):
+        has = f" It has: {', '.join(parts[0].present)}." if parts[0].present else ""
+        parts[0].unread.append((None, f"No record has any text in {listed(list(fields))}.{has}"))
+    elif not parts[0].bad:
+        parts[0].bad.append((None, "The file holds no records."))
 
 
 def _read(piece: Piece, kind: str, fields: Sequence[str], account: Account) -> Iterator[Batch]:
     if kind in ("parquet", "arrow"):
         yield from read_columns(piece, fields, account)
+        return
+    if kind == "tokens":
+        from harness.corpora.tokens.documents import read_tokens
+
+        account.fields.update(fields)
+        yield from read_tokens(piece, account)
         return
     with open_stream(piece) as stream:
         if kind == "excel":
@@ -80,16 +88,25 @@ def _read(piece: Piece, kind: str, fields: Sequence[str], account: Account) -> I
             yield from account.batches(csv_rows(stream, fields, account))
         elif kind == "wet":
             yield from account.batches(_pages(stream, account))
-        # `part-00000.gz` is often JSON Lines, whose escapes would hide text. `LICENSE` is not.
-        elif kind == "text" or (kind == "unnamed" and not stream.peek().startswith(b'{"')):
-            yield from _read_text(stream, account)
+        elif is_plain_text(kind, stream):
+            yield from _read_text(stream, piece.shard.name, account)
         else:
             yield from read_json(stream, piece, fields, account)
 
 
-def _read_text(stream: io.BufferedReader, account: Account) -> Iterator[Batch]:
+def is_plain_text(kind: str, stream: io.BufferedReader) -> bool:
+    """`part-00000.gz` is often JSON Lines, whose escapes would hide text. `LICENSE` is not."""
+    return kind == "text" or (kind == "unnamed" and not stream.peek().startswith(b'{"'))
+
+
+def _read_text(stream: io.BufferedReader, name: str, account: Account) -> Iterator[Batch]:
     """A file is one document. A long one is read in parts that overlap by the longest item."""
     head = stream.peek()[:1024].decode(errors="replace")
+    if name.lower().endswith((".bin", ".npy", ".ds")) and ("\0" in head or "\ufffd" in head[:-1]):
+        raise UnreadableError(
+            "The file is not text. If it holds token ids, name their tokenizer with --tokenizer, "
+            "or with the corpus's `tokenizer` key."
+        )
     if "\0" in head or head.startswith("%PDF-"):
         raise UnreadableError("The file is not text, nor a format that is read. Unpack it.")
     if head.count("\ufffd") > len(head) / 4:

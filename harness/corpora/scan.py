@@ -9,7 +9,7 @@ from audit.contamination.result import Scan
 from audit.contamination.search import Search
 from audit.contamination.summary import summarise
 from harness.corpora.embedding import find_embedder
-from harness.corpora.shards import Listing, list_shards
+from harness.corpora.shards import Listing, list_corpora
 from harness.corpora.sweep import Resources, sweep
 from harness.progress import Progress
 
@@ -21,21 +21,31 @@ def scan_corpora(
     *,
     resources: Resources = Resources(),  # noqa: B008
     paraphrase_model: str | None = None,
+    tokenizer: str | None = None,
     rules: bool = False,
     llama3_threshold: float = 0.5,
     progress: Progress = Progress(),  # noqa: B008
 ) -> Scan:
-    listings = [list_shards(pattern) for pattern in corpora]
-    shards = {shard.location: shard for listing in listings for shard in listing.shards}
-    listing = Listing(tuple(shards.values()), sum(listing.skipped for listing in listings))
+    listing = list_corpora(corpora, tokenizer)
+    search = index_items(benchmarks, listing, paraphrase_model, progress, rules=rules)
+    name = corpora[0] if len(corpora) == 1 else "the corpora"
+    found = sweep(search, name, listing, fields, resources, progress)
+    return summarise(search, found, llama3_threshold)
+
+
+def index_items(
+    benchmarks: Sequence[ItemSet],
+    listing: Listing,
+    paraphrase_model: str | None,
+    progress: Progress,
+    *,
+    rules: bool = False,
+) -> Search:
     embed = find_embedder(paraphrase_model) if paraphrase_model else None
     if embed:
         progress.tell(_paraphrase_cost(embed, benchmarks, listing))
     progress.step("Indexing the items")
-    search = Search(benchmarks, rules=rules, embed=embed)
-    name = corpora[0] if len(corpora) == 1 else "the corpora"
-    found = sweep(search, name, listing, fields, resources, progress)
-    return summarise(search, found, llama3_threshold)
+    return Search(benchmarks, rules=rules, embed=embed)
 
 
 def _paraphrase_cost(embed: Embed, benchmarks: Sequence[ItemSet], listing: Listing) -> str:

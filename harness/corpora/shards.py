@@ -4,13 +4,16 @@ import glob
 import io
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from harness.errors import HarnessError, InputError
 from harness.formats.limits import COMPRESSED, TABLE_FORMATS, extension
+
+if TYPE_CHECKING:
+    from harness.corpora.tokens.vocabulary import Vocabulary
 
 _FORMATS = TABLE_FORMATS | {".wet": "wet", "": "unnamed"}
 _MAYBE_RECORDS = ("json", "csv", "excel")
@@ -33,6 +36,10 @@ class Shard:
     """The store's mark of this version. Another file may have the same one."""
     incidental: bool = False
     """A JSON or CSV file among other files, such as `package.json`, which may hold no records."""
+    vocabulary: "Vocabulary | None" = None
+    """Where the file holds token ids."""
+    companions: tuple["Shard", ...] = ()
+    """The files that describe it, such as Megatron's `.idx`."""
 
     @property
     def remote(self) -> bool:
@@ -44,6 +51,8 @@ class Shard:
 
     @property
     def format(self) -> str:
+        if self.vocabulary is not None:
+            return "tokens"
         return _FORMATS.get(extension(PurePosixPath(self.name)), "text")
 
     def open(self) -> io.BufferedReader:
@@ -82,6 +91,22 @@ def list_shards(pattern: str, *, within: Path | None = None, base: Path | None =
     if 2 * sum(tables) < sum(shard.size for shard in shards) or 4 * len(tables) <= len(shards):
         shards = [replace(shard, incidental=shard.format in _MAYBE_RECORDS) for shard in shards]
     return Listing(tuple(shards), len(listed) - len(shards))
+
+
+def list_corpora(patterns: Sequence[str], tokenizer: str | None = None) -> Listing:
+    """Each file once, however many patterns name it."""
+    listings = [list_shards(pattern) for pattern in patterns]
+    shards = {shard.location: shard for listing in listings for shard in listing.shards}
+    listing = Listing(tuple(shards.values()), sum(listing.skipped for listing in listings))
+    return tokenised(listing, tokenizer)
+
+
+def tokenised(listing: Listing, tokenizer: str | None, within: Path | None = None) -> Listing:
+    if tokenizer is None:
+        return listing
+    from harness.corpora.tokens.listing import with_tokenizer
+
+    return with_tokenizer(listing, tokenizer, within)
 
 
 def _local(pattern: str, within: Path | None, base: Path | None) -> Iterator[Shard | None]:

@@ -69,7 +69,7 @@ def breaking_off() -> Iterator[None]:
 
 
 @contextmanager
-def open_stream(piece: Piece) -> Iterator[io.BufferedReader]:
+def open_stream(piece: Piece, *, keep_bom: bool = False) -> Iterator[io.BufferedReader]:
     with breaking_off():
         file = piece.shard.open()
     with file:
@@ -84,6 +84,6 @@ def open_stream(piece: Piece) -> Iterator[io.BufferedReader]:
             raise UnreadableError("The file is only a Git LFS pointer. Run `git lfs pull`.")
         if head.startswith(b"/annex/objects/"):
             raise UnreadableError("The file is only a git-annex pointer. Run `git annex get`.")
-        if head.startswith(codecs.BOM_UTF8):
+        if head.startswith(codecs.BOM_UTF8) and not keep_bom:
             stream.read(len(codecs.BOM_UTF8))
         yield stream

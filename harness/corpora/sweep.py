@@ -6,6 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import TypeVar
 
 from audit.contamination.result import Coverage, Problem
 from audit.contamination.search import Search
@@ -17,11 +18,13 @@ from harness.corpora.cache import open_cache
 from harness.corpora.pieces import PIECE, Piece, cut
 from harness.corpora.reading import require_text
 from harness.corpora.shards import Listing, Shard
-from harness.corpora.tasks import Task
-from harness.corpora.workers import Bundle, processors, run_locally, run_on_cluster
+from harness.corpora.tasks import Task, run_tasks
+from harness.corpora.workers import Done, Results, Work, processors, run_locally, run_on_cluster
 from harness.progress import Progress
 
 _BUNDLE_BYTES, _BUNDLE_TASKS = PIECE // 8, 256
+
+Job = TypeVar("Job")
 
 
 @dataclass(frozen=True)
@@ -55,11 +58,7 @@ def sweep(
                 sent[number] = cache.prepare(task) if cache else task
                 yield sent[number]
 
-        if resources.scheduler:
-            results = run_on_cluster(search, _bundles(tasks()), resources.scheduler, progress)
-        else:
-            workers = resources.workers or min(processors(), 1 + size // _BUNDLE_BYTES // 2)
-            results = run_locally(search, _bundles(tasks()), min(workers, len(pieces)))
+        results = share_out(run_tasks, search, tasks(), pieces, resources, progress)
         with closing(results):
             for bundle in results:
                 if cache:
@@ -89,7 +88,7 @@ def sweep(
         if pieces[number].shard is pieces[number - 1].shard:
             first_record[number] = first_record[number - 1] + accounts[number - 1].records
     require_text(name, fields, pieces, accounts)
-    coverage = _coverage(listing, pieces, accounts, first_record)
+    coverage = coverage_of(listing, pieces, accounts, first_record)
     matches = {
         item: tuple(m.placed(pieces[m.piece].shard.name, first_record[m.piece]) for m in best)
         for item, best in sorted(tally.best.items())
@@ -98,21 +97,38 @@ def sweep(
     return CorpusMatches(coverage, cached, matches, tally.documents, tally.pieces_seen)
 
 
-def _bundles(tasks: Iterable[Task]) -> Iterator[Bundle]:
+def share_out(
+    work: Work[list[Job], Done],
+    search: Search,
+    jobs: Iterable[Job],
+    pieces: Sequence[Piece],
+    resources: Resources,
+    progress: Progress,
+) -> Results[Done]:
+    """There is a job for each piece. Their results come in any order."""
+    bundles = _bundles(jobs, pieces)
+    if resources.scheduler:
+        return run_on_cluster(work, search, bundles, resources.scheduler, progress)
+    size = sum(piece.size for piece in pieces)
+    workers = resources.workers or min(processors(), 1 + size // _BUNDLE_BYTES // 2)
+    return run_locally(work, search, bundles, max(1, min(workers, len(pieces))))
+
+
+def _bundles(jobs: Iterable[Job], pieces: Sequence[Piece]) -> Iterator[list[Job]]:
     """Small files travel together, since sending each would cost more than scanning it."""
-    bundle: list[Task] = []
+    bundle: list[Job] = []
     size = 0
-    for task in tasks:
-        bundle.append(task)
-        size += task.piece.size
-        if size >= _BUNDLE_BYTES or len(bundle) == _BUNDLE_TASKS or task.piece.shard.remote:
+    for job, piece in zip(jobs, pieces, strict=True):
+        bundle.append(job)
+        size += piece.size
+        if size >= _BUNDLE_BYTES or len(bundle) == _BUNDLE_TASKS or piece.shard.remote:
             yield bundle
             bundle, size = [], 0
     if bundle:
         yield bundle
 
 
-def _coverage(
+def coverage_of(
     listing: Listing, pieces: Sequence[Piece], accounts: Sequence[Account], first: Sequence[int]
 ) -> Coverage:
     problems = (

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from tempfile import NamedTemporaryFile
+from typing import NamedTuple
 
 from harness.corpora.account import TOO_LARGE, Account, Document, UnreadableError
 from harness.corpora.fields import EVERY, MissingFieldError, is_dialogue, whole_text
@@ -45,10 +46,21 @@ def _reader(header: Row, fields: Sequence[str], account: Account) -> Callable[[R
     )
 
 
-def csv_rows(
-    stream: io.BufferedReader, fields: Sequence[str], account: Account
-) -> Iterator[Document]:
-    text = io.TextIOWrapper(stream, "utf-8", "replace", newline="")
+class RawRow(NamedTuple):
+    text: str
+    """As it was saved, with its line ends."""
+    cells: Row | csv.Error
+
+    @property
+    def blank(self) -> bool:
+        return isinstance(self.cells, list) and not any(map(str.strip, self.cells))
+
+
+def raw_rows(
+    stream: io.BufferedReader, fields: Sequence[str], errors: str
+) -> tuple[list[RawRow], Iterator[RawRow]]:
+    """The rows down to the header, and those below it."""
+    text = io.TextIOWrapper(stream, "utf-8", errors, newline="")
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD))
     head = stream.peek().decode(errors="replace")
     dialect = Dialect(list(islice(io.StringIO(head, newline=""), SAMPLE_LINES)), fields)
@@ -64,36 +76,46 @@ def csv_rows(
             raw.append(line)
             yield line
 
-    rows = dialect.rows(lines())
-    try:
-        names = next(islice(rows, dialect.header_row, None), None)
-    except csv.Error:
-        raise UnreadableError("The header's quotes do not pair up.") from None
-    if names is None:
+    def each(rows: Iterator[Row]) -> Iterator[RawRow]:
+        while True:
+            raw.clear()
+            cells: Row | csv.Error | None
+            try:
+                cells = next(rows, None)
+            except csv.Error as error:
+                cells = error
+            if cells is None:
+                return
+            yield RawRow("".join(raw), cells)
+
+    rows = each(dialect.rows(lines()))
+    return list(islice(rows, dialect.header_row + 1)), rows
+
+
+def csv_rows(
+    stream: io.BufferedReader, fields: Sequence[str], account: Account
+) -> Iterator[Document]:
+    top, rows = raw_rows(stream, fields, "replace")
+    if not top:
         return
+    names = top[-1].cells
+    if isinstance(names, csv.Error) or any(isinstance(row.cells, csv.Error) for row in top):
+        raise UnreadableError("The header's quotes do not pair up.")
     document = _reader(names, fields, account)
-    if dialect.header_row or EVERY in fields:
+    if len(top) > 1 or EVERY in fields:
         # What was taken for a title or a header may be the first of the data.
-        yield account.unnumbered("".join(raw))
-    while True:
-        raw.clear()
-        try:
-            cells = next(rows, None)
-        except csv.Error as error:
-            if "end of data" in str(error):
-                yield account.records, "".join(raw).encode()
-                raise UnreadableError("The file is truncated, or a quote is not closed.") from None
-            yield account.salvage("".join(raw).encode(), "The row's quotes do not pair up.")
-            continue
-        if cells is None:
-            return
-        if not any(map(str.strip, cells)):
-            continue
-        if len(cells) < len(names) and not raw[-1].endswith(("\n", "\r")):
-            yield account.records, "".join(raw).encode()
+        yield account.unnumbered("".join(row.text for row in top))
+    for text, cells in (row for row in rows if not row.blank):
+        if isinstance(cells, csv.Error):
+            if "end of data" in str(cells):
+                yield account.records, text.encode()
+                raise UnreadableError("The file is truncated, or a quote is not closed.")
+            yield account.salvage(text.encode(), "The row's quotes do not pair up.")
+        elif len(cells) < len(names) and not text.endswith(("\n", "\r")):
+            yield account.records, text.encode()
             raise UnreadableError("The file is truncated: its last row breaks off.")
-        if len(cells) < len(names) or any(cells[len(names) :]):
+        elif len(cells) < len(names) or any(cells[len(names) :]):
             cause = f"The row has {len(cells)} cells, and the header {len(names)}."
-            yield account.salvage("".join(raw).encode(), cause)
+            yield account.salvage(text.encode(), cause)
         else:
             yield document(cells)

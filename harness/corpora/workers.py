@@ -6,19 +6,22 @@ import pickle
 import signal
 import sys
 import threading
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from itertools import islice
+from typing import TypeVar
 
 from audit.contamination.batch import Batch
 from audit.contamination.search import Search
-from harness.corpora.tasks import Task, TaskResult, run_tasks
 from harness.errors import HarnessError, InputError
 from harness.progress import Progress
 
-Bundle = Sequence[Task]
-Results = Generator[list[TaskResult], None, None]
+Bundle = TypeVar("Bundle")
+Done = TypeVar("Done")
+Work = Callable[[Search, Bundle], Done]
+"""A function that a worker can import."""
+Results = Generator[Done, None, None]
 
 _search: Search
 
@@ -27,9 +30,11 @@ def processors() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def run_locally(search: Search, bundles: Iterable[Bundle], workers: int) -> Results:
+def run_locally(
+    work: Work[Bundle, Done], search: Search, bundles: Iterable[Bundle], workers: int
+) -> Results[Done]:
     if workers == 1:
-        yield from (run_tasks(search, bundle) for bundle in bundles)
+        yield from (work(search, bundle) for bundle in bundles)
         return
     # A forked worker starts at once, sharing the index and the code that this loads.
     search.scan([Batch.of_text([""])])
@@ -38,10 +43,12 @@ def run_locally(search: Search, bundles: Iterable[Bundle], workers: int) -> Resu
     others = set(multiprocessing.active_children())
     with ProcessPoolExecutor(workers, context, _start, (search,)) as pool:
         try:
-            yield from _in_turn(lambda bundle: pool.submit(_run, bundle), bundles, lambda: workers)
+            yield from _in_turn(
+                lambda bundle: pool.submit(_run, work, bundle), bundles, lambda: workers
+            )
         except BrokenProcessPool:
             raise HarnessError(
-                "a worker was killed, perhaps for lack of memory. Run the scan again to resume it."
+                "a worker was killed, perhaps for lack of memory. Run it again to resume."
             ) from None
         except BaseException:
             # Leaving the pool would otherwise wait for shards that may take minutes.
@@ -51,8 +58,12 @@ def run_locally(search: Search, bundles: Iterable[Bundle], workers: int) -> Resu
 
 
 def run_on_cluster(
-    search: Search, bundles: Iterable[Bundle], address: str, progress: Progress
-) -> Results:
+    work: Work[Bundle, Done],
+    search: Search,
+    bundles: Iterable[Bundle],
+    address: str,
+    progress: Progress,
+) -> Results[Done]:
     try:
         import distributed
     except ImportError:
@@ -71,24 +82,22 @@ def run_on_cluster(
         executor = client.get_executor(pure=False)
         try:
             yield from _in_turn(
-                lambda bundle: executor.submit(run_tasks, index, bundle),
+                lambda bundle: executor.submit(work, index, bundle),
                 bundles,
                 lambda: max(1, sum(client.nthreads().values())),
             )
         except (distributed.KilledWorker, CancelledError, OSError, ImportError) as error:
-            raise HarnessError(
-                f"the cluster failed: {error}. Run the scan again to resume it."
-            ) from None
+            raise HarnessError(f"the cluster failed: {error}. Run it again to resume.") from None
 
 
 def _in_turn(
-    submit: Callable[[Bundle], Future[list[TaskResult]]],
+    submit: Callable[[Bundle], Future[Done]],
     bundles: Iterable[Bundle],
     threads: Callable[[], int],
-) -> Results:
+) -> Results[Done]:
     """Keep every worker fed, without holding a future or a result for each shard."""
     waiting = iter(bundles)
-    running: set[Future[list[TaskResult]]] = set()
+    running: set[Future[Done]] = set()
     while running := running | {
         *map(submit, islice(waiting, max(0, 2 * threads() - len(running))))
     }:
@@ -110,5 +119,5 @@ def _leave_with_parent() -> None:
         os._exit(1)
 
 
-def _run(bundle: Bundle) -> list[TaskResult]:
-    return run_tasks(_search, bundle)
+def _run(work: Work[Bundle, Done], bundle: Bundle) -> Done:
+    return work(_search, bundle)

@@ -21,7 +21,9 @@ def read_ids(path: Path) -> tuple[str, ...]:
         cells = list(map(cell_text, listing)) if isinstance(listing, list) else []
     else:
         table = read_table(path)
-        cells = table.text(find_roles(table, Columns())["item"] or "id")
+        if not (column := find_roles(table, Columns())["item"]):
+            raise InputError(path, "has no column 'id'. Add one, or list the ids in a .txt file.")
+        cells = table.text(column)
     if not (ids := tuple(dict.fromkeys(filter(None, map(str.strip, cells))))):
         raise InputError(path, "lists no ids.")
     return ids

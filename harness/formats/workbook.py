@@ -2,19 +2,21 @@
 
 import re
 import warnings
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Collection, Iterator
+from contextlib import closing
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
 
 import openpyxl
 import pyarrow as pa
+from openpyxl.utils import get_column_letter
 
 from harness.errors import InputError
 from harness.formats.cells import cell_text
 from harness.formats.grid import read_grid
-from harness.formats.layout import SAMPLE_ROWS, Row, reach
+from harness.formats.layout import SAMPLE_ROWS, Row, find_header, reach
 from harness.formats.limits import MAX_DOCUMENT_BYTES, open_zip
 
 
@@ -29,6 +31,25 @@ def read_workbook(path: Path) -> pa.Table:
             raise
         except (IndexError, KeyError, ParseError, TypeError, ValueError) as error:
             raise InputError(path, f"is not a readable Excel workbook ({error}).") from None
+
+
+def without_rows(path: Path, rows: Collection[int]) -> Any:
+    """The workbook less those rows of its table. Formulas, which cannot follow, become values."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        with closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as quick:
+            table = _only_table(quick, path)
+            cells = list(_rows(table))
+        book = openpyxl.load_workbook(path, data_only=True)
+    top, sheet = find_header(cells[:SAMPLE_ROWS]), book[table.title]
+    filled = [at for at in range(top + 1, len(cells)) if reach(cells[at])]
+    gone, last = sorted(filled[row] + 1 for row in rows), sheet.max_row
+    column = get_column_letter(sheet.max_column)
+    for shift, (row, following) in enumerate(pairwise([*gone, last + 1]), 1):
+        if following > row + 1:
+            sheet.move_range(f"A{row + 1}:{column}{following - 1}", rows=-shift)
+    sheet.delete_rows(last - len(gone) + 1, len(gone))
+    return book
 
 
 def _only_table(book: Any, path: Path) -> Any:

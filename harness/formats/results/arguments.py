@@ -29,6 +29,8 @@ def stated_standards(
     chance: float | None,
     difference: float | None,
     disputed: Path | None,
+    *,
+    in_subset: bool = False,
 ) -> Standards:
     for flag, value in (("--ceiling", ceiling), ("--chance", chance), ("--difference", difference)):
         if value is not None and results.unit_range and not 0 <= value <= 1:
@@ -40,6 +42,8 @@ def stated_standards(
     if not results.per_item:
         raise InputError("--disputed", "needs per-item results, and the table has only scores.")
     ids = frozenset(read_ids(disputed))
+    if in_subset and not (ids := ids.intersection(results.items)):
+        return Standards(ceiling, chance, difference)
     if unknown := sorted(ids.difference(results.items)):
         raise InputError(disputed, f"names items that the results lack: {listed(unknown)}.")
     if len(ids) == len(results.items):

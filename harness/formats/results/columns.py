@@ -5,6 +5,7 @@ from typing import Literal
 
 from audit.metrics.direction import names_an_error
 from audit.saturation.terms import TERMS
+from harness.formats.results.subset import Subset
 from harness.formats.table import Table, header_key
 
 Scale = Literal["fraction", "percent", "raw"]
@@ -26,6 +27,8 @@ class Columns:
     """The size of the test set, for a table of scores only."""
     scale: Scale | None = None
     lower_is_better: bool = False
+    subset: Subset | None = None
+    """The only items that count."""
 
     def oriented_by(self, header: str) -> "Columns":
         """A score whose header names an error, such as `test_loss` or `WER`, is better lower."""

@@ -1,6 +1,7 @@
 """From cells as they were given to scores that can be compared."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -54,7 +55,11 @@ def per_item(
         higher_is_better=not columns.lower_is_better,
         unit_range=unit_range,
     )
-    return fail_absent(results, notes)
+    if columns.subset is None:
+        return fail_absent(results, notes)
+    # The caller still needs every item, but only gaps within the subset are worth telling of.
+    told = fail_absent(columns.subset.of(results), notes)
+    return replace(fail_absent(results, Notes()), entries=told.entries)
 
 
 def scores_only(

@@ -24,7 +24,10 @@ def read_results(path: Path, columns: Columns, choice: LogChoice, notes: Notes) 
         return _log_results(read_logs(path, choice, notes), columns, notes)
     if choice.task or choice.filter:
         raise InputError(path, "is a table, and --task and --filter choose only within logs.")
-    return read_results_table(path, replace(columns, score=columns.score or choice.metric), notes)
+    results = read_results_table(
+        path, replace(columns, score=columns.score or choice.metric), notes
+    )
+    return _within(results, columns, notes)
 
 
 def _log_results(logs: list[EvalLog], columns: Columns, notes: Notes) -> Results:
@@ -48,11 +51,18 @@ def _log_results(logs: list[EvalLog], columns: Columns, notes: Notes) -> Results
     uneven = any(len(log.items) < len(place) for log in logs)
     told = notes if uneven else Notes()
     results = per_item(first.path, entries, list(place), cells, first.metric, columns, told)
-    if not (results.unit_range and results.higher_is_better):
+    if graded := results.unit_range and results.higher_is_better:
+        wrong = code_wrong_answers(answers, cells) if any(map(any, answers)) else None
+        results = replace(results, wrong_answers=wrong, chance=first.chance)
+    results = _within(results, columns, notes)
+    return _by_class(results, logs) if graded and first.class_metric else results
+
+
+def _within(results: Results, columns: Columns, notes: Notes) -> Results:
+    if columns.subset is None:
         return results
-    wrong = code_wrong_answers(answers, cells) if any(map(any, answers)) else None
-    results = replace(results, wrong_answers=wrong, chance=first.chance)
-    return _by_class(results, logs) if first.class_metric else results
+    columns.subset.note(len(results.items), notes)
+    return columns.subset.of(results)
 
 
 def _by_class(results: Results, logs: list[EvalLog]) -> Results:

@@ -150,7 +150,8 @@ def _column_a_submission(table: Table, roles: Roles, columns: Columns, notes: No
         marks = {"0", "1", ""}
         if not set(labels) <= marks and all(marks.issuperset(given) for given in answers):
             raise InputError(table.path, "holds scores beside a label column. Remove the labels.")
-        commonest = np.unique(labels, return_counts=True)[1].max() / len(labels)
+        counted = [labels[row] for row in columns.subset.rows(items)] if columns.subset else labels
+        commonest = np.unique(counted, return_counts=True)[1].max() / len(counted)
         wrong = code_wrong_answers(answers, cells)
         results = replace(results, wrong_answers=wrong, chance=float(commonest))
     rows = np.arange(len(items), dtype=np.int32)

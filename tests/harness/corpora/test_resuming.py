@@ -110,7 +110,7 @@ def test_workers_agree_and_pass_on_bad_input(library, scan, shards):
     assert "It has: text" in scan("corpus", "--workers", 2, "--corpus-field", "body", status=2)
 
 
-def test_a_cluster_survives_the_death_of_a_worker(library, scan, shards, monkeypatch):
+def test_a_cluster_survives_the_death_of_a_worker(library, scan, shards, monkeypatch, cli):
     from distributed import LocalCluster
 
     alone = scan("corpus", "--no-cache")
@@ -127,6 +127,15 @@ def test_a_cluster_survives_the_death_of_a_worker(library, scan, shards, monkeyp
         assert scan("corpus", "--scheduler", cluster.scheduler_address) == alone
         assert not victims
         assert scan("corpus", "--scheduler", cluster.scheduler_address)["cached_shards"] == SHARDS
+        on_cluster = "--out", "out", "--scheduler", cluster.scheduler_address, "--json"
+        cleaned = cli("clean", "items.jsonl", "corpus", *on_cluster).json
+    assert (
+        cleaned["dropped"]
+        == cli("clean", "items.jsonl", "corpus", "--out", "b", "--json").json["dropped"]
+        > 0
+    )
+    for shard in (library.folder / "b").glob("[!.]*"):
+        assert (library.folder / "out" / shard.name).read_bytes() == shard.read_bytes()
 
 
 def test_s3(library, run_benchvet):

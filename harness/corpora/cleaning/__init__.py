@@ -1,0 +1,1 @@
+"""Writes a corpus again without the documents that hold items."""

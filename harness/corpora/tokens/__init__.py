@@ -1,0 +1,1 @@
+"""Shards of token ids, as trainers read them."""
