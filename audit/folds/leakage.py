@@ -18,7 +18,7 @@ from audit.values import Value
 V = TypeVar("V", bound=Value)
 
 # These count things that recur from fold to fold. Any other count is of test rows, and adds up.
-_LARGEST = {"train_rows", "shared_sites", "shared_devices", "later_rows"}
+_LARGEST = {"train_rows", "shared_sites", "shared_devices", "later_rows", "shortest_stretch"}
 _EXAMPLES = 20
 
 

@@ -22,6 +22,10 @@ _BY_ROWS = (
     "The submission's score on the leaked test rows, against the others. "
     "The two sets of rows may also differ in difficulty."
 )
+_BY_WINDOWS = (
+    "The submission's score on test windows that overlap a training window, against the others. "
+    "Those leak too, as by their subject, so on new subjects the score may be lower than either."
+)
 _BY_REFERENCE = (
     "Not the submission: a reference model (extra trees) that benchvet trained on this split, "
     "against the same model kept from each test row's subject and repeats."
@@ -56,6 +60,7 @@ def assess_splits(
     # Many benchmarks come from one site, and claim nothing about others.
     note_leakage(leakage, overlap, notes, "the benchmark's `{}`".format, places="info")
     worth = worth_by_rows(rule, test, runs, overlap.leaked)
+    worth = worth or _worth_by_windows(rule, test, runs, overlap)
     worth = worth or reference_worth(overlap, rule, (*train.labels, *test.labels), notes)
     return notes.checked(leakage.model_copy(update={"unavailable": given, "worth": worth}))
 
@@ -92,6 +97,7 @@ def note_leakage(
             f"Of {found.test_rows:,} test {unit}s, {exact:,} repeat a training {unit} exactly "
             f"and {near or 0:,} nearly."
         )
+    seen += overlap.windows.note(found, notes, option) if overlap.windows else []
     if found.later_rows:
         seen.append(
             f"Training rows later than the earliest test row: {found.later_rows:,} "
@@ -133,11 +139,12 @@ def note_leakage(
             notes.skip(f"leakage.{key}", reason, f"Name it with {option(role)}.")
     for reason, supply in overlap.blind_spots:
         notes.skip("leakage.near_duplicates", reason, supply)
-    if found.duplicates is None:
+    timed_only = found.windows is not None and not overlap.inputs
+    if found.duplicates is None and not timed_only:
         notes.skip(
             "leakage.duplicates", "The splits have no input in common.", "Match the headers."
         )
-    if near is None and not found.images:
+    if near is None and not found.images and not timed_only:
         reason = "There is no text, and there are too few inputs to tell a near copy from chance."
         notes.skip("leakage.near_duplicates", reason, "Include the inputs that the model sees.")
 
@@ -158,14 +165,22 @@ def reference_worth(
         return None
     links = overlap.repeats.leaks if overlap.repeats else {}
     joined = [np.full(len(labels), -1) if overlap.subjects is None else overlap.subjects]
+    inputs = list(overlap.inputs.values())
+    if windows := overlap.windows:
+        if (recordings := windows.recordings(overlap.subjects)) is None:
+            reason = "A model can be kept from overlapping windows only by subject or recording."
+            notes.skip("leakage.worth", reason, "Name the subjects.")
+            return None
+        joined, inputs = [*joined, recordings], [*inputs, *windows.features()]
+        links = links | {overlap.train_rows + row: link for row, link in windows.links.items()}
     if overlap.repeats:
         codes = overlap.repeats.row_codes
-        copied = codes[[link.train for link in links.values()]]
+        copied = codes[[link.train for link in overlap.repeats.leaks.values()]]
         joined.append(np.where(np.isin(codes, copied), codes, -1))
     try:
         scores = reference_scores(
             rule,
-            list(overlap.inputs.values()),
+            inputs,
             labels,
             families(links, *joined),
             overlap.train_rows,
@@ -191,6 +206,11 @@ def worth_by_rows(rule: Rule, test: Split, runs: Runs, leaked: Sequence[int]) ->
     sides = (score_rows(rule, test.labels, runs, test.groups, rows) for rows in (leaked, others))
     worth = _worth(next(sides), next(sides), paired=False)
     return worth if worth and worth.interval else None
+
+
+def _worth_by_windows(rule: Rule, test: Split, runs: Runs, overlap: Overlap) -> LeakEffect | None:
+    worth = worth_by_rows(rule, test, runs, list(overlap.windows.links if overlap.windows else ()))
+    return worth and worth.model_copy(update={"method": "windows", "description": _BY_WINDOWS})
 
 
 def _worth(leaky: Sequence[Scored], clean: Sequence[Scored], *, paired: bool) -> LeakEffect | None:

@@ -12,6 +12,7 @@ from audit.findings import Notes
 from audit.leakage.images.comparison import ImageComparison
 from audit.leakage.repeats import NearCopies, Repeats, find_repeats
 from audit.leakage.result import Leakage, Repeat
+from audit.leakage.signals.overlap import WindowOverlap
 
 _EXAMPLES = 20
 
@@ -38,6 +39,7 @@ class Overlap:
     """The column given as the subject, and its values, if they only name rows."""
     times: Floats | None
     clock_drift: float
+    windows: WindowOverlap | None = None
 
     @cached_property
     def images(self) -> ImageComparison | None:
@@ -58,7 +60,7 @@ class Overlap:
             rows |= set(np.flatnonzero(known).tolist())
         if self.images:
             rows |= {row - self.train_rows for row in self.images.related}
-        return sorted(rows)
+        return sorted(rows.union(self.windows.links if self.windows else ()))
 
     def summary(self, ids: Sequence[str], notes: Notes) -> Leakage:
         """The counts. `ids` names the training rows and then the test rows."""
@@ -85,6 +87,8 @@ class Overlap:
             chance_duplicates=len(repeats.coincidences) if repeats else None,
             near_duplicates=None if near is None else len(near),
             later_rows=self._later(notes),
+            overlapping_windows=self.windows.count if self.windows else None,
+            windows=self.windows.summary(ids) if self.windows else None,
             guessed=dict(self.guessed),
             leaked_rows=len(self.leaked),
             compared=tuple(self.inputs)[:100],

@@ -3,6 +3,7 @@
 from typing import Annotated, Literal
 
 from audit.leakage.images.result import ImagePair, Images
+from audit.leakage.signals.result import WindowLeaks
 from audit.metrics.catalogue import MetricName
 from audit.values import Interval, ItemLevel, Value
 
@@ -19,9 +20,10 @@ class Repeat(Value):
 class LeakEffect(Value):
     """A score with the leak against one without. It depends on the labels."""
 
-    method: Literal["rows", "reference_model"]
+    method: Literal["rows", "reference_model", "windows"]
     """`rows` is the submission on leaked rows against the others. `reference_model` is a forest
-    that benchvet trains, with and without what each test row shares: not the submission."""
+    that benchvet trains, with and without what each test row shares: not the submission.
+    `windows` is the submission on overlapping windows against others, which leak in another way."""
     metric: MetricName
     description: str
     with_leak: float
@@ -51,12 +53,15 @@ class Leakage(Value):
     """Other test rows that are closer to a training row than chance explains."""
     later_rows: int | None = None
     """Training rows that follow the earliest test row by more than the clock drift."""
+    overlapping_windows: int | None = None
+    """Test windows that overlap a training window, by time or by samples, or lie within the gap."""
+    windows: WindowLeaks | None = None
     unavailable: tuple[str, ...] = ()
     """Inputs that models are given, although they would not be known at decision time."""
     guessed: dict[str, str] = {}
     """The column that was taken for the `group` or the `site`, where none was named."""
     leaked_rows: int = 0
-    """Test rows with a shared subject, or repeated beyond chance."""
+    """Test rows with a shared subject or an overlapping window, or repeated beyond chance."""
     leaked_by_fold: tuple[int, ...] = ()
     """The same for each fold of a cross-validation, against its own training rows. Counts of test
     rows are then sums over the folds, and counts of training rows or sites the largest."""

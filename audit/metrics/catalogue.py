@@ -2,12 +2,21 @@
 
 from typing import TYPE_CHECKING, Literal
 
-from audit.metrics import agreement, classes, probabilities, quantities, scores, survival, texts
+from audit.metrics import (
+    agreement,
+    classes,
+    events,
+    probabilities,
+    quantities,
+    scores,
+    survival,
+    texts,
+)
 from audit.metrics.definition import Metric
 
 METRICS: dict[str, Metric] = {
     metric.name: metric
-    for family in (classes, agreement, probabilities, survival, quantities, texts, scores)
+    for family in (classes, agreement, probabilities, survival, quantities, events, texts, scores)
     for metric in family.METRICS
 }
 

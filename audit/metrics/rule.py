@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from audit.metrics.timing import Timing
+
 Sampling = Literal["mean", "majority", "pass_at_k"]
 MAX_SAMPLES = 1000
 SPECIFICITY = 0.9
@@ -33,6 +35,8 @@ class Rule:
     per_class: tuple[str, ...] = ()
     """The test set's classes, where probabilities have a part for each."""
     specificity: float = SPECIFICITY
+    timing: Timing | None = None
+    """How alarms are matched to events in time."""
 
     @property
     def positives(self) -> tuple[str, ...]:

@@ -112,8 +112,12 @@ def overlap(leakage: Leakage) -> str:
         "Test rows that repeat a training row": leakage.duplicates,
         "Test rows that nearly repeat one": leakage.near_duplicates,
     }
+    if leakage.windows:
+        counts = {name: n for name, n in counts.items() if n}
+        counts["Test windows that overlap one in training"] = leakage.overlapping_windows
     if leakage.shared_groups is not None:
-        counts["Leaked, by repeat or by subject"] = leakage.leaked_rows
+        how = "in any way" if leakage.windows else "by repeat or by subject"
+        counts[f"Leaked, {how}"] = leakage.leaked_rows
     rows = [(name, n or 0, "not checked" if n is None else count(n)) for name, n in counts.items()]
     return bar_chart(rows, leakage.test_rows, f"Overlap among {leakage.test_rows} test rows")
 

@@ -15,6 +15,7 @@ EXPECTED = {
     "quantity": "a finite number",
     "text": "an answer of the kind that the metric compares",
     "score": "a finite score",
+    "events": "a list of times in seconds within the recording, such as [12.5, 80] or []",
     "risk": "a finite number that is higher for an earlier event",
 }
 

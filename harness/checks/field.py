@@ -48,6 +48,9 @@ def expected_of(benchmark: Benchmark, test: Dataset, rule: Rule, plan: Plan | No
         raise InputError(
             "field", f"{problem} labels or to `c_index`. Add a benchmark for one label."
         )
+    if rule.timing:
+        problem = "a deployment log has one reference a case, so it cannot be held to lists"
+        raise InputError("field", f"{problem} of events. Add a benchmark with a row for each case.")
     usual = {"subject": benchmark.group, "device": benchmark.device, "site": benchmark.site}
     roles = [test.table.find(name) for name in (*usual.values(), benchmark.time) if name]
     baseline = test.inputs.drop(columns=roles, errors="ignore")

@@ -42,11 +42,9 @@ Unavailable = Annotated[list[str] | None, _column("An input that is unknown at d
 @commands.command(rich_help_panel=MEASURE)
 def leakage(
     train: Annotated[
-        Path, typer.Argument(metavar="TRAIN", help="The training table, or a folder of images.")
+        Path, typer.Argument(metavar="TRAIN", help="A table, an array, a record or a folder.")
     ],
-    test: Annotated[
-        Path, typer.Argument(metavar="TEST", help="The test table, or a folder of images.")
-    ],
+    test: Annotated[Path, typer.Argument(metavar="TEST", help="The same, for the test set.")],
     group: Group = None,
     group_pattern: Annotated[
         str | None,
@@ -63,22 +61,37 @@ def leakage(
         list[str] | None,
         typer.Option(metavar="F", help="Compare only these fields, as text."),
     ] = None,
-    files: Annotated[str | None, _column("The column that names each row's image.")] = None,
+    files: Annotated[
+        str | None, _column("The column that names each row's image or signal.")
+    ] = None,
     folder: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="Where those names start.", show_default="the table's"),
+    ] = None,
+    start: Annotated[str | None, _column("The column that says when a window starts.")] = None,
+    end: Annotated[str | None, _column("The column of ends, which are exclusive.")] = None,
+    window: Annotated[
+        float | None, typer.Option(metavar="S", help="The length of every window, for --end.")
+    ] = None,
+    gap: Annotated[
+        float | None, typer.Option(metavar="S", help="Windows nearer than this count too.")
+    ] = None,
+    recording: Annotated[str | None, _column("The recording, if times restart in each.")] = None,
+    samples: Annotated[
+        list[str] | None,
+        typer.Option(metavar="GLOB", help="The columns of samples.", show_default="numbered ones"),
     ] = None,
     label: Label = None,
     ignore: Ignored = None,
     unavailable: Unavailable = None,
     as_json: AsJson = False,
 ) -> None:
-    """Find subjects, rows, texts and images that a training set shares with a test set."""
+    """Find subjects, rows, texts, images and signals that a training set shares with a test set."""
     from dataclasses import replace
 
+    from harness.commands import signal_splits
     from harness.commands.image_splits import holds_images, read_images
     from harness.commands.leakage import compare_splits
-    from harness.formats.table import read_table
     from harness.items.kinds.text import Text
     from harness.items.overlap import Roles
 
@@ -92,11 +105,22 @@ def leakage(
         device=device,
         time=time,
         clock_drift=clock_drift,
+        window=signal_splits.window_options(
+            start=start or (time if window or end else None),
+            end=end,
+            length=window,
+            gap=gap,
+            recording=recording,
+            samples=samples,
+        ),
     )
-    if files or folder or holds_images(train) or holds_images(test):
+    if any(signal_splits.holds_recordings(path, files) for path in (train, test)):
+        first, second, roles = signal_splits.read_recordings((train, test), files, folder, roles)
+    elif files or folder or holds_images(train) or holds_images(test):
         first, second, roles, label = read_images((train, test), files, folder, roles, label)
     else:
-        first, second = read_table(train), read_table(test)
+        first, second = map(signal_splits.read_side, (train, test))
+        roles = signal_splits.with_samples(first, second, roles, label)
     with progress_bar() as progress:
         roles = replace(roles, progress=progress)
         report = compare_splits(first, second, roles, label, unavailable or [])
@@ -112,6 +136,8 @@ def _show(report: SplitReport) -> None:
     outcome = "No leak in what was checked"
     if any(one.code == "split-leakage" and one.severity != "info" for one in report.findings):
         outcome = "The splits leak"
+    elif report.windows and report.overlapping_windows is None:
+        outcome = "The windows could not be compared, and nothing else was found to leak"
     elif report.shared_groups is None:
         outcome = "Subjects were not checked, and nothing else was found to leak"
     say(f"{outcome}: {report.train_rows:,} training and {report.test_rows:,} test rows.", bold=True)
@@ -122,11 +148,16 @@ def _show(report: SplitReport) -> None:
         "Duplicates": report.duplicates,
         "  explained by chance": report.chance_duplicates or None,
         "Near-duplicates": report.near_duplicates,
+        "Overlapping windows": report.overlapping_windows,
+        "  only within the gap": (report.windows and report.windows.within_gap) or None,
         "Later training rows": report.later_rows,
         "Leaked test rows": report.leaked_rows,
     }
     show_table(None, [(name, f"{n:,}") for name, n in counts.items() if n is not None])
-    if report.repeats:
+    if report.windows and report.windows.pairs:
+        pairs = ", ".join(f"{one.test_id} and {one.train_id}" for one in report.windows.pairs[:5])
+        say(f"Test and training windows that overlap, by file or row from 0, include: {pairs}.")
+    elif report.repeats:
         pairs = ", ".join(f"{pair.test_id} and {pair.train_id}" for pair in report.repeats[:5])
         say(f"Test and training rows that match, counted from 0, include: {pairs}.")
     if worth := report.worth:

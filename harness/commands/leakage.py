@@ -13,6 +13,7 @@ from audit.metrics.rule import Rule
 from audit.values import NotChecked
 from harness.errors import InputError
 from harness.formats.table import Table, header_key
+from harness.items.kinds.samples import Samples
 from harness.items.overlap import Roles, read_overlap
 
 _ID_HEADER = re.compile(r"(.*_)?(id|idx|index|uuid)|row|")
@@ -47,9 +48,10 @@ def compare_splits(
         )
     ids = [*named.ids, *(name for name in common if _is_id(name, train, test))]
     ids += filter(None, (named.site, named.device))
-    inputs = list(named.kinds) or [
-        name for name in common if not label or name != test.column(label)
-    ]
+    chosen = [name for name, kind in named.kinds.items() if not isinstance(kind, Samples)]
+    timed = named.window and named.window.start and (named.window.start, named.window.end)
+    chosen += filter(None, timed) if chosen and timed else ()
+    inputs = chosen or [name for name in common if not label or name != test.column(label)]
     taken = {test.column(name) for name in (*named.ids, *named.kinds, label) if name}
     candidates = [name for name in common if name not in taken]
     guess = [role for role in ("group", "site") if getattr(named, role) is None]
@@ -61,7 +63,7 @@ def compare_splits(
     if overlap.images:
         known = [*_labels(train, label), *_labels(test, label)] if label else None
         found = with_images(found, overlap.images, known, notes)
-    note_leakage(found, overlap, notes, lambda key: f"--{key.replace('_', '-')}")
+    note_leakage(found, overlap, notes, _option)
     if named.group is None and overlap.subjects is None:
         note_ungrouped(train, candidates, notes)
     given = [name for name in unavailable if train.find(name) or test.column(name)]
@@ -88,6 +90,10 @@ def compare_splits(
             for note in notes.not_checked
         ),
     )
+
+
+def _option(key: str) -> str:
+    return f"--{key.removeprefix('window.').replace('_', '-')}"
 
 
 def _is_id(name: str, *tables: Table) -> bool:

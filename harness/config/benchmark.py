@@ -39,6 +39,7 @@ from harness.config.program import Program, first_test
 from harness.config.prompt import Prompt
 from harness.config.rebuild import Containers, Files, Limits, Scorer
 from harness.config.samples import check_samples
+from harness.config.signals import Events, Window, check_events
 from harness.config.suite import Suite
 
 RESERVED_SPLITS = ("test", "train", "reserve")
@@ -95,6 +96,8 @@ class Benchmark(Section):
     """The positive class, or a list of them, where the labels are not 0 and 1."""
     specificity: Annotated[Number, Field(gt=0, lt=1)] = SPECIFICITY
     """Where `sensitivity_at_specificity` is read off the ROC curve."""
+    events: Events | None = None
+    """For labels that list events in time: how alarms are matched to them."""
     calibration: bool = True
     """Report how well probabilities match the rates observed."""
     threshold: Number | None = None
@@ -138,6 +141,8 @@ class Benchmark(Section):
     time: str | None = None
     clock_drift: Annotated[Number, Field(ge=0)] = 0
     """Seconds by which a training row may follow a test row without counting as later."""
+    window: Window | None = None
+    """For windows of signal. Write null if numbered columns or `files` hold no signal."""
     subgroups: Names = ()
     bands: dict[str, Edges] = {}
     """For a numeric column of `subgroups`: the values at which a new band starts."""
@@ -234,6 +239,7 @@ class Benchmark(Section):
         if {self.id, self.group}.intersection(self.label_columns):
             raise ValueError("`label` cannot also be the `id` or `group` column.")
         check_labels(self)
+        check_events(self.events, self.metrics, by_group=self.score_by == "group")
         check_bands(self.bands, self.subgroups)
         return self
 
@@ -280,6 +286,7 @@ class Benchmark(Section):
             labels=() if isinstance(self.label, str) else self.label,
             uncertain=tuple(canonical(value).casefold() for value in self.uncertain),
             specificity=self.specificity,
+            timing=self.events.timing if self.events else None,
         )
 
     def reading_rule(self, rule: Rule) -> Rule | None:

@@ -11,6 +11,8 @@ def check_samples(rule: Rule, *, own_scorer: bool) -> None:
         return
     if metric.reads in ("probability", "risk") or rule.threshold is not None:
         raise ValueError("`samples` are answers, not probabilities. Average those beforehand.")
+    if metric.reads == "events":
+        raise ValueError("`samples` cannot go with events. Give one list of alarms a recording.")
     if how == "majority" and metric.reads == "quantity":
         raise ValueError(f"samples: {metric.name} reads measurements, which cannot be voted on.")
     if how != "majority" and not (metric.item_mean or own_scorer):

@@ -15,7 +15,7 @@ DECLARED = (
 )
 """The keys of `about` that belong in the manifest."""
 _SCORING = {"metric", "positive", "threshold", "score_by", "extract", "group"}
-_CLINICAL = {"uncertain", "event", "specificity"}
+_CLINICAL = {"uncertain", "event", "events", "specificity"}
 
 
 def fingerprint(manifest: Manifest) -> str:

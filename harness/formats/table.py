@@ -14,6 +14,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from harness.errors import InputError
+from harness.formats.arrays import read_wide
 from harness.formats.cells import CellError, decimal_marks, distinct_text, listed, parse_numbers
 from harness.formats.dates import parse_dates
 from harness.formats.delimited import read_delimited
@@ -122,7 +123,7 @@ class Table:
 
 
 def read_table(path: Path, *, compact: bool = False) -> Table:
-    """Read CSV, TSV, JSON or JSON Lines, compressed or not, or Parquet, Arrow or Excel.
+    """Read CSV, TSV, JSON or JSON Lines, compressed or not, or Parquet, Arrow, Excel or NumPy.
 
     With `compact`, long columns of repeated text may be categorical, to spare memory.
     """
@@ -132,6 +133,8 @@ def read_table(path: Path, *, compact: bool = False) -> Table:
             return Table(path, read_records(path, lines=kind == "jsonl"), is_json=True)
         case "parquet" | "arrow" as kind:
             return Table(path, read_columnar(path, kind, compact=compact))
+        case ".npy" | ".npz":
+            return Table(path, read_wide(path))
         case ".xls" | ".ods" | ".numbers" | ".zip" as suffix:
             raise InputError(path, f"{suffix} files are not read. Save the table as .xlsx or CSV.")
         case "excel":

@@ -18,6 +18,7 @@ from harness.errors import InputError
 from harness.formats.headless import read_headless
 from harness.formats.table import Table, read_table
 from harness.items.choices import read_choices
+from harness.items.events import with_durations
 from harness.items.folds import Folding, divide
 from harness.items.kinds import ItemKind, kinds_of
 from harness.items.labels import joined_labels, with_label_classes, with_per_class
@@ -109,7 +110,7 @@ def benchmark_rule(benchmark: Benchmark, data: Splits) -> Rule:
 
 def each_label(benchmark: Benchmark, dataset: Dataset) -> list[Dataset]:
     """For each label column, the rows that have it, as a data set with that label alone."""
-    if len(benchmark.label_columns) == 1:
+    if len(benchmark.label_columns) == 1 and not benchmark.events:
         return [dataset]
     columns = (tuple(map(str.strip, dataset.table.text(name))) for name in benchmark.label_columns)
     return [
@@ -164,7 +165,7 @@ def load_dataset(name: str, source: DataFile, benchmark: Benchmark) -> Dataset:
         name=name,
         table=table,
         ids=ids,
-        labels=_labels(benchmark, table),
+        labels=with_durations(_labels(benchmark, table), table, benchmark.events),
         groups=_groups(table, benchmark.group, benchmark.group_pattern)
         if benchmark.group
         else None,

@@ -15,10 +15,12 @@ from audit.folds.plan import Fold
 from audit.leakage.overlap import Overlap
 from audit.leakage.subjects import names_only_rows, site_column, subject_column
 from harness.config.benchmark import Benchmark
+from harness.config.signals import Window
 from harness.errors import InputError
 from harness.formats.table import Table
 from harness.items.datasets import Dataset, Splits, picked_out
 from harness.items.kinds import ItemKind
+from harness.items.windows import read_windows
 from harness.progress import Progress
 
 
@@ -36,6 +38,7 @@ class Roles:
     device: str | None = None
     time: str | None = None
     clock_drift: float = 0
+    window: Window | None = None
     guess: Collection[str] = ()
     """Those of `group` and `site` for which any column that looks the part will do."""
     progress: Progress = field(default_factory=Progress)
@@ -58,6 +61,7 @@ def benchmark_overlap(
         ids=common(benchmark.id, benchmark.site, benchmark.device, benchmark.time),
         group_pattern=benchmark.group_pattern,
         clock_drift=benchmark.clock_drift,
+        window=benchmark.window if splits else None,
         guess=[role for role in ("group", "site") if splits and benchmark.unsaid(role)],
         progress=progress or Progress(),
     )
@@ -104,14 +108,22 @@ def read_overlap(train: Table, test: Table, roles: Roles, candidates: Sequence[s
         )
         for kind in kinds
     )
+    known = None if only_rows else subjects
+    windows = read_windows(
+        (train, test), roles.kinds, roles.window, roles.group, known, roles.progress
+    )
+    apart |= windows.replaced
+    identities += windows.times
+    inputs = {name: column(name) for name in roles.inputs if test.column(name) not in apart}
     return Overlap(
         train_rows=len(train),
         test_rows=len(test),
-        inputs={name: column(name) for name in roles.inputs if test.column(name) not in apart},
+        inputs={**inputs, **windows.inputs},
+        windows=windows.overlap,
         identities=list(map(column, identities)),
-        searches=list(filter(None, searches)),
+        searches=[*filter(None, searches), *windows.searches],
         blind_spots=[kind.blind_spot for kind in kinds if kind.blind_spot],
-        subjects=None if only_rows else subjects,
+        subjects=known,
         row_names=(roles.group, names) if roles.group and only_rows else None,
         guessed=guessed,
         sites=_units(train, test, roles.site),

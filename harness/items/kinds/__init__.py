@@ -5,11 +5,13 @@ from harness.formats.table import Table
 from harness.items.kinds.file import File
 from harness.items.kinds.image import Image
 from harness.items.kinds.interface import ItemKind
+from harness.items.kinds.samples import Samples
+from harness.items.kinds.signal import Signal
 from harness.items.kinds.text import Text
 
 __all__ = ["KINDS", "ItemKind", "kinds_of"]
 
-KINDS: tuple[type[ItemKind], ...] = (Text, File, Image)
+KINDS: tuple[type[ItemKind], ...] = (Samples, Text, File, Image, Signal)
 """Where two claim one column, the later has it."""
 
 

@@ -31,11 +31,13 @@ class File(ItemKind):
         files = benchmark.files
         return {table.column(files.column): cls(files.folder)} if files else {}
 
+    def locate(self, table: Table, name: str) -> Path:
+        return self.folder / name
+
     def paths(self, table: Table, column: str) -> list[Path | None]:
         """Each row's file. None for an empty cell."""
-        paths = [
-            self.folder / cell.strip() if cell.strip() else None for cell in table.text(column)
-        ]
+        names = map(str.strip, table.text(column))
+        paths = [self.locate(table, name) if name else None for name in names]
         for path in filter(None, paths):
             if not path.is_file():
                 raise InputError(

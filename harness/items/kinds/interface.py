@@ -1,11 +1,12 @@
 """What a kind of item says of itself. The defaults are those of a plain value in a row."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
 from audit.leakage.repeats import NearCopies
+from audit.leakage.signals.windows import Windows
 from harness.config.benchmark import Benchmark
 from harness.formats.table import Table
 from harness.progress import Progress
@@ -17,6 +18,8 @@ class ItemKind:
     """A cell only names its item. A run is given the item under another name."""
     blind_spot: ClassVar[tuple[str, str] | None] = None
     """Which copies `near_copies` misses, and what would find them."""
+    is_signal: ClassVar[bool] = False
+    """Two items may share a stretch of their samples, which `signal` gives."""
 
     @classmethod
     def claim(cls, benchmark: Benchmark, table: Table) -> Mapping[str, "ItemKind"]:
@@ -38,6 +41,10 @@ class ItemKind:
     ) -> NearCopies | None:
         """The search for edited copies. None leaves them to the comparison of whole rows."""
         return None
+
+    def signal(self, table: Table, columns: Collection[str]) -> Windows:
+        """Each row's samples."""
+        raise NotImplementedError
 
     def show(
         self, table: Table, column: str, row: int, part: tuple[int, int] | None = None
