@@ -44,7 +44,7 @@ def reference_scores(
     reads = METRICS[rule.metric].reads
     usable = [c for c in inputs if c.values is not None or len(c.names) <= MAX_CLASSES]
     tested = np.unique(family[split:])
-    if reads in ("events", "text", "score") or not usable or len(tested) < 2:
+    if reads in ("events", "mask", "text", "score") or not usable or len(tested) < 2:
         return None
     rule = replace(rule, prediction_pattern=None, by_group=False)
     if (wanted := targets(rule, tuple(labels))) is None:

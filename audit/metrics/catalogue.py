@@ -6,6 +6,7 @@ from audit.metrics import (
     agreement,
     classes,
     events,
+    masks,
     probabilities,
     quantities,
     scores,
@@ -16,7 +17,17 @@ from audit.metrics.definition import Metric
 
 METRICS: dict[str, Metric] = {
     metric.name: metric
-    for family in (classes, agreement, probabilities, survival, quantities, events, texts, scores)
+    for family in (
+        classes,
+        agreement,
+        probabilities,
+        survival,
+        quantities,
+        events,
+        masks,
+        texts,
+        scores,
+    )
     for metric in family.METRICS
 }
 

@@ -46,7 +46,7 @@ class Metric:
     title: str
     higher_is_better: bool
     range: tuple[float, float]
-    reads: Literal["class", "probability", "quantity", "text", "score", "risk", "events"]
+    reads: Literal["class", "probability", "quantity", "text", "score", "risk", "events", "mask"]
     """What it takes an answer to be."""
     if_missing: str
     """What becomes of an item whose answer is missing, invalid or NaN."""

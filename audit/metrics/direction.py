@@ -3,6 +3,7 @@
 import re
 
 _ERRORS = {"loss", "error", "wer", "cer", "rmse", "mse", "mae", "brier", "perplexity", "ppl"}
+_ERRORS |= {"hd", "hausdorff"}
 _MERITS = {"neg", "negative", "acc", "accuracy"}
 _SUFFIXES = {"score", "scorer", "rate"}
 

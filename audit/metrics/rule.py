@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from audit.masks.rule import MaskRule
 from audit.metrics.timing import Timing
 
 Sampling = Literal["mean", "majority", "pass_at_k"]
@@ -37,6 +38,7 @@ class Rule:
     specificity: float = SPECIFICITY
     timing: Timing | None = None
     """How alarms are matched to events in time."""
+    masks: MaskRule | None = None
 
     @property
     def positives(self) -> tuple[str, ...]:

@@ -4,6 +4,7 @@ import math
 import re
 
 from audit.cells import number
+from audit.masks.mask import decode
 from audit.metrics.parts import joined, parted
 from audit.metrics.predictions import Predictions
 
@@ -35,6 +36,10 @@ def _same_answer(a: str | None, b: str | None, as_written: bool) -> bool:
     ours, theirs = parted(a), parted(b)
     if (joined(ours), joined(theirs)) == (a, b) and ours.keys() == theirs.keys():
         return all(_same_answer(ours[name], theirs[name], as_written) for name in ours)
+    if (one := decode(a)) and (other := decode(b)):
+        # A mask in a format with no header is the same answer as one that has it.
+        turned = len({one.orientation, other.orientation} - {None}) > 1
+        return one.voxels == other.voxels and not turned
     rounded = as_written and re.fullmatch(r"-?\d*\.(\d{2,})", a.strip())
     slack = 0.5 * 10.0 ** -len(rounded[1]) if rounded else 0
     # Threads may add the same numbers in another order, which changes only the last bits.

@@ -23,7 +23,7 @@ def assess(
     Given the `audited` entries, a large board's standings are abridged. Its verdict is the same.
     """
     measurer = Measurer(results, standards, notes, audited)
-    found = measurer.measure()
+    found = measurer.measure().model_copy(update={"raters": standards.raters})
     front = [standing for standing in found.standings if standing.position in measurer.front]
     judged = Judgement(found, front, len(standards.disputed.union(found.suspect_ids)))
     verdict = wording.word_verdict(judged)

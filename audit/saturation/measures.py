@@ -127,9 +127,10 @@ class Measurer:
         results, given = self.results, self.standards
         perfect = results.perfect
         worst = float(not results.higher_is_better) if results.unit_range else None
-        ceiling = perfect if given.ceiling is None else given.ceiling
+        people = given.raters.score if given.raters else None
+        ceiling = next((c for c in (given.ceiling, people, perfect) if c is not None), None)
         chance = next((c for c in (given.chance, results.chance, worst) if c is not None), None)
-        known = {"ceiling": ceiling, "chance": chance}
+        known: Fields = {"ceiling": ceiling, "chance": chance}
         sign = 1 if results.higher_is_better else -1
         if ceiling is None or chance is None or (ceiling - chance) * sign < _LEAST_RANGE:
             unknown = [key for key, value in known.items() if value is None]

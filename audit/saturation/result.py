@@ -123,6 +123,22 @@ class Verdict(Value):
     """What to do: a sentence for each remedy."""
 
 
+class Rater(Value):
+    name: str
+    n: int
+    """The test items that they labelled."""
+    score: float
+    interval: Interval | None = None
+
+
+class Raters(Value):
+    """Further raters, scored against the labels as a submission would be."""
+
+    score: float
+    """Their mean, weighted by items. It is the ceiling, unless the benchmark states one."""
+    each: tuple[Rater, ...]
+
+
 class Measures(Value):
     """All that is measured of a leaderboard, from which its verdict follows."""
 
@@ -139,6 +155,7 @@ class Measures(Value):
 
     ceiling: float | None = None
     """The best attainable score."""
+    raters: Raters | None = None
     chance: float | None = None
     headroom: float | None = None
     """The share of the way from chance to the ceiling that is still to go."""
@@ -174,6 +191,10 @@ class Measures(Value):
     """Each setting on which any two submissions differ, with its values from the top down."""
     standings: tuple[Standing, ...]
     """Best first. In an audit of a large board, only the leaders and the audited submission."""
+
+    @property
+    def ceiling_is_raters(self) -> bool:
+        return self.raters is not None and self.raters.score == self.ceiling
 
     @property
     def to_ceiling(self) -> float | None:

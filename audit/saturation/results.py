@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from audit.arrays import Codes, Floats
 from audit.metrics.scored import Scored
+from audit.saturation.result import Raters
 from audit.statistics.ratios import Ratios
 from audit.statistics.summary import Summary, summarise
 
@@ -148,6 +149,7 @@ class Standards:
     """The smallest gap between leaders that should be detectable."""
     disputed: frozenset[str] = frozenset()
     rescorings: Sequence[Rescoring] = ()
+    raters: Raters | None = None
 
 
 def tie_safe(scores: Floats) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from audit.arrays import Floats
-from audit.cells import extract
+from audit.cells import Texts, extract
 from audit.data import Runs, Split
 from audit.findings import Checked, Notes, unscored
 from audit.metrics.catalogue import METRICS
@@ -17,6 +17,7 @@ from audit.metrics.rule import Rule, convention_rule
 from audit.metrics.scored import constant_score
 from audit.saturation.assess import assess
 from audit.saturation.items import code_wrong_answers, coverage, item_credit
+from audit.saturation.raters import rate
 from audit.saturation.result import VERDICT_CODES, Saturation
 from audit.saturation.results import Entry, OnRecord, Rescoring, Results, Standards
 from audit.saturation.terms import unequal_terms
@@ -47,6 +48,7 @@ def assess_submissions(
     standards: Standards,
     cache: Cache,
     audited: Sequence[int] | None = None,
+    raters: Mapping[str, Texts] = {},
 ) -> Checked[Saturation | None]:
     """`audited`, and each standing's `position`, index `submissions`."""
     notes, test, positions = Notes(), held_out["test"], _standing(submissions, cache)
@@ -61,6 +63,8 @@ def assess_submissions(
     rescorings = _without_disputed(sheet, disputed, notes)
     rescorings += _by_convention(sheet, conventions, notes)
     standards = replace(standards, disputed=disputed, rescorings=rescorings)
+    if raters:
+        standards = replace(standards, raters=rate(rule, test, raters, notes))
     own = None if audited is None else np.flatnonzero(np.isin(positions, audited)).tolist()
     saturation = assess(_results(sheet, _with_votes(sheet, entries)), notes, standards, own)
     standings = tuple(

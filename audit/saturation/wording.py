@@ -88,7 +88,8 @@ def of_headroom(judged: Judgement) -> str:
     found, said = judged.found, []
     if (left := found.to_ceiling) is not None:
         place = f"is {show_gap(left, found.unit_range)} from" if left > 0 else "has reached"
-        said.append(f"The best score {place} the ceiling.")
+        whose = ", which is what further raters score" * found.ceiling_is_raters
+        said.append(f"The best score {place} the ceiling{whose}.")
     best_of = f"the best of {found.n_submissions:,}"
     if judged.may_be_luck:
         said.append(

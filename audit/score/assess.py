@@ -8,6 +8,7 @@ import numpy as np
 
 from audit.data import Answers, Runs, Split
 from audit.findings import Checked, Notes
+from audit.masks.assess import describe_masks
 from audit.metrics.catalogue import METRICS
 from audit.metrics.rule import Rule
 from audit.metrics.scored import Scored, constant_score
@@ -111,6 +112,7 @@ class Scoring:
             per_label=per_label(rule, test, given),
             calibration=calibrations(self.rule, test, given, notes) if self.calibration else (),
             subgroups=tuple(part for name in columns for part in self._subgroups(name)),
+            masks=describe_masks(rule, also, test, given, notes),
             comparisons=tuple(filter(None, map(self._compare, baselines))),
         )
         return notes.checked(score)

@@ -17,6 +17,7 @@ EXPECTED = {
     "score": "a finite score",
     "events": "a list of times in seconds within the recording, such as [12.5, 80] or []",
     "risk": "a finite number that is higher for an earlier event",
+    "mask": "the path of a mask with the shape and orientation of its image",
 }
 
 
@@ -109,8 +110,9 @@ def all_unusable(rule: Rule, data: Split, given: Predictions) -> tuple[str, str]
         expected = "0 or 1" if classes == ("0", "1") else expected
         expected += ". A probability becomes a class only if the benchmark sets `threshold`"
     found = [repr(value[:40]) for value in dict.fromkeys(given.values) if value]
+    held = f"The predictions include {listed(found, 5)}." if found else "Every prediction is empty."
     return (
         f"None of the predictions for {data.name} can be scored by {METRICS[rule.metric].title}. "
         f"Each should be {expected}.",
-        f"The predictions include {listed(found, 5)}." if found else "Every prediction is empty.",
+        "No predicted mask can be used." if found and reads == "mask" else held,
     )

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from audit.masks.result import MaskScores
 from audit.metrics.catalogue import METRICS, MetricName
 from audit.metrics.rule import Sampling
 from audit.values import Interval, Value
@@ -150,3 +151,5 @@ class Score(Value):
     calibration: tuple[Calibration, ...] = ()
     subgroups: tuple[Subgroup, ...] = ()
     comparisons: tuple[Comparison, ...] = ()
+    masks: MaskScores | None = None
+    """For a segmentation: by class and by case."""

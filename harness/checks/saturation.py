@@ -19,11 +19,15 @@ from harness.config.project import Project
 from harness.config.submission import FILE_NAME, read_submission
 from harness.errors import InputError
 from harness.items.datasets import Splits, benchmark_rule
+from harness.items.raters import read_raters
 from harness.ledger.cache import ScoreCache
 from harness.ledger.entrants import Filed
 
 
 class SaturationCheck(Check[Saturation | None]):
+    def validate(self) -> None:
+        read_raters(self.case.benchmark, self.case.rule, self.case.data.test)
+
     def run(self, record: Record) -> Checked[Saturation | None]:
         case, rival = self.case, self.case.submission.claim.beats
         if record.receipt is None:
@@ -73,9 +77,10 @@ def board_saturation(
     )
     conventions = {name: benchmark.rule(other) for name, other in benchmark.conventions.items()}
     rule, held_out = benchmark_rule(benchmark, splits), splits.held_out
+    raters, cache = read_raters(benchmark, rule, splits.test), ScoreCache(project)
     try:
         return assess_submissions(
-            rule, conventions, held_out, submissions, standards, ScoreCache(project), audited
+            rule, conventions, held_out, submissions, standards, cache, audited, raters
         )
     except LabelError as error:
         raise InputError(project.path, f"`label` and `conventions`: {error}") from None

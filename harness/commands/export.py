@@ -91,7 +91,8 @@ def _write(prepared: Preparation, response: Response, path: Path) -> None:
     version: Literal[1, 2] = 2 if case.submission.writes or case.submission.prints else 1
     columns = AnswerColumns.of(case.benchmark.reading_rule(case.rule))
     bundle = Bundle(
-        version=3 if columns or case.data.folding else version,
+        version=3 if columns or case.data.folding or job.with_files else version,
+        with_files=job.with_files,
         submission=case.submission.name,
         fingerprint=response.fingerprint,
         runner=prepared.runner.name,

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from audit.data import Runs
 from audit.findings import Finding, Notes, under_policy
+from audit.masks.assess import note_misfits
 from audit.report.run import Failure, RunnerName, RunRecord
 from audit.runs.assess import note_failure
 from audit.score.missing import all_unusable, note_unanswered, note_unextracted
@@ -144,6 +145,7 @@ def _tried(
         note_unextracted(case.rule, given[0], notes)
         missing = scored[0].missing
         score = estimate(scored).value if ran and not case.benchmark.folds else None
+        note_misfits(case.rule, case.data.test, given, notes)
     may_slip = not response.transcribed if response else not case.benchmark.scorer
     if may_slip and (fault := all_unusable(case.rule, case.data.test, given[0])):
         note_failure(Failure(code="invalid-output", reason=fault[0]), fault[1], notes)

@@ -1,5 +1,6 @@
 """Runs a bundle again, and compares the predictions with those that it records."""
 
+import shutil
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +11,7 @@ from pydantic import ValidationError
 
 from audit.findings import Finding, Notes
 from audit.metrics.parts import part
+from audit.metrics.predictions import Predictions
 from audit.metrics.rule import any_text
 from audit.report.run import Failure, RunnerName
 from audit.runs.assess import note_failure, note_replay
@@ -106,6 +108,7 @@ def _replay(
     inputs = folder / "inputs" / str(number)
     assets = folder / "assets" if bundle.manifest.assets else None
     first = Job(bundle.command, folder / "code", inputs, bundle.limits, 0, assets, bundle.output)
+    first = replace(first, with_files=bundle.with_files)
     for seed, score in data.printed.items():
         with outputs_of(runner, environment, replace(first, seed=seed), workspace) as left:
             now = read_printed(left, str(bundle.prints), bounded=bundle.bounded)
@@ -114,15 +117,19 @@ def _replay(
     for seed, expected in data.predictions.items():
         rule = any_text(MAX_ENTRIES) if expected.samples else None
         rule = bundle.columns.rule if bundle.columns else rule
+        kept = out / f"{quote(data.name, safe='')}-seed-{seed}.csv" if out else None
         with outputs_of(runner, environment, replace(first, seed=seed), workspace) as left:
-            if bundle.writes:
-                given = read_written(left, bundle.writes, data.opaque_ids, data.rows, Notes(), rule)
+            as_written = replace(left, with_files=False)
+            if writes := bundle.writes:
+                given = read_written(as_written, writes, data.opaque_ids, data.rows, Notes(), rule)
             else:
-                given = left.predictions(data.opaque_ids, Notes(), rule)
-        kept = None
-        if out:
-            out.mkdir(parents=True, exist_ok=True)
-            kept = out / f"{quote(data.name, safe='')}-seed-{seed}.csv"
+                given = as_written.predictions(data.opaque_ids, Notes(), rule)
+            changed = count_differences(expected, left.loaded(given))
+            if kept and left.with_files:
+                shutil.copytree(left.folder, kept.with_suffix(""), dirs_exist_ok=True)
+                given = Predictions(tuple(name and f"{kept.stem}/{name}" for name in given.values))
+        if kept:
+            kept.parent.mkdir(parents=True, exist_ok=True)
             columns = {
                 "id": data.ids,
                 "prediction": given.samples or given.values,
@@ -142,8 +149,8 @@ def _replay(
                 fold=data.fold,
                 seed=seed,
                 n=len(data.ids),
-                differences=count_differences(expected, given),
-                path=kept and str(kept),
+                differences=changed,
+                path=str(kept) if kept else None,
             )
         )
     return runs

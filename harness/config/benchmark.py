@@ -9,6 +9,7 @@ from pydantic import (
     Field,
     NonNegativeInt,
     PositiveInt,
+    ValidationInfo,
     model_validator,
 )
 
@@ -35,6 +36,7 @@ from harness.config.fields import (
 )
 from harness.config.folds import Folds, check_folds, with_roles
 from harness.config.looks import BudgetEntry, ReserveEntry
+from harness.config.masks import Masks, check_masks, with_usual_conventions
 from harness.config.program import Program, first_test
 from harness.config.prompt import Prompt
 from harness.config.rebuild import Containers, Files, Limits, Scorer
@@ -57,6 +59,10 @@ def _named(label: str | tuple[str, ...]) -> str | tuple[str, ...]:
     if not label:
         raise ValueError("this key is required, unless a `program` has a column of hidden tests.")
     return label[0] if isinstance(label, tuple) and len(label) == 1 else label
+
+
+def _with_raters(hidden: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
+    return (*hidden, *(name for name in info.data.get("raters", ()) if name not in hidden))
 
 
 def _known_code(code: str) -> str:
@@ -84,6 +90,7 @@ class Convention(Section):
     extract: Extract | None = None
     samples: Sampling | None = None
     k: PositiveInt | None = None
+    masks: Masks | None = None
 
 
 class Benchmark(Section):
@@ -114,6 +121,7 @@ class Benchmark(Section):
     """The most samples that an item may have."""
     program: Annotated[Program, shorthand("text", Program)] | None = None
     """For `pass_at_k`: the Python that tests a sample of generated code."""
+    masks: Masks = Masks()
     conventions: dict[Name, Convention] = {}
 
     test: Data
@@ -130,7 +138,11 @@ class Benchmark(Section):
     """Values that leave a row out for one of several labels. The default is -1 beside 0 and 1."""
     event: str | None = None
     """For `c_index`: the column that is 1 if the event came at the label's time, 0 if censored."""
-    hidden: Names = ()
+    label_files: FilePath | None = None
+    """The folder of reference masks, which the label's column names."""
+    raters: Names = ()
+    """Columns of further raters' labels, which give the ceiling. They are hidden too."""
+    hidden: Annotated[Names, AfterValidator(_with_raters), Field(validate_default=True)] = ()
     """Other columns that would give the label away."""
     group: str | None = None
     """The unit of resampling, such as the patient. Write null if no column holds one."""
@@ -201,6 +213,24 @@ class Benchmark(Section):
     @classmethod
     def _roles_of_folds(cls, given: Any) -> Any:
         return with_roles(given)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _conventions_of_masks(cls, given: Any) -> Any:
+        return with_usual_conventions(given)
+
+    @model_validator(mode="after")
+    def _can_score_masks(self) -> Self:
+        sections: tuple[Section, ...] = (self, *self.conventions.values())
+        given = {key for one in sections for key in one.model_dump(exclude_defaults=True)}
+        check_masks(self.metrics, given)
+        if (self.label_files or self.raters) and len(self.label_columns) > 1:
+            raise ValueError("`label_files` and `raters` need a single `label` column.")
+        if {self.id, self.group, self.label}.intersection(self.raters):
+            raise ValueError("`raters` are columns other than the `label`, `id` and `group`.")
+        if self.raters and (self.scorer or self.program or METRICS[self.metric].reads == "score"):
+            raise ValueError("`raters` need a metric that benchvet computes. Give `ceiling`.")
+        return self
 
     @model_validator(mode="after")
     def _can_score_samples(self) -> Self:
@@ -287,6 +317,7 @@ class Benchmark(Section):
             uncertain=tuple(canonical(value).casefold() for value in self.uncertain),
             specificity=self.specificity,
             timing=self.events.timing if self.events else None,
+            masks=self.masks.changed(convention.masks).rule() if self.label_files else None,
         )
 
     def reading_rule(self, rule: Rule) -> Rule | None:

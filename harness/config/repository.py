@@ -82,10 +82,13 @@ class Reads(Section):
     train: Files = ()
     files: InnerPath | None = None
     """The folder in which it looks for the input files that the rows name."""
+    label_files: InnerPath | None = None
+    """The folder in which it looks for the training masks."""
 
     @property
     def paths(self) -> list[str]:
-        return [*(read.path for read in self.test + self.train), *filter(None, [self.files])]
+        folders = filter(None, (self.files, self.label_files))
+        return [*(read.path for read in self.test + self.train), *folders]
 
 
 class Writes(Section):

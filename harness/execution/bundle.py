@@ -55,12 +55,14 @@ class AnswerColumns(Value):
 
 class Bundle(Value):
     version: Literal[1, 2, 3] = 1
-    """2 with `writes` or `prints`, 3 with `columns` or folds: an earlier release would misread."""
+    """2 with `writes` or `prints`, 3 with `columns`, folds or masks: old releases would misread."""
     submission: str
     fingerprint: str
     runner: RunnerName
     command: str
     output: Annotated[str, Field(pattern=r"^[a-z]+(\.[a-z0-9]+)+$")] = "predictions.csv"
+    with_files: bool = False
+    """The run's predictions name masks, and the bundle's hold them."""
     writes: Writes | None = None
     prints: ScorePattern | None = None
     columns: AnswerColumns | None = None

@@ -37,6 +37,8 @@ def describe_case(case: Case, scorer_digest: str | None = None) -> Manifest:
     config: dict[str, JsonValue] = benchmark.model_dump(mode="json", include=_SCORING)
     # Only where they are set, so that a benchmark without them keeps its fingerprint.
     config |= benchmark.model_dump(mode="json", include=_CLINICAL, exclude_defaults=True)
+    if benchmark.label_files:
+        config |= benchmark.model_dump(mode="json", include={"masks"})
     if (rule := benchmark.rule()).samples:
         config |= {"samples": rule.samples, "k": rule.k}
     if submission.rerunnable:

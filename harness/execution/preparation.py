@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -22,7 +23,7 @@ from harness.execution.outputs import Outputs
 from harness.hashing import digest
 from harness.intake.git import commit_date, revision
 from harness.items.blinding import Blinder, asked_sets, link_tree
-from harness.items.datasets import Splits
+from harness.items.datasets import Splits, reference_files
 from harness.runners.interface import DETERMINISM, Fault, Job, Lock, Recipe, Runner
 from harness.runners.notebook import command_of, tools_for
 from harness.runners.packages.store import package_hashes
@@ -155,7 +156,8 @@ class Preparation:
         command = command_of(str(self.case.submission.run), self.code)
         inputs = self.blinded[data].folder
         limits = self.case.benchmark.limits
-        return Job(command, self.code.folder, inputs, limits, seed, self.assets.folder)
+        job = Job(command, self.code.folder, inputs, limits, seed, self.assets.folder)
+        return replace(job, with_files=self.case.benchmark.label_files is not None)
 
     def read(self, left: Outputs, data: str, notes: Notes, rule: Rule | None) -> Predictions:
         return left.predictions(self.blinded[data].ids, notes, rule)
@@ -220,16 +222,28 @@ def _tests(benchmark: Benchmark) -> set[Path]:
     return {benchmark.test.path, *(further.data.path for further in benchmark.further.values())}
 
 
+def held_out_masks(case: Case) -> set[Path]:
+    """Those of the project's other benchmarks too, as far as their tables can be read."""
+    masks = reference_files(case.benchmark)
+    for other in case.project.config.benchmarks.values():
+        with suppress(InputError):
+            masks |= reference_files(other)
+    return masks
+
+
 def held_out_files(case: Case) -> Exclusions:
     benchmark = case.benchmark
     # Another benchmark's test set is held out too, unless it is this one's training set.
     held_out = {path for other in case.project.config.benchmarks.values() for path in _tests(other)}
     held_out -= {benchmark.train.path} if benchmark.train else set()
     held_out |= _tests(benchmark)
+    held_out |= held_out_masks(case)
     paths = dict.fromkeys(held_out, HELD_OUT)
     paths |= dict.fromkeys(case.submission.predictions.values(), "submitted predictions")
     if benchmark.files:
         paths[benchmark.files.folder] = HELD_OUT
+    if benchmark.label_files:
+        paths[benchmark.label_files] = HELD_OUT
     if benchmark.scorer:
         paths[benchmark.scorer.path] = "the benchmark's scorer"
     return Exclusions(

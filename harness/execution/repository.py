@@ -20,6 +20,7 @@ from harness.execution.printed import CONTROL
 from harness.execution.repository_terms import check_terms, labels_are_theirs, reads_of
 from harness.execution.script import PRINTED, UNREAD, around
 from harness.execution.written import output_name, read_written
+from harness.formats.masks import SUFFIXES
 from harness.formats.table import Table
 from harness.hashing import digest, file_digest
 from harness.items.blinding import asked_sets, link_tree
@@ -88,6 +89,8 @@ class RepositoryPreparation(Preparation):
             self._reads.files if self._reads else None,
             writes.path if writes else None,
             output,
+            masks=self._reads.label_files if self._reads else None,
+            beside=SUFFIXES if job.with_files else (),
         )
         return replace(job, command=command, output=output)
 
@@ -165,7 +168,7 @@ class RepositoryPreparation(Preparation):
         as_shipped = any(r.path == file.path and r.model_fields_set == {"path"} for r in reads)
         # A rehearsal's rows are all from the training file.
         parted = source.where or case.data.test.table.path != benchmark.test.path
-        if parted or benchmark.hidden or benchmark.files or not as_shipped:
+        if parted or benchmark.hidden or benchmark.files or benchmark.label_files or not as_shipped:
             return False
         copy = shipped_copy(case, file.path)
         return table.path == source.path and bool(

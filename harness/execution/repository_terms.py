@@ -38,6 +38,10 @@ def check_terms(case: Case, reads: Reads | None) -> None:
 
 def _problem(case: Case, reads: Reads | None) -> str | None:
     benchmark, submission = case.benchmark, case.submission
+    if submission.prints and benchmark.label_files:
+        return "prints: code that scores itself would need the reference masks. Use `writes`."
+    if reads and reads.label_files and not (benchmark.label_files and benchmark.training):
+        return "reads.label_files: the benchmark has no training masks. Remove the key."
     if submission.prints and not labels_are_theirs(case):
         return (
             "prints: code that scores itself sees the labels, and these are private. Use `writes`. "

@@ -56,7 +56,8 @@ def read_written(
         if writes.prediction or not writes.probability or table.find("prediction"):
             cells = _cells(table, writes.prediction or _only_answer(table, writes))
             columns["prediction"] = [writes.classes.get(canonical(cell), cell) for cell in cells]
-        return align(Table(table.path, pd.DataFrame(columns, dtype=object)), ids, notes, rule)
+        table = Table(table.path, pd.DataFrame(columns, dtype=object))
+        return left.loaded(align(table, ids, notes, rule))
     except InputError as error:
         reason = f"{writes.path} is not a table of predictions as `writes` describes it."
         log = f"{left.ending.log}\n{writes.path}: {error.problem}"

@@ -16,6 +16,7 @@ from audit.metrics.predictions import Predictions
 from harness.config.benchmark import Benchmark
 from harness.formats.layout import header_key
 from harness.items.datasets import Dataset, Splits
+from harness.items.masks import stage_masks
 
 
 def asked_sets(splits: Splits) -> dict[str, Dataset]:
@@ -101,6 +102,9 @@ class Blinder:
         columns = self._columns(dataset, list(dataset.ids), folder)
         for label in map(dataset.table.column, self.benchmark.label_columns):
             columns[label] = self._cells(dataset, label)
+            if self.benchmark.label_files:
+                rename = partial(self._opaque, "m", dataset.name)
+                columns[label] = stage_masks(self.benchmark, dataset.table, folder, rename)
         order = dict.fromkeys(["id", *(name for name in dataset.table.frame if name in columns)])
         return pd.DataFrame(columns, dtype=object)[list(order)]
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
+from pathlib import Path
 
 from audit.cells import canonical, extract
 from audit.data import Runs, Split
@@ -22,6 +23,7 @@ from harness.items.events import with_durations
 from harness.items.folds import Folding, divide
 from harness.items.kinds import ItemKind, kinds_of
 from harness.items.labels import joined_labels, with_label_classes, with_per_class
+from harness.items.masks import mask_paths, mask_values, read_masks
 from harness.items.programs import require_problem, secret_columns, tests_as_labels
 
 
@@ -93,6 +95,8 @@ def benchmark_rule(benchmark: Benchmark, data: Splits) -> Rule:
         if (needs := METRICS[name].needs) and not find_spec(needs[0]):
             raise InputError(name, f"needs `pip install 'benchvet[{needs[1]}]'`.")
     rule, kinds = benchmark.rule(), {METRICS[m].reads for m in (benchmark.metric, *benchmark.also)}
+    if rule.masks:
+        return replace(rule, classes=mask_values(benchmark, data.held_out, data.train))
     if kinds.isdisjoint({"class", "probability"}):
         return rule
     labels = [dataset.labels for dataset in (*data.held_out.values(), data.train) if dataset]
@@ -176,11 +180,28 @@ def load_dataset(name: str, source: DataFile, benchmark: Benchmark) -> Dataset:
 
 
 def _labels(benchmark: Benchmark, table: Table) -> tuple[str, ...]:
+    if benchmark.label_files:
+        _filled(table, benchmark.label_name, "label")
+        return read_masks(benchmark, table, benchmark.label_name)
     if len(benchmark.label_columns) == 1:
         return tests_as_labels(benchmark, table) or _filled(table, benchmark.label_name, "label")
     for column in benchmark.label_columns if benchmark.event else ():
         _filled(table, column, "label")
     return joined_labels(benchmark, table)
+
+
+def reference_files(benchmark: Benchmark) -> set[Path]:
+    """Every held-out mask, the raters' too. It goes by the files, as a rehearsal has other rows."""
+    if not benchmark.label_files:
+        return set()
+    sources = (benchmark.test, *(further.data for further in benchmark.further.values()))
+    return {
+        path
+        for table in map(_selected, sources)
+        for column in filter(table.find, (benchmark.label_name, *benchmark.raters))
+        for path in mask_paths(benchmark, table, column)
+        if path and path.is_file()
+    }
 
 
 def _selected(source: DataFile) -> Table:

@@ -42,6 +42,8 @@ def as_seen(benchmark: Benchmark, dataset: Dataset, seen: pd.DataFrame) -> Table
     for name, kind in dataset.kinds.items():
         if kind.external:
             frame[name] = [cell.removeprefix("files/") for cell in seen[name]]
+    if benchmark.label_files and (name := table.column(benchmark.label_name)) in seen:
+        frame[name] = [cell.removeprefix("masks/") for cell in seen[name]]
     for name in filter(None, map(table.find, benchmark.hidden)):
         if name not in map(table.find, filter(None, (*benchmark.label_columns, benchmark.id))):
             frame[name] = _like(table, name, ["0"] * len(table))

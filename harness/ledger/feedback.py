@@ -9,6 +9,7 @@ from typing import Any
 from audit.data import Answers
 from audit.findings import Notes
 from audit.folds.plan import REGROUPED
+from audit.masks.cases import classes_of
 from audit.metrics.scored import Scored
 from audit.reuse.declared import MAX_COUNT
 from audit.reuse.ladder import climbs
@@ -156,7 +157,8 @@ def _figures(case: Case, dataset: Dataset, runs: Runs) -> int:
         len(rows_by_band(dataset.table.text(column), benchmark.bands.get(column, ())))
         for column in columns
     )
-    parts = len(case.rule.labels or case.rule.per_class) * (1 + len(benchmark.also))
+    classes = classes_of(case.rule, dataset.labels) if case.rule.masks else case.rule.per_class
+    parts = len(case.rule.labels or classes) * (1 + len(benchmark.also))
     curves = calibrations(case.rule, dataset, runs, Notes()) if benchmark.calibration else ()
     points = sum(2 + len(curve.bins) for curve in curves)
     figures = len(runs) + len(benchmark.also) + len(benchmark.conventions)

@@ -9,6 +9,7 @@ from contextlib import suppress
 import numpy as np
 from pydantic import Field
 
+from audit.masks.mask import decode
 from audit.values import Value
 from harness.config.benchmark import Benchmark
 from harness.config.project import Project
@@ -153,6 +154,8 @@ def _canonical(cells: Sequence[str]) -> list[str]:
 
 def plain_answer(cell: object) -> str:
     """A label or a prediction, the same in memory and in any kind of file."""
+    if mask := decode(str(cell)):
+        return short_hash([repr(mask.voxels)])
     text = str(cell).strip().lower()
     try:
         number = float({"true": "1", "false": "0"}.get(text, text))

@@ -82,6 +82,8 @@ class Job:
     seed: int = 0
     assets: Path | None = None
     output: str = "predictions.csv"
+    with_files: bool = False
+    """The output is a table that names other files, which are kept with it."""
 
     def variables(self, inputs: str, output: str, assets: str) -> dict[str, str]:
         # Numerical libraries start a thread for each of the host's cores, whatever the limit.
@@ -131,7 +133,10 @@ class Runner(Protocol):
         """Make the environment, or find it made, and return its handle."""
 
     def run(self, environment: str, job: Job, into: Path) -> Ending:
-        """Run the job on a fresh copy of its code, and copy its output to the file `into`."""
+        """Run the job on a fresh copy of its code, and copy its output to the file `into`.
+
+        Under `with_files`, the other regular files that it left are put beside that.
+        """
 
     def limits(self, requested: Limits) -> tuple[Limit, ...]:
         """Each limit, with what is seen to enforce it."""

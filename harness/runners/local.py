@@ -16,6 +16,7 @@ from audit.report.run import Hardware, Limit, RunnerName
 from harness.config.rebuild import Containers, Limits
 from harness.errors import InputError
 from harness.hashing import digest
+from harness.runners.collecting import collect, in_folder
 from harness.runners.conda.install import CONDA_PREFIX, ORDER, activated, install_here, lay_out
 from harness.runners.hardware import describe_limits, gpu_names, processor_name
 from harness.runners.interface import Ending, Job, Lock, Output, Recipe, check_build, check_ending
@@ -69,6 +70,8 @@ class LocalRunner:
             ending = replace(ending, log=ending.log.replace(str(self._workspace.cache), "…"))
             check_ending(job, ending, _output_at(output / job.output))
             shutil.copyfile(output / job.output, into)
+            if job.with_files:
+                collect(job, in_folder(output), into.parent)
         finally:
             shutil.rmtree(folder, ignore_errors=True)
         return ending

@@ -4,6 +4,7 @@ import hashlib
 import os
 import shutil
 import stat
+from bisect import bisect_left, bisect_right
 from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -39,12 +40,16 @@ class Exclusions:
     """Held-out files, whose copies are left out under any name."""
 
     def is_copy(self, path: Path, size: int) -> bool:
-        near = [held for held in self.contents if size / 2 <= held.stat().st_size <= size * 2]
-        return bool(near) and _lines_digest(path) in map(self._digests.get, near)
+        near = bisect_left(self._sizes, size / 2) < bisect_right(self._sizes, size * 2)
+        return near and _lines_digest(path) in self._digests
 
     @cached_property
-    def _digests(self) -> dict[Path, bytes]:
-        return {held: _lines_digest(held) for held in self.contents}
+    def _sizes(self) -> list[int]:
+        return sorted(held.stat().st_size for held in self.contents)
+
+    @cached_property
+    def _digests(self) -> set[bytes]:
+        return set(map(_lines_digest, self.contents))
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,10 @@
 """Answers as their authors sent them, in a table or an evaluation log."""
 
-from audit.data import Answers
+from pathlib import Path
+
+from audit.data import Answers, Runs
 from audit.findings import Checked, Notes
+from audit.metrics.predictions import Predictions
 from audit.report.run import Failure, Manifest, RunnerName, RunRecord
 from audit.runs.assess import TO_RERUN, note_failure, note_record
 from harness.case import Case
@@ -9,8 +12,10 @@ from harness.config.fields import suggestion
 from harness.config.submission import FILE_NAME
 from harness.errors import InputError
 from harness.execution.fingerprint import describe_case, extended
+from harness.execution.preparation import held_out_masks
 from harness.execution.session import open_session
 from harness.formats.limits import require_file
+from harness.formats.masks import file_id, with_masks
 from harness.formats.predictions import read_predictions
 from harness.hashing import digest
 from harness.items.blinding import asked_sets, part_reserve
@@ -56,6 +61,8 @@ def read_submitted(case: Case, notes: Notes) -> tuple[Answers, Failure | None]:
                 read[name] = read_predictions(
                     path, asked[name], notes, choice=case.choice, rule=rule
                 )
+            if name in read and case.benchmark.label_files:
+                read[name] = _with_masks(case, path, read.pop(name))
         except InputError as error:
             reason = f"The submitted {path.name} could not be read as predictions."
             failures[name] = Failure(code="invalid-output", reason=reason, data=name)
@@ -65,6 +72,11 @@ def read_submitted(case: Case, notes: Notes) -> tuple[Answers, Failure | None]:
     parts = [part_reserve(case.data, {name: one}) for name, runs in read.items() for one in runs]
     names = dict.fromkeys(name for part in parts for name in part)
     return {n: tuple(part[n] for part in parts if n in part) for n in names}, failures.get("test")
+
+
+def _with_masks(case: Case, path: Path, runs: Runs) -> tuple[Predictions, ...]:
+    references = set(map(file_id, held_out_masks(case)))
+    return tuple(with_masks(run, path, case.folder, references) for run in runs)
 
 
 def as_sent(

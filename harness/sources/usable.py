@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from audit.findings import Notes
+from audit.masks.assess import note_misfits
 from audit.report.run import Failure
 from audit.runs.assess import note_failure
 from audit.score.missing import all_unusable
@@ -16,6 +17,7 @@ def without_unusable(case: Case, response: Response, notes: Notes) -> Response:
         return response
     answers, record = dict(response.answers), response.record
     for name, data in {"test": case.data.test, **case.data.further}.items():
+        note_misfits(case.rule, data, answers.get(name, ()), notes)
         faults = (all_unusable(case.rule, data, run) for run in answers.get(name, ()))
         if (fault := next(filter(None, faults), None)) is None:
             continue

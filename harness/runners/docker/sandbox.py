@@ -20,6 +20,7 @@ from docker.errors import NotFound
 from docker.types import DeviceRequest, Mount
 
 from harness.config.rebuild import MIB, Limits, size_text
+from harness.runners.collecting import collect, in_tar, too_large
 from harness.runners.conda.install import CONDA_PREFIX, activated
 from harness.runners.docker.engine import NOBODY, Engine, engine_failure
 from harness.runners.docker.images import Images
@@ -32,6 +33,8 @@ from harness.runners.workspace import Workspace
 WORK, INPUT, OUTPUT, ASSETS = (
     f"/benchvet/{name}" for name in ("work", "input", "output", "assets")
 )
+_PAGE = 4096
+"""The least room that a file takes."""
 _KEEP = ["/bin/sh", "-c", "trap exit TERM; read _"]
 _IDLE = {"stdin_open": True, "network_disabled": True}
 _volume = partial(Mount, no_copy=True)
@@ -105,7 +108,9 @@ class Sandbox:
             # What the run writes counts against its memory limit, in any of its folders.
             room = 2 * limits.code + limits.memory
             work = stack.enter_context(engine.memory_volume(room, 10 * MAX_FILES))
-            output = stack.enter_context(engine.memory_volume(limits.output + MIB, 10_000))
+            files = MAX_FILES if job.with_files else 10_000
+            spare = MIB + job.with_files * files * _PAGE
+            output = stack.enter_context(engine.memory_volume(limits.output + spare, files))
             both = {"mounts": [_volume(WORK, work), _volume(OUTPUT, output)]}
             keeper = stack.enter_context(engine.container(self.keeper_image, _KEEP, both, **_IDLE))
             # The keeper reads from this connection, and so cannot outlive us.
@@ -124,7 +129,16 @@ class Sandbox:
                     content = tar.extractfile(tar.getmembers()[0])
                     assert content
                     shutil.copyfileobj(content, copy)
+            if job.with_files:
+                self._collect(keeper, job, into.parent, limits.output + spare)
         return ending
+
+    def _collect(self, keeper: str, job: Job, into: Path, room: int) -> None:
+        with _tar_of(self.engine, self.workspace, keeper, f"{OUTPUT}/.", room) as (_, packed):
+            if packed is None:
+                raise too_large(job)
+            with tarfile.open(fileobj=packed) as tar:
+                collect(job, in_tar(tar), into)
 
     def _copy_code(self, keeper: str, code: Path, layout: Layout) -> None:
         with tempfile.TemporaryFile(dir=self.workspace.scratch) as packed:

@@ -94,7 +94,9 @@ def test_a_tied_vote_is_wrong_and_mixed_labels_are_refused():
         scored("accuracy", [1, 0], [1, 1], list("aa"), by_group=True)
 
 
-@pytest.mark.parametrize("metric", [name for name in METRICS if METRICS[name].reads != "events"])
+@pytest.mark.parametrize(
+    "metric", [name for name in METRICS if METRICS[name].reads not in ("events", "mask")]
+)
 @pytest.mark.parametrize("unusable", [None, "", "NaN"])
 def test_withholding_answers_never_helps(metric, unusable):
     truth, answers = sample(metric)

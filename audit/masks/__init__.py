@@ -1,0 +1,1 @@
+"""Segmentation masks as labels and as answers."""
