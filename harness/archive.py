@@ -1,5 +1,6 @@
 """The shareable report of every audit, kept for the board."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from audit.logs.log import EvalLog
@@ -12,11 +13,15 @@ from harness.writing import write_together
 
 
 def store_report(case: Case, report: Report) -> None:
-    """Keep the report, in place of an earlier one that it repeats."""
+    """Keep the report, in place of an earlier one that it repeats, whose date it keeps."""
     if case.log:
         path = _of_log(case.log.result)
     else:
         path = _folder(case.project, report.benchmark.name) / f"{identity(report)[:32]}.json"
+        with suppress(FileNotFoundError):
+            earlier = Report.model_validate_json(path.read_bytes())
+            first = earlier.first_audited or earlier.created
+            report = report.model_copy(update={"first_audited": first})
     write_together([(path, report.model_dump_json().encode())])
 
 

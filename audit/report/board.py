@@ -2,12 +2,16 @@
 
 import hashlib
 import json
+from collections import Counter, defaultdict
 from typing import Literal
+
+from pydantic import Field
 
 from audit.claims.result import Status
 from audit.findings import Finding
 from audit.report.model import Feedback, Report
 from audit.reuse.result import Adjustment
+from audit.saturation.head_to_head import HeadToHead
 from audit.saturation.result import VERDICT_CODES, Saturation, Standing, Trend
 from audit.saturation.terms import varying_terms
 from audit.suite.result import SuiteStandings
@@ -61,6 +65,8 @@ class Board(Value):
     metric: str
     metric_name: str | None = None
     """Its name where items have samples, such as `pass@10`."""
+    right_or_wrong: bool = False
+    """The score is the share of items that are right, whatever the results call it."""
     higher_is_better: bool
     percent: bool
     """Whether the page writes scores as percentages. Here they run from 0 to 1 regardless."""
@@ -79,6 +85,22 @@ class Board(Value):
     suite: SuiteStandings | None = None
     findings: tuple[Finding, ...] = ()
     not_checked: tuple[NotChecked, ...] = ()
+    head_to_head: HeadToHead | None = Field(default=None, exclude=True)
+    """Only for the page. `benchvet compare` gives any pair to a program."""
+
+    @property
+    def names(self) -> list[str]:
+        """The entries' names, with namesakes told apart by their team and the order they came in."""
+        teams, namesakes = defaultdict(set), Counter((e.team, e.name) for e in self.entries)
+        for entry in self.entries:
+            teams[entry.name].add(entry.team)
+        names, seen = {}, Counter[tuple[str | None, str]]()
+        for at, entry in sorted(enumerate(self.entries), key=lambda pair: pair[1].date or ""):
+            seen[who := (entry.team, entry.name)] += 1
+            parts = [entry.team or "no team"] * (len(teams[entry.name]) > 1)
+            parts += [f"version {seen[who]} of {namesakes[who]}"] * (namesakes[who] > 1)
+            names[at] = f"{entry.name} ({', '.join(parts)})" if parts else entry.name
+        return [names[at] for at in range(len(names))]
 
     @property
     def varying_terms(self) -> dict[str, tuple[str, ...]]:

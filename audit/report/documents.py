@@ -8,12 +8,12 @@ from typing import Any, get_args
 import yaml
 
 from audit.claims.result import Change
+from audit.report import leaders
 from audit.report.board import Board
 from audit.report.model import Report
 from audit.report.overview import Gap, gaps, metric_title, scale_of
 from audit.report.quote import quote
 from audit.report.rendering import render_markdown, render_page
-from audit.report.scale import Scale
 from audit.report.text import printable
 
 _BOARD_LINK = "<!--board-->"
@@ -64,9 +64,16 @@ def datasheet(report: Report) -> str:
 
 
 def board_page(board: Board) -> str:
-    scale = Scale(board.percent, 3 if board.digits is None else board.digits)
     skipped = [Gap(each.check, each.reason, each.supply) for each in board.not_checked]
-    return render_page("board.html", "board.js", board=board, scale=scale, gaps=skipped)
+    return render_page(
+        "board.html",
+        "board.js",
+        board=board,
+        scale=leaders.scale_of(board),
+        gaps=skipped,
+        opening=leaders.first_against_second(board),
+        ranked_by=leaders.ranked_by(board),
+    )
 
 
 def _facts(report: Report) -> dict[str, Any]:

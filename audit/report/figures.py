@@ -1,5 +1,7 @@
 """Chooses what each section's picture shows. None means that there is nothing to draw."""
 
+from collections.abc import Sequence
+
 from audit.claims.result import Evidence
 from audit.contamination.result import Contamination, Effect
 from audit.field.result import FieldEvidence
@@ -156,18 +158,24 @@ def adjustment(report: Report) -> str | None:
 
 
 def leaders(
-    saturation: Saturation, scale: Scale, metric: str, audited: str | None = None
+    saturation: Saturation,
+    scale: Scale,
+    metric: str,
+    audited: str | None = None,
+    names: Sequence[str] = (),
 ) -> str | None:
-    shown = [s for place, s in enumerate(saturation.standings) if place < 6 or s.name == audited]
+    """`names` tell apart the standings that share one."""
+    every = zip(names or [s.name for s in saturation.standings], saturation.standings, strict=False)
+    shown = [(name, s) for place, (name, s) in enumerate(every) if place < 6 or s.name == audited]
     rows = [
         Row(
-            f"{s.rank}. {s.name}",
+            f"{s.rank}. {name}",
             scale.score(s.score),
             s.score,
             s.interval,
             "measured" if audited in (None, s.name) else "reference",
         )
-        for s in shown[:MOST_ROWS]
+        for name, s in shown[:MOST_ROWS]
     ]
     if len(rows) < 2:
         return None

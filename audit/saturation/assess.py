@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from audit.findings import Notes
 from audit.saturation import wording
 from audit.saturation.measures import Measurer
-from audit.saturation.pairs import compare
+from audit.saturation.pairs import MAX_SUBMISSIONS, compare, measure_spread
+from audit.saturation.ranks import rank_ranges
 from audit.saturation.result import Comparison, Saturation
 from audit.saturation.results import Results, Standards
 from audit.saturation.terms import unequal_terms
@@ -25,7 +26,8 @@ def assess(
     measurer = Measurer(results, standards, notes, audited)
     found = measurer.measure().model_copy(update={"raters": standards.raters})
     front = [standing for standing in found.standings if standing.position in measurer.front]
-    judged = Judgement(found, front, len(standards.disputed.union(found.suspect_ids)))
+    doubtful = len(standards.disputed.union(found.suspect_ids))
+    judged = Judgement(found, front, doubtful, standards.percent and found.unit_range)
     verdict = wording.word_verdict(judged)
     if judged.saturated:
         notes.flag("saturated", f"{verdict.title}. {wording.of_headroom(judged)}")
@@ -44,5 +46,13 @@ def assess_pair(results: Results, a: int, b: int, notes: Notes) -> Comparison:
     for key in ("interval", "p_value"):
         if getattr(found, key) is None:
             notes.skip(key, *reason)
+    if (
+        found.significant
+        and len(results.entries) <= MAX_SUBMISSIONS
+        and (spread := measure_spread(results))
+    ):
+        loser = b if results.merits[a] > results.merits[b] else a
+        open_to_it = bool(rank_ranges(results.merits, spread)[loser, 0] == 1)
+        found = found.model_copy(update={"loser_could_be_best": open_to_it})
     wording.flag_terms(found.a, unequal_terms(results.entries[a], [results.entries[b]]), notes)
     return found

@@ -46,6 +46,9 @@ class Comparison(Value):
     a_better: int | None = None
     """Items on which A does better than B."""
     b_better: int | None = None
+    loser_could_be_best: bool | None = None
+    """From `compare`, for a significant gap. Allowing for the board's many comparisons, the
+    worse of the two is still not clearly behind the best."""
 
     @property
     def significant(self) -> bool:

@@ -150,6 +150,8 @@ class Standards:
     disputed: frozenset[str] = frozenset()
     rescorings: Sequence[Rescoring] = ()
     raters: Raters | None = None
+    percent: bool = True
+    """Whether its readers are shown scores from 0 to 1 as percentages."""
 
 
 def tie_safe(scores: Floats) -> Floats:

@@ -62,11 +62,11 @@ def assess_submissions(
     sheet = Scoresheet(rule, test, answers, cache)
     rescorings = _without_disputed(sheet, disputed, notes)
     rescorings += _by_convention(sheet, conventions, notes)
-    standards = replace(standards, disputed=disputed, rescorings=rescorings)
+    standards = replace(standards, disputed=disputed, rescorings=rescorings, percent=False)
     if raters:
         standards = replace(standards, raters=rate(rule, test, raters, notes))
     own = None if audited is None else np.flatnonzero(np.isin(positions, audited)).tolist()
-    saturation = assess(_results(sheet, _with_votes(sheet, entries)), notes, standards, own)
+    saturation = assess(results_of(sheet, _with_votes(sheet, entries)), notes, standards, own)
     standings = tuple(
         standing.model_copy(update={"position": positions[standing.position]})
         for standing in saturation.standings
@@ -117,7 +117,7 @@ class _WrongAnswers:
         return code_wrong_answers(given, self.credit[entries])
 
 
-def _results(sheet: Scoresheet, entries: tuple[Entry, ...]) -> Results:
+def results_of(sheet: Scoresheet, entries: tuple[Entry, ...]) -> Results:
     test, summaries, first = sheet.data, sheet.summaries, sheet.scored(0)[0]
     guess = constant_score(replace(sheet.rule, metric=first.metric), test.labels, test.groups)
     results = Results(

@@ -37,6 +37,8 @@ class Judgement:
     """The best distinct submissions, up to `FRONT`."""
     doubtful_items: int
     """Disputed or suspect."""
+    percent: bool = False
+    """How scores are written beside the verdict."""
 
     @cached_property
     def separates_leaders(self) -> bool | None:

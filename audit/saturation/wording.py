@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from audit.cells import listed
 from audit.findings import Notes
+from audit.report.scale import Scale
 from audit.saturation.pairs import MAX_SUBMISSIONS
 from audit.saturation.result import Measures, Remedy, Status, Twins, UnequalTerm, Verdict
 from audit.saturation.trend import MIN_DATED
@@ -41,12 +42,12 @@ NO_CHALLENGE = (
 )
 
 _TITLES: dict[Status, str] = {
-    "near_ceiling": "Near the ceiling",
-    "too_small": "Too small to separate the leaders",
+    "near_ceiling": "The best scores are near the ceiling",
+    "too_small": "The test set has too few items to rank its leaders",
     "plateau": "The record has stopped rising",
-    "not_saturated": "Not saturated",
-    "inconclusive": "Not enough is known to judge",
-    "too_few": "Too few submissions to judge",
+    "not_saturated": "The benchmark is not saturated",
+    "inconclusive": "Not enough is known to judge the benchmark",
+    "too_few": "There are too few submissions to judge the benchmark",
 }
 _ADVICE: dict[Remedy, str] = {
     "enlarge": "Enlarge the test set{size}.",
@@ -56,22 +57,11 @@ _ADVICE: dict[Remedy, str] = {
 }
 
 
-def show_score(score: float, unit_range: bool) -> str:
-    return f"{score:.1%}" if unit_range else f"{score:.4g}"
-
-
-def show_gap(gap: float, unit_range: bool) -> str:
-    if not unit_range:
-        return f"{gap:.3g}"
-    points = f"{gap * 100:.2g}" if abs(gap) < 0.1 else f"{gap * 100:.0f}"
-    return f"{points} point{'' if points == '1' else 's'}"
-
-
 def word_verdict(judged: Judgement) -> Verdict:
     found = judged.found
     size, needed, wanted = "", found.items_needed, found.wanted_difference
     if needed and wanted and needed > (found.n_items or 0):
-        size = f": about {needed:,} items would show a gap of {show_gap(wanted, found.unit_range)}"
+        size = f": about {needed:,} items would show a gap of {Scale(judged.percent).size(wanted)}"
     facts = {"size": size, "doubtful": judged.doubtful_items}
     return Verdict(
         status=judged.status,
@@ -87,21 +77,21 @@ def word_verdict(judged: Judgement) -> Verdict:
 def of_headroom(judged: Judgement) -> str:
     found, said = judged.found, []
     if (left := found.to_ceiling) is not None:
-        place = f"is {show_gap(left, found.unit_range)} from" if left > 0 else "has reached"
+        place = f"is {Scale(judged.percent).size(left)} from" if left > 0 else "has reached"
         whose = ", which is what further raters score" * found.ceiling_is_raters
         said.append(f"The best score {place} the ceiling{whose}.")
     best_of = f"the best of {found.n_submissions:,}"
     if judged.may_be_luck:
         said.append(
             f"Allowing for its luck as {best_of}, up to {found.headroom_bound:.1%} of the way "
-            "from chance may still be left."
+            "from guessing may still be to go."
         )
     elif judged.saturated and found.headroom_bound is None:
         said.append(f"It is {best_of}, and how much of it is luck in selection was not checked.")
     if judged.plateau:
         said.append("The record has reached a plateau, which can also mean lost interest.")
     if judged.status == "too_small" and judged.saturated is False:
-        said.append("It is not saturated: there is room left to improve.")
+        said.append("It is not saturated: better scores are still possible.")
     return " ".join(said)
 
 
@@ -118,7 +108,7 @@ def of_separation(judged: Judgement) -> str:
         said = f"The leader is ahead of every other submission by more than noise{behind}."
     if not found.min_detectable_difference:
         return said
-    gap = show_gap(found.min_detectable_difference, found.unit_range)
+    gap = Scale(judged.percent).size(found.min_detectable_difference)
     return f"{said} The {found.n_items:,} items reliably show only gaps of {gap} or more."
 
 
@@ -154,9 +144,9 @@ def flag_varying_terms(found: Measures, notes: Notes) -> None:
 
 def _title(judged: Judgement) -> str:
     if judged.status == "too_small" and not judged.needs_more_items:
-        return "Too small to judge"
+        return "The test set has too few items to be judged"
     if judged.status == "too_small" and len(judged.found.could_be_best or ()) == 1:
-        return "Too small to rank those behind the leader"
+        return "The test set has too few items to rank those behind the leader"
     return _TITLES[judged.status]
 
 

@@ -180,17 +180,23 @@ def _with_one_more(value: float, interval: Interval, groups: float) -> Interval:
 
 
 def _discordant(a: Scored, b: Scored, error: float) -> Difference:
-    """The exact sign test, with the interval of Bonett and Price (2012)."""
     assert a.successes is not None and b.successes is not None
     wins, losses = int((a.successes > b.successes).sum()), int((a.successes < b.successes).sum())
+    interval, p_value = sign_test(wins, losses, _trials(a))
+    gap = a.value - b.value
+    interval = min(interval[0], gap), max(interval[1], gap)
+    return Difference(difference=gap, interval=interval, p_value=p_value, standard_error=error)
+
+
+def sign_test(wins: int, losses: int, trials: float) -> tuple[Interval, float]:
+    """The interval of Bonett and Price (2012), and the exact test's p-value."""
     p_value = min(1.0, 2 * float(special.bdtr(min(wins, losses), wins + losses, 0.5)))
-    n, gap = _trials(a) + 2, a.value - b.value
+    n, gap = trials + 2, (wins - losses) / trials
     centre = (wins - losses) / n
     half = Z * math.sqrt(((wins + losses + 2) / n - centre**2) / n)
     # The interval never excludes zero unless the exact test does.
     inside = (centre - half, centre + half, gap, gap if p_value < 0.05 else 0)
-    interval = max(min(inside), -1), min(max(inside), 1)
-    return Difference(difference=gap, interval=interval, p_value=p_value, standard_error=error)
+    return (max(min(inside), -1), min(max(inside), 1)), p_value
 
 
 def _independent(a: Estimate, b: Estimate, gap: float) -> Difference:

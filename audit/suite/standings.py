@@ -8,6 +8,7 @@ import numpy as np
 
 from audit.arrays import Codes, Floats
 from audit.metrics.catalogue import METRICS
+from audit.saturation.head_to_head import HeadToHead, head_to_head
 from audit.saturation.pairs import MAX_SUBMISSIONS, Spread, spread_of
 from audit.saturation.ranks import plain_ranks, rank_ranges
 from audit.saturation.results import tie_safe
@@ -29,6 +30,7 @@ class Ranking:
     ranges: Codes | None
     """None if a task is too small to resample, or there are too many submissions."""
     summary: SuiteStandings
+    head_to_head: HeadToHead | None
 
 
 def rank_suite(suite: Suite, names: Sequence[str], tasks: Iterable[Sequence[Summary]]) -> Ranking:
@@ -39,7 +41,8 @@ def rank_suite(suite: Suite, names: Sequence[str], tasks: Iterable[Sequence[Summ
         spreads.append(spread_of(summaries) if len(names) <= MAX_SUBMISSIONS else None)
     scores, weighting = np.column_stack(columns), suite.weighting
     merits = _merits(weighting, scores)
-    order, ranges = np.argsort(-merits, kind="stable"), None
+    totals, ranks = weighting.total(scores), plain_ranks(merits)
+    order, ranges, pairs = np.argsort(ranks, kind="stable"), None, None
     if all(spreads):
         known = list(filter(None, spreads))
         # The tasks' items are sampled apart, so their covariances add.
@@ -48,7 +51,7 @@ def rank_suite(suite: Suite, names: Sequence[str], tasks: Iterable[Sequence[Summ
             for slope, one in zip(weighting.slopes, known, strict=True)
         )
         whole = Spread(sum(parts, np.zeros((len(names),) * 2)), sum(one.groups for one in known), 0)
-        ranges = rank_ranges(merits, whole)
+        ranges, pairs = rank_ranges(merits, whole), head_to_head(totals, whole, order)
     summary = SuiteStandings(
         average=suite.average,
         leaders=tuple(names[at] for at in order[:LEADERS]),
@@ -59,7 +62,7 @@ def rank_suite(suite: Suite, names: Sequence[str], tasks: Iterable[Sequence[Summ
         ),
         variants=tuple(_variants(suite, names, scores, int(order[0]))) if len(names) > 1 else (),
     )
-    return Ranking(scores, weighting.total(scores), plain_ranks(merits), ranges, summary)
+    return Ranking(scores, totals, ranks, ranges, summary, pairs)
 
 
 def _merits(weighting: Weighting, scores: Floats) -> Floats:

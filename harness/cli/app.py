@@ -22,6 +22,7 @@ from harness.cli import (
     start,
     verify,
 )
+from harness.cli.help import lay_out
 from harness.cli.terminal import say
 from harness.errors import HarnessError, InputError
 
@@ -31,6 +32,7 @@ app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
+    rich_markup_mode=None,
 )
 for group in (
     start,
@@ -48,6 +50,7 @@ for group in (
     verify,
 ):
     app.add_typer(group.commands)
+lay_out(app)
 
 
 def main() -> None:

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from audit.findings import Finding
+from audit.report.overview import WORDS, metric_title
+from audit.report.scale import Scale
 from audit.saturation.result import VERDICT_CODES, Comparison, Saturation, Standing
-from audit.saturation.wording import show_gap, show_score
 from audit.values import NotChecked
 from harness.cli.terminal import say, show_notes, show_table
 
@@ -31,13 +32,13 @@ def show_saturation(found: SaturationAnswer) -> None:
     say()
     headers = ["Rank", "Submission", "Score", "95% interval", "Could rank"]
     shown = found.standings[:_ROWS]
-    rows = [_row(standing, found.unit_range) for standing in shown]
+    rows = [_row(standing, Scale(found.unit_range)) for standing in shown]
     if any(remarks := [_remarks(standing, found) for standing in shown]):
         headers.append("Run with")
         rows = [[*row, remark] for row, remark in zip(rows, remarks, strict=True)]
     show_table(headers, rows)
     if found.n_submissions > _ROWS:
-        say(f"and {found.n_submissions - _ROWS:,} more; --json lists them all.")
+        say(f"These are {_ROWS} of {found.n_submissions:,}. --json lists them all.")
     say()
     show_table(None, _measures(found))
     say()
@@ -46,21 +47,24 @@ def show_saturation(found: SaturationAnswer) -> None:
 
 
 def show_comparison(found: ComparisonAnswer, unit_range: bool, higher_is_better: bool) -> None:
+    scale = Scale(unit_range)
     ahead = (found.difference > 0) == higher_is_better
     winner, loser = (found.a, found.b) if ahead else (found.b, found.a)
     if found.p_value is None:
         say("The difference could not be tested.", bold=True)
     elif found.significant:
         say(f"{winner} is better than {loser} by more than noise.", bold=True)
+        if found.loser_could_be_best:
+            say(f"Yet the board says that {loser} could be the best. {WORDS['many_comparisons']}")
     else:
         say(f"These items cannot tell {found.a} from {found.b}.", bold=True)
     rows = [
-        (found.a, show_score(found.score_a, unit_range)),
-        (found.b, show_score(found.score_b, unit_range)),
-        ("Difference", show_gap(found.difference, unit_range)),
+        (found.a, scale.score(found.score_a)),
+        (found.b, scale.score(found.score_b)),
+        ("Difference", scale.size(found.difference)),
     ]
     if found.interval:
-        rows.append(("95% interval", " to ".join(show_gap(x, unit_range) for x in found.interval)))
+        rows.append(("95% interval", " to ".join(scale.size(x) for x in found.interval)))
     if found.p_value is not None:
         method = "exact sign test" if found.method == "sign_test" else "paired jackknife"
         rows.append(("p-value", f"{found.p_value:.3g} ({method})"))
@@ -70,12 +74,12 @@ def show_comparison(found: ComparisonAnswer, unit_range: bool, higher_is_better:
     show_notes(found.findings, _by_reason(found.not_checked))
 
 
-def _row(standing: Standing, unit_range: bool) -> list[str]:
+def _row(standing: Standing, scale: Scale) -> list[str]:
     return [
         str(standing.rank),
         standing.name,
-        show_score(standing.score, unit_range),
-        " to ".join(show_score(end, unit_range) for end in standing.interval or ()) or "-",
+        scale.score(standing.score),
+        " to ".join(scale.score(end) for end in standing.interval or ()) or "-",
         " to ".join(map(str, dict.fromkeys(standing.rank_range or ()))) or "-",
     ]
 
@@ -94,16 +98,19 @@ def _shared_terms(found: Saturation) -> dict[str, str]:
 
 
 def _measures(found: Saturation) -> Iterator[tuple[str, str]]:
-    unit = found.unit_range
-    yield "Metric", found.metric
+    scale = Scale(found.unit_range)
+    yield "Metric", metric_title(found.metric)
     if shared := _shared_terms(found):
         yield "All run with", ", ".join(map(" ".join, shared.items()))
     if found.headroom is not None and found.ceiling is not None:
-        yield "Headroom", f"{found.headroom:.1%} of the way to {show_score(found.ceiling, unit)}"
+        yield (
+            "Headroom",
+            f"{found.headroom:.1%} of the way to {scale.score(found.ceiling)} is still to go",
+        )
     if (bound := found.headroom_bound) is not None:
         yield "Allowing for luck", f"at most {bound:.1%}" if bound < 1 else "perhaps all of it"
     if found.min_detectable_difference is not None:
-        yield "Detectable difference", show_gap(found.min_detectable_difference, unit)
+        yield "Detectable difference", scale.size(found.min_detectable_difference)
     if found.fragility is not None:
         yield "Flips that end the lead", f"{found.fragility:,}"
     if found.unsolved_items is not None:

@@ -16,7 +16,7 @@ def plain_entry(report: Report, rank: int | None, score: float | None) -> Entry:
     return Entry(
         name=who.name,
         team=who.team,
-        date=report.created,
+        date=report.first_audited or report.created,
         rank=rank,
         score=score,
         terms=declared_terms(who.about),

@@ -39,7 +39,7 @@ def folder_board(folder: LogFolder, reports: Mapping[str, Report]) -> Board:
     suite, models = folder.suite, list(reports)
     totals = np.array([report.score.value for report in reports.values() if report.score])
     higher = suite.weighting.higher_is_better
-    ranks, ranges, summary = plain_ranks(totals if higher else -totals), None, None
+    ranks, ranges, ranking = plain_ranks(totals if higher else -totals), None, None
     runs = [[folder.latest(model, task) for model in models] for task in folder.logs]
     skipped = list(suite.not_checked)
     if all(map(_same_items, runs)):
@@ -47,7 +47,7 @@ def folder_board(folder: LogFolder, reports: Mapping[str, Report]) -> Board:
             [summarise([on_items(log, next(filter(None, logs)))]) for log in logs] for logs in runs
         )
         ranking = rank_suite(suite, models, scored)
-        ranges, summary = ranking.ranges, ranking.summary
+        ranges = ranking.ranges
     if ranges is None:
         reason = "The models were not all run on the same items, or a task has too few."
         skipped.append(
@@ -72,7 +72,8 @@ def folder_board(folder: LogFolder, reports: Mapping[str, Report]) -> Board:
         n_items=sum(one.n for one in suite.strata),
         entries=tuple(entries),
         tasks=tuple(one.name for one in suite.strata),
-        suite=summary,
+        suite=ranking.summary if ranking else None,
+        head_to_head=ranking.head_to_head if ranking else None,
         not_checked=tuple(skipped),
     )
 

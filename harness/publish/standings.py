@@ -15,18 +15,20 @@ from audit.reuse.result import Adjustment
 from audit.reuse.standalone import from_results
 from audit.saturation import results as table
 from audit.saturation.assess import assess
+from audit.saturation.head_to_head import among_results
 from audit.saturation.ranks import plain_ranks
 from audit.saturation.result import Standing
 from audit.saturation.results import Standards
+from audit.saturation.submissions import results_of
 from audit.saturation.trend import measure_trend
 from audit.score.samples import sampled_title
-from audit.stored import likenesses
+from audit.stored import Scoresheet, likenesses
 from harness.archive import stored_reports
 from harness.checks.saturation import board_saturation
 from harness.config.benchmark import Benchmark
 from harness.config.project import Project
 from harness.errors import InputError
-from harness.items.datasets import load_splits
+from harness.items.datasets import benchmark_rule, load_splits
 from harness.ledger.cache import ScoreCache
 from harness.ledger.consultation import entrants
 from harness.ledger.reserve import set_aside
@@ -46,6 +48,8 @@ def results_board(title: str, results: table.Results, standards: Standards, note
         metric=results.metric,
         higher_is_better=results.higher_is_better,
         percent=results.unit_range,
+        right_or_wrong=results.binary and results.higher_is_better and results.runs is None,
+        head_to_head=among_results(results),
         n_items=results.n_items,
         entries=tuple(map(Entry.standing, saturation.standings)),
         top=top,
@@ -132,6 +136,9 @@ def _measured(board: Board, project: Project, name: str, reports: Sequence[Repor
         unanswered = alike[standing.position].unanswered
         outgrown = report and report.score and unanswered > report.score.missing
         entries.append(stale(entry) if outgrown and benchmark.score_by == "row" else entry)
+    ranked = [entered[standing.position].stored["test"] for standing in saturation.standings]
+    sheet = Scoresheet(benchmark_rule(benchmark, splits), splits.test, ranked, ScoreCache(project))
+    pairs = among_results(results_of(sheet, tuple(table.Entry(one.name) for one in entries)))
     findings = under_policy(notes.findings, benchmark.severity, benchmark.waive)
     return board.model_copy(
         update={
@@ -139,6 +146,7 @@ def _measured(board: Board, project: Project, name: str, reports: Sequence[Repor
             "n_items": saturation.n_items,
             "entries": tuple(entries),
             "top": top,
+            "head_to_head": pairs,
             "trend": saturation.trend,
             "saturation": saturation,
             "findings": findings,
@@ -154,7 +162,8 @@ def _as_shown(board: Board, reports: Sequence[Report]) -> Board:
         return board
     shown = table.Results(
         entries=tuple(
-            table.Entry(r.submission.name, r.submission.team, r.created) for r in reports
+            table.Entry(r.submission.name, r.submission.team, r.first_audited or r.created)
+            for r in reports
         ),
         scores=np.array([score.value for score in scores]),
         higher_is_better=scores[-1].higher_is_better,

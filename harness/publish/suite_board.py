@@ -73,7 +73,11 @@ def suite_board(project: Project, name: str) -> tuple[Board, list[Report]]:
             supply="Enlarge the smallest task.",
         )
         board = board.model_copy(
-            update={"suite": ranking.summary, "not_checked": (unranged,) * (ranges is None)}
+            update={
+                "suite": ranking.summary,
+                "head_to_head": ranking.head_to_head,
+                "not_checked": (unranged,) * (ranges is None),
+            }
         )
     else:
         worst = {one.name: one.unanswered for one in suite.strata}
