@@ -90,7 +90,7 @@ class Board(Value):
 
     @property
     def names(self) -> list[str]:
-        """The entries' names, with namesakes told apart by their team and the order they came in."""
+        """The entries' names, with namesakes told apart by their team and their order in time."""
         teams, namesakes = defaultdict(set), Counter((e.team, e.name) for e in self.entries)
         for entry in self.entries:
             teams[entry.name].add(entry.team)

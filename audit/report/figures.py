@@ -235,4 +235,4 @@ def _scores(report: Report, rows: list[Row], line: tuple[str, float] | None = No
 
 def _axis(metric: str, higher_is_better: bool) -> str:
     title = metric_title(metric)
-    return f"{title[:1].upper()}{title[1:]} ({'higher' if higher_is_better else 'lower'} is better)"
+    return f"{title[:1].upper()}{title[1:]}, {'higher' if higher_is_better else 'lower'} is better"

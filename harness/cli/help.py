@@ -3,7 +3,7 @@
 import tomllib
 from collections import defaultdict
 from importlib.resources import files
-from typing import Any
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 import typer
 from typer.core import TyperCommand, TyperGroup
@@ -17,15 +17,19 @@ def guide() -> dict[str, Any]:
 
 class Command(TyperCommand):
     def format_help(self, ctx: Any, formatter: Any) -> None:
-        arguments = [one for one in self.params if one.param_type_name == "argument"]
-        _open(self, ctx, formatter, " ".join([*map(_argument, arguments), "[OPTIONS]"]))
-        panels: dict[str, list[tuple[str, str]]] = defaultdict(list)
-        panels["Arguments"] = [(_argument(one).strip("[]"), _meaning(one)) for one in arguments]
-        panels["Options"] = []
-        for one in self.get_params(ctx):
-            if one not in arguments:
-                panel = getattr(one, "rich_help_panel", None) or "Options"
-                panels[panel].append((_option(one), _meaning(one)))
+        kinds, usage = get_type_hints(self.callback), []
+        panels: dict[str, list[tuple[str, str]]] = defaultdict(list, Arguments=[], Options=[])
+        parameters: list[Any] = self.get_params(ctx)
+        for one in parameters:
+            value = one.metavar or _choices(kinds.get(one.name)) or one.name.upper()
+            if one.param_type_name == "argument":
+                name, panel = value.strip("[].") + "..." * (one.nargs != 1), "Arguments"
+                usage.append(name if one.required else f"[{name}]")
+            else:
+                name = ", ".join([*one.opts, *one.secondary_opts]) + f" {value}" * (not one.is_flag)
+                panel = one.rich_help_panel or "Options"
+            panels[panel].append((name, _meaning(one)))
+        _open(self, ctx, formatter, " ".join([*usage, "[OPTIONS]"]))
         for title, rows in panels.items():
             _list(formatter, title, rows)
 
@@ -35,7 +39,8 @@ class Group(TyperGroup):
         _open(self, ctx, formatter, "COMMAND [OPTIONS]")
         groups = {"Commands": list(self.commands)} if ctx.parent else guide()["groups"]
         for title, names in groups.items():
-            _list(formatter, title, [(name, self.commands[name].help or "") for name in names])
+            helps = ((self.commands[name].help or "").partition("\n\n")[0] for name in names)
+            _list(formatter, title, list(zip(names, helps, strict=True)))
         formatter.write_paragraph()
         formatter.write_text(f"`{ctx.command_path} COMMAND --help` gives its options and examples.")
         formatter.write_text(self.epilog or "")
@@ -66,20 +71,10 @@ def _list(formatter: Any, title: str, rows: list[tuple[str, str]]) -> None:
             formatter.write_dl(rows, col_max=26)
 
 
-def _argument(one: Any) -> str:
-    name = (one.metavar or _choices(one) or one.name.upper()).strip("[].") + "..." * (
-        one.nargs != 1
-    )
-    return name if one.required else f"[{name}]"
-
-
-def _option(one: Any) -> str:
-    value = "" if one.is_flag else one.metavar or _choices(one) or one.name.upper()
-    return f"{', '.join([*one.opts, *one.secondary_opts])} {value}".rstrip()
-
-
-def _choices(one: Any) -> str:
-    return "|".join(map(str, getattr(one.type, "choices", ())))
+def _choices(kind: Any) -> str:
+    if get_origin(kind) is Literal:
+        return "|".join(get_args(kind))
+    return "".join(map(_choices, get_args(kind)))
 
 
 def _meaning(one: Any) -> str:

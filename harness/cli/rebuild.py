@@ -82,7 +82,7 @@ def check(
 
 @commands.command(rich_help_panel=MAINTAIN)
 def inputs(
-    benchmark: Annotated[str, typer.Argument(metavar="BENCHMARK")],
+    benchmark: Annotated[str, typer.Argument(metavar="BENCHMARK", help="Its name.")],
     team: Annotated[str, typer.Option(help="Who receives the items.")] = "unnamed",
     data: Annotated[str, typer.Option(help="`test`, or the name of further data.")] = "test",
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write.")] = Path("inputs"),

@@ -77,7 +77,9 @@ def init(
     group_pattern: Annotated[
         str | None, typer.Option(metavar="REGEX", help="Picks the subject out of that column.")
     ] = None,
-    metric: Annotated[str | None, typer.Option(show_default="guessed from the labels")] = None,
+    metric: Annotated[
+        str | None, typer.Option(help="How to score.", show_default="guessed from the labels")
+    ] = None,
     name: Annotated[str | None, typer.Option(help="The benchmark's name.")] = None,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where it writes.")] = Path(),
 ) -> None:
@@ -129,7 +131,11 @@ def doctor(config: ConfigFile = None, as_json: AsJson = False) -> None:
 
 
 @commands.command(rich_help_panel=START)
-def schema(document: Literal["benchmarks", "submission", "report"]) -> None:
+def schema(
+    document: Annotated[
+        Literal["benchmarks", "submission", "report"], typer.Argument(help="Which file's.")
+    ],
+) -> None:
     """Print the JSON Schema of benchmarks.yaml, submission.yaml or report.json."""
     from harness.config.schemas import json_schema
 

@@ -33,14 +33,14 @@ def verify(
     ],
     keys: Annotated[
         list[Path] | None,
-        typer.Option("--key", metavar="F", help="A public key that you trust. May be repeated."),
+        typer.Option("--key", metavar="F", help="A public key that you trust."),
     ] = None,
     inputs: Annotated[
         list[Path] | None,
         typer.Option(
             "--input",
             metavar="PATH",
-            help="An input that you hold, or a folder of them. May be repeated.",
+            help="An input that you hold, or a folder of them.",
         ),
     ] = None,
     as_json: AsJson = False,
