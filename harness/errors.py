@@ -23,5 +23,5 @@ class ReportNotWrittenError(OSError, HarnessError):
     def __str__(self) -> str:
         return (
             f"{self.filename}: {self.strerror}. No report was written. "
-            "Run the same audit again once that is mended: it spends no further look."
+            "Run the same audit again once that is mended: it counts as no further evaluation."
         )

@@ -48,7 +48,11 @@ def unplanned(*, named: bool) -> Checked[None]:
     notes = Notes()
     if named:
         notes.flag("plan-deviation", "A plan is named, but was never registered.")
-    notes.skip("plan", "No plan was registered.", "Run `benchvet register` before the first look.")
+    notes.skip(
+        "plan",
+        "No plan was registered.",
+        "Run `benchvet register` before the first evaluation on the test set.",
+    )
     return notes.checked(None)
 
 
@@ -73,9 +77,9 @@ def assess_plan(plan: PlanOutcome, ship_if: ShipIf, done: Conduct) -> Checked[Pl
 
 def _deviations(plan: PlanOutcome, done: Conduct) -> Iterator[str]:
     if plan.after_look:
-        yield "The plan was registered after the data had been consulted."
+        yield "The plan was registered after the data had been used."
     if done.amended:
-        yield "The plan was amended after a look. The earlier plan is the one applied."
+        yield "The plan was amended after an evaluation. The earlier plan is the one applied."
     for name, is_plan in done.other_plans:
         fault = (
             "is not the plan that was registered"
@@ -97,7 +101,7 @@ def _deviations(plan: PlanOutcome, done: Conduct) -> Iterator[str]:
     if plan.split not in done.splits:
         yield f"The planned split, {plan.split}, is no longer in the benchmark."
     if done.looks > (allowed := len(plan.candidates) or 1):
-        yield f"The team has taken {done.looks} looks, and planned {allowed}."
+        yield f"The team has made {done.looks} evaluations, and planned {allowed}."
     if done.items_changed:
         yield f"The items of the {plan.split} data have changed since the plan."
 

@@ -47,7 +47,7 @@ def head_to_head(
     above, below = np.triu_indices(len(order), 1)
     gaps = scores[order[above]] - scores[order[below]]
     variances = spread.between(order, order)[above, below]
-    if spread.step:
+    if spread.step and spread.inflation == 1:
         low, high, clear = _sign_tests(gaps, variances, spread.groups)
     else:
         variances += 2 / trials**2 if trials else 0
@@ -71,6 +71,6 @@ def _sign_tests(gaps: Floats, variances: Floats, n: int) -> tuple[Floats, Floats
     differing, lead = n * ((n - 1) * variances + gaps**2), n * gaps
     wins, losses = (np.rint((differing + side * lead) / 2).astype(np.int64) for side in (1, -1))
     distinct, place = np.unique(wins * (n + 1) + losses, return_inverse=True)
-    tests = (sign_test(*divmod(both, n + 1), n) for both in distinct.tolist())
+    tests = (sign_test(both // (n + 1), both % (n + 1), n) for both in distinct.tolist())
     low, high, p_values = np.array([(*interval, p) for interval, p in tests])[place].T
     return low, high, p_values < 0.05

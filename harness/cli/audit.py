@@ -9,7 +9,7 @@ import typer
 
 from harness.cli.index import SendPrivateItems
 from harness.cli.results import Reading, reads_results
-from harness.cli.terminal import AUDIT, AsJson, ConfigFile, HfToken, progress_bar, say, show_json
+from harness.cli.terminal import AsJson, ConfigFile, HfToken, progress_bar, say, show_json
 from harness.errors import InputError
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ _RERUN = "Running a log again"
 _SHARING = "Who reads the report"
 
 
-@commands.command(rich_help_panel=AUDIT)
+@commands.command()
 @reads_results
 def audit(
     reading: Reading,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from harness.cli.results import Ceiling, Chance, Difference, Disputed, Reading, reads_results
-from harness.cli.terminal import MAINTAIN, AsJson, ConfigFile, progress_bar, say, show_json
+from harness.cli.terminal import AsJson, ConfigFile, progress_bar, say, show_json
 from harness.errors import InputError
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 
-@commands.command(rich_help_panel=MAINTAIN)
+@commands.command()
 @reads_results
 def board(
     source: Annotated[

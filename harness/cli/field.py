@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from harness.cli.terminal import MEASURE, AsJson, ConfigFile, say, show_json
+from harness.cli.terminal import AsJson, ConfigFile, say, show_json
 from harness.errors import InputError
 
 commands = typer.Typer()
@@ -16,7 +16,7 @@ TolerableError = Annotated[
 ]
 
 
-@commands.command(rich_help_panel=MEASURE)
+@commands.command()
 def field(
     log: Annotated[Path, typer.Argument(metavar="LOG", help="One row for every incoming case.")],
     stage: Annotated[
@@ -107,7 +107,7 @@ def field(
         show_field(report)
 
 
-@commands.command(rich_help_panel=MEASURE)
+@commands.command()
 def agreement(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A table of paired readings.")],
     device: Annotated[str, typer.Option(metavar="C", help="The column of the device's readings.")],

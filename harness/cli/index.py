@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from harness.cli.terminal import MEASURE, AsJson, progress_bar, say, show_json
+from harness.cli.terminal import AsJson, progress_bar, say, show_json
 
 commands = typer.Typer()
 
@@ -18,7 +18,7 @@ SendPrivateItems = Annotated[
 ]
 
 
-@commands.command(rich_help_panel=MEASURE)
+@commands.command()
 def index(
     corpus: Annotated[
         list[str], typer.Argument(metavar="CORPUS", help="Files, folders, globs or URLs.")

@@ -9,7 +9,6 @@ import typer
 
 from harness.cli.image_summary import show_images
 from harness.cli.terminal import (
-    MEASURE,
     AsJson,
     progress_bar,
     say,
@@ -39,7 +38,7 @@ Ignored = Annotated[
 Unavailable = Annotated[list[str] | None, _column("An input that is unknown at decision time.")]
 
 
-@commands.command(rich_help_panel=MEASURE)
+@commands.command()
 def leakage(
     train: Annotated[
         Path, typer.Argument(metavar="TRAIN", help="A table, an array, a record or a folder.")

@@ -8,12 +8,15 @@ import typer
 
 from harness.cli import sealing
 from harness.cli.sealing import BenchmarkName
-from harness.cli.terminal import MAINTAIN, AsJson, ConfigFile, say, show_json, show_notes
+from harness.cli.terminal import AsJson, ConfigFile, say, show_json, show_notes
 from harness.errors import InputError
 
 commands = typer.Typer()
-ledger = typer.Typer(help="Show, add to, move and check the record of looks.", no_args_is_help=True)
-commands.add_typer(ledger, name="ledger", rich_help_panel=MAINTAIN)
+ledger = typer.Typer(
+    help="Show, add to, move and check the record of evaluations on the test set.",
+    no_args_is_help=True,
+)
+commands.add_typer(ledger, name="ledger")
 commands.add_typer(sealing.commands)
 
 Split = Annotated[str, typer.Option(help="`test`, or the name of further data.")]
@@ -24,11 +27,11 @@ Seen = Literal["nothing", "score", "errors", "labels"]
 def show(
     benchmark: Annotated[str | None, typer.Argument(help="The default is all of them.")] = None,
     team: Annotated[str | None, typer.Option(help="Only this team.")] = None,
-    last: Annotated[int, typer.Option(min=0, max=10**9, help="How many looks to list.")] = 20,
+    last: Annotated[int, typer.Option(min=0, max=10**9, help="How many evaluations to list.")] = 20,
     config: ConfigFile = None,
     as_json: AsJson = False,
 ) -> None:
-    """Who has consulted each data set, and what they were told."""
+    """Who has evaluated on each data set, and what they were told."""
     from harness.cli.ledger_summary import show_summary
     from harness.config.project import Project
     from harness.ledger.summary import summarise
@@ -39,12 +42,12 @@ def show(
 
 @ledger.command()
 def record(
-    team: Annotated[str, typer.Option(help="Who looked.")],
+    team: Annotated[str, typer.Option(help="Who evaluated.")],
     benchmark: BenchmarkName = None,
     candidate: Annotated[str, typer.Option(help="What was tried.")] = "unnamed",
     revealed: Annotated[Seen, typer.Option(help="The most that was seen.")] = "score",
     score: Annotated[str | None, typer.Option(help="The score, or the best of several.")] = None,
-    looks: Annotated[int, typer.Option(min=1, max=10**9, help="How many looks it was.")] = 1,
+    looks: Annotated[int, typer.Option(min=1, max=10**9, help="How many evaluations it was.")] = 1,
     date: Annotated[str | None, typer.Option(help="When, as 2024-01-31. Default: now.")] = None,
     note: Annotated[str | None, typer.Option(help="Such as where it was published.")] = None,
     split: Split = "test",
@@ -70,7 +73,7 @@ def record(
     except (ValueError, OverflowError):
         raise InputError("--date", f"{date!r} is not a date. Write it as 2024-01-31.") from None
     if not team.strip():
-        raise InputError("--team", "is empty. Name the team that looked.")
+        raise InputError("--team", "is empty. Name the team.")
     project = Project.open(config)
     recorded = record_by_hand(
         project,
@@ -97,7 +100,9 @@ def import_(
         ),
     ],
     benchmark: Annotated[str | None, typer.Option(help="Needed if there are several.")] = None,
-    team: Annotated[str | None, typer.Option(help="Whose looks, unless a column says.")] = None,
+    team: Annotated[
+        str | None, typer.Option(help="Whose evaluations, unless a column says.")
+    ] = None,
     metric: Annotated[str | None, typer.Option(help="The key or column of the test score.")] = None,
     experiment: Annotated[str | None, typer.Option(help="Only this MLflow experiment id.")] = None,
     percent: Annotated[bool, typer.Option("--percent", help="Scores run to 100.")] = False,
@@ -105,7 +110,7 @@ def import_(
     config: ConfigFile = None,
     as_json: AsJson = False,
 ) -> None:
-    """Count the looks that another tool recorded, or catch up with an exported ledger."""
+    """Count the evaluations that another tool recorded, or catch up with an exported ledger."""
     from harness.cli.ledger_summary import show_recorded
     from harness.config.project import Project
     from harness.formats.histories import read_history

@@ -5,14 +5,14 @@ from harness.cli.terminal import say, show_table
 from harness.ledger.outside import Recorded
 from harness.ledger.summary import LookLine, Summary, TeamCount
 
-_TEAMS = ("team", "consultations", "recorded", "declared", "budget left")
-_LOOKS = ("entry", "time (UTC)", "team", "candidate", "source", "revealed", "looks", "shown")
+_TEAMS = ("team", "evaluations", "recorded", "declared", "budget left")
+_LOOKS = ("entry", "time (UTC)", "team", "candidate", "source", "revealed", "count", "shown")
 
 
 def show_summary(summary: Summary) -> None:
     for data in summary.data:
         title = f"{data.benchmark}, {data.split} ({data.n:,} items)"
-        say(f"{title}: {count(data.consultations, 'consultation')}", bold=True)
+        say(f"{title}: {count(data.consultations, 'evaluation')}", bold=True)
         if data.teams:
             show_table(_TEAMS, map(_team_row, data.teams))
         if sum(team.consultations for team in data.teams) > data.consultations:
@@ -25,11 +25,11 @@ def show_summary(summary: Summary) -> None:
 
 
 def show_recorded(recorded: Recorded) -> None:
-    added = count(recorded.added, "line" if recorded.source == "ledger" else "look")
+    added = count(recorded.added, "line" if recorded.source == "ledger" else "evaluation")
     known = f"; {recorded.already_recorded:,} already on record" * bool(recorded.already_recorded)
     say(f"Added {added} ({recorded.source}){known}.", bold=True)
     for team, looks in list(recorded.consultations.items())[:20]:
-        say(f"{team}: {count(looks, 'consultation')}{', a lower bound' * recorded.lower_bound}")
+        say(f"{team}: {count(looks, 'evaluation')}{', a lower bound' * recorded.lower_bound}")
     for remark in recorded.remarks:
         say(remark, colour="yellow")
 

@@ -9,9 +9,6 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from harness.cli.terminal import (
-    AUDIT,
-    MAINTAIN,
-    REVIEW,
     AsJson,
     ConfigFile,
     HfToken,
@@ -44,7 +41,7 @@ _READINGS = {
 }
 
 
-@commands.command(rich_help_panel=AUDIT)
+@commands.command()
 def check(
     source: Source,
     config: ConfigFile = None,
@@ -52,7 +49,7 @@ def check(
     hf_token: HfToken = False,
     as_json: AsJson = False,
 ) -> None:
-    """Try a submission on training rows. No consultation is spent."""
+    """Try a submission on training rows. The test set is not used."""
     from harness.commands.rehearsal import rehearse
     from harness.config.project import Project
 
@@ -76,11 +73,11 @@ def check(
             if finding.detail and not result.run and finding.code != "invalid-output":
                 say(finding.detail)
         verdict = "is ready for an audit" if result.passed else "would fail an audit"
-        say(f"{result.submission} {verdict}. No consultation was spent.", bold=True)
+        say(f"{result.submission} {verdict}. The test set was not used.", bold=True)
     raise typer.Exit(0 if result.passed else 1)
 
 
-@commands.command(rich_help_panel=MAINTAIN)
+@commands.command()
 def inputs(
     benchmark: Annotated[str, typer.Argument(metavar="BENCHMARK", help="Its name.")],
     team: Annotated[str, typer.Option(help="Who receives the items.")] = "unnamed",
@@ -102,13 +99,13 @@ def inputs(
             say(f"Wrote {result.n:,} unlabelled items to {result.path}.")
             if result.folds:
                 say(f"Wrote the fold of each id to {result.folds}.")
-            say(f"The ledger records that team {team} has them. No consultation was spent.")
+            say(f"The ledger records that team {team} has them. The test set was not used.")
         else:
             say("Nothing was written.")
     _exit(result.findings)
 
 
-@commands.command(rich_help_panel=MAINTAIN)
+@commands.command()
 def export(
     source: Source,
     out: Annotated[Path, typer.Option(metavar="F", help="The bundle.")] = Path("bundle.tar"),
@@ -146,7 +143,7 @@ def export(
     raise typer.Exit(0 if result.path else 1)
 
 
-@commands.command(rich_help_panel=REVIEW)
+@commands.command()
 def replay(
     bundle: Annotated[Path, typer.Argument(metavar="BUNDLE", help="A file that `export` wrote.")],
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Keep the predictions.")] = None,
@@ -174,7 +171,7 @@ def replay(
     _exit(result.findings)
 
 
-@commands.command(rich_help_panel=REVIEW)
+@commands.command()
 def diff(
     a: Annotated[Path, typer.Argument(metavar="A", help="A report, or its folder.")],
     b: Annotated[Path, typer.Argument(metavar="B", help="Another.")],

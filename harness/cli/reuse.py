@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from harness.cli.results import Reading, reads_results
-from harness.cli.terminal import MEASURE, AsJson, say, show_json, show_notes, show_table
+from harness.cli.terminal import AsJson, say, show_json, show_notes, show_table
 from harness.errors import InputError
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 
-@commands.command(rich_help_panel=MEASURE)
+@commands.command()
 @reads_results
 def reuse(
     reading: Reading,
@@ -31,7 +31,12 @@ def reuse(
     ] = None,
     consultations: Annotated[
         int | None,
-        typer.Option(metavar="M", min=1, max=10**9, help="Every look, the best one included."),
+        typer.Option(
+            metavar="M",
+            min=1,
+            max=10**9,
+            help="Every evaluation on the test set, the best one included.",
+        ),
     ] = None,
     standard_error: Annotated[
         float | None,
@@ -42,13 +47,15 @@ def reuse(
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Adjust the best of many scores for the looks that it took."""
+    """Adjust the best of many scores for the luck of picking it."""
     from audit.findings import Notes
     from audit.reuse.standalone import from_count, from_results
 
     if results is None and score is not None:
         if consultations is None:
-            raise InputError("--consultations", "is needed with --score. Count every look.")
+            raise InputError(
+                "--consultations", "is needed with --score. Count every evaluation on the test set."
+            )
         chosen = _measured(score, standard_error, reading)
         answer = from_count(chosen, reading.n, consultations, public=public)
     elif results is not None and score is None:
@@ -107,18 +114,24 @@ def _measured(text: str, error: float | None, reading: Reading) -> Measurement:
 
 
 def _show(answer: ReuseAnswer) -> None:
+    from audit.claims.wording import figure
+
     def span(ends: tuple[float, float] | None) -> str:
-        return "{:.4g} to {:.4g}".format(*ends) if ends else ""
+        return " to ".join(map(figure, ends)) if ends else ""
 
     side = "at least" if answer.higher_is_better else "at most"
     best = f": {answer.candidate}" if answer.candidate else ""
     say(f"The best of {answer.consultations:,}{best}", bold=True)
     rows = [
-        ["Reported", f"{answer.reported:.4g}", f"unadjusted 95% interval {span(answer.interval)}"],
-        ["Adjusted", f"{answer.estimate:.4g}", "to expect on new items from the same source"],
+        [
+            "Reported",
+            figure(answer.reported or 0),
+            f"unadjusted 95% interval {span(answer.interval)}",
+        ],
+        ["Adjusted", figure(answer.estimate or 0), "to expect on new items from the same source"],
         [
             "Selection bound",
-            f"{side} {answer.selection_bound:.4g}",
+            f"{side} {figure(answer.selection_bound or 0)}",
             "95%, if no candidate learned from an earlier result",
         ],
     ]
@@ -126,7 +139,7 @@ def _show(answer: ReuseAnswer) -> None:
         ends = "between equal, independent candidates and one clear leader"
         rows.insert(2, ["Its range", span(answer.estimate_range), ends])
     if answer.worst_case_bound is not None:
-        worst = f"{side} {answer.worst_case_bound:.4g}"
+        worst = f"{side} {figure(answer.worst_case_bound)}"
         rows.append(["Worst case", worst, "95%, however they used earlier scores, if only scores"])
     show_table(None, rows)
     say(f"Adjusted from {answer.evidence}.")

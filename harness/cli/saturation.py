@@ -16,12 +16,12 @@ from harness.cli.results import (
     ResultsPath,
     reads_results,
 )
-from harness.cli.terminal import MEASURE, AsJson, show_json
+from harness.cli.terminal import AsJson, show_json
 
 commands = typer.Typer()
 
 
-@commands.command(rich_help_panel=MEASURE)
+@commands.command()
 @reads_results
 def saturation(
     results: ResultsPath,
@@ -46,7 +46,7 @@ def saturation(
     (show_json if as_json else show_saturation)(answer)
 
 
-@commands.command(rich_help_panel=MEASURE)
+@commands.command()
 @reads_results
 def compare(
     results: ResultsPath,

@@ -11,7 +11,6 @@ from harness.cli import scanning
 from harness.cli.index import SendPrivateItems
 from harness.cli.scanning import PARAPHRASE_MODEL, SHOWN, option
 from harness.cli.terminal import (
-    MEASURE,
     AsJson,
     progress_bar,
     say,
@@ -26,7 +25,7 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 
-@commands.command(rich_help_panel=MEASURE)
+@commands.command()
 def scan(
     items: scanning.Items,
     corpus: Annotated[

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from harness.cli.terminal import MAINTAIN, AsJson, ConfigFile, say, show_json, show_table
+from harness.cli.terminal import AsJson, ConfigFile, say, show_json, show_table
 from harness.errors import InputError
 
 commands = typer.Typer()
@@ -13,7 +13,7 @@ commands = typer.Typer()
 BenchmarkName = Annotated[str | None, typer.Argument(help="Needed if there are several.")]
 
 
-@commands.command(rich_help_panel=MAINTAIN)
+@commands.command()
 def register(
     plan: Annotated[
         Path,
@@ -22,7 +22,7 @@ def register(
     config: ConfigFile = None,
     as_json: AsJson = False,
 ) -> None:
-    """Seal an evaluation plan before the first look."""
+    """Seal an evaluation plan before the test set is used."""
     from harness.config.project import Project
     from harness.config.submission import FILE_NAME, read_submission
     from harness.ledger import plans
@@ -44,13 +44,13 @@ def register(
     say(f"Registered {sealed.registered}. Ledger head: {sealed.ledger.head}")
     if sealed.after_look:
         say(
-            f"Looks already taken: {sealed.earlier_looks:,}. Reports will say that it came later.",
+            f"Earlier evaluations: {sealed.earlier_looks:,}. Reports will say that it came later.",
             colour="yellow",
         )
     return None
 
 
-@commands.command(rich_help_panel=MAINTAIN)
+@commands.command()
 def unseal(
     benchmark: BenchmarkName = None,
     reprint: Annotated[
@@ -87,7 +87,7 @@ def unseal(
     )
     if result.earlier_looks:
         say(
-            f"Earlier looks that took in the sealed items: {result.earlier_looks:,}. "
+            f"Earlier evaluations that took in the sealed items: {result.earlier_looks:,}. "
             "The sealed scores may be optimistic too.",
             colour="yellow",
         )

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from harness.cli.terminal import START, AsJson, ConfigFile, progress_bar, say, show_json, show_table
+from harness.cli.terminal import AsJson, ConfigFile, progress_bar, say, show_json, show_table
 from harness.errors import InputError
 
 commands = typer.Typer()
@@ -13,7 +13,7 @@ commands = typer.Typer()
 Column = Annotated[str | None, typer.Option(metavar="C", help="That column's name.")]
 
 
-@commands.command(rich_help_panel=START)
+@commands.command()
 def demo(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where it writes.")] = Path(
         "reports/demo"
@@ -52,7 +52,7 @@ def demo(
         show_report(report, out / entry.name)
 
 
-@commands.command(rich_help_panel=START)
+@commands.command()
 def init(
     test: Annotated[
         Path | None,
@@ -111,7 +111,7 @@ def init(
     say(f"Then: benchvet audit {out / EXAMPLE}{config}")
 
 
-@commands.command(rich_help_panel=START)
+@commands.command()
 def doctor(config: ConfigFile = None, as_json: AsJson = False) -> None:
     """Say what this machine can do, and how to mend what it cannot."""
     from harness.commands.doctor import diagnose
@@ -130,7 +130,7 @@ def doctor(config: ConfigFile = None, as_json: AsJson = False) -> None:
     )
 
 
-@commands.command(rich_help_panel=START)
+@commands.command()
 def schema(
     document: Annotated[
         Literal["benchmarks", "submission", "report"], typer.Argument(help="Which file's.")

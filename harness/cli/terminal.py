@@ -19,11 +19,6 @@ if TYPE_CHECKING:
     from audit.findings import Finding
     from audit.values import NotChecked
 
-AUDIT = "Audit a result"
-MEASURE = "Answer one question"
-MAINTAIN = "Run a leaderboard"
-REVIEW = "Check a report"
-START = "Get started"
 
 HfToken = Annotated[
     bool,

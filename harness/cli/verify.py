@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from harness.cli.terminal import REVIEW, AsJson, say, show_json, show_notes
+from harness.cli.terminal import AsJson, say, show_json, show_notes
 
 commands = typer.Typer()
 
@@ -23,7 +23,7 @@ _INPUT = {
 }
 
 
-@commands.command(rich_help_panel=REVIEW)
+@commands.command()
 def verify(
     report: Annotated[
         Path,
@@ -76,7 +76,7 @@ def verify(
     raise typer.Exit(0 if result.verified else 1)
 
 
-@commands.command(rich_help_panel=REVIEW)
+@commands.command()
 def keygen(
     path: Annotated[
         Path, typer.Argument(metavar="FILE", help="Where to write the private key, such as me.key.")

@@ -128,7 +128,7 @@ def _run(case: Case, runner: RunnerName, notes: Notes) -> Response:
 
 def _read(case: Case, notes: Notes) -> Runs | None:
     notes.skip("run", "The submission is only predictions.", "Give `run`.")
-    notes.skip("score", "A score on test items is a consultation.", "Use `benchvet audit`.")
+    notes.skip("score", "A score on test items counts as an evaluation.", "Use `benchvet audit`.")
     submitted, failure = read_submitted(case, notes)
     return None if failure else submitted["test"]
 
@@ -150,7 +150,7 @@ def _tried(
     if may_slip and (fault := all_unusable(case.rule, case.data.test, given[0])):
         note_failure(Failure(code="invalid-output", reason=fault[0]), fault[1], notes)
     if ran and case.benchmark.folds:
-        notes.skip("score", "A score on a fold is a consultation.", "Use `benchvet audit`.")
+        notes.skip("score", "A score on a fold counts as an evaluation.", "Use `benchvet audit`.")
     elif ran and score is None:
         notes.skip("score", "The rows held back lack a class.", "Add training rows.")
     note_unanswered(missing, len(case.data.test), notes)

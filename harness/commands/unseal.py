@@ -20,7 +20,7 @@ def unseal(project: Project, name: str, *, reprint: bool = False) -> Unsealing:
     splits = sealed_splits(project, name)
     where = f"benchmarks.{name}.reserve"
     if splits.reserve is None:
-        raise InputError(project.path, f"{where}: there is none. Set it before the first look.")
+        raise InputError(project.path, f"{where}: there is none. Set it before the first audit.")
     with open_ledger(project) as ledger, ledger.writing():
         lineages = trace_splits(ledger, project, name, splits)
         reserve = lineages["reserve"]

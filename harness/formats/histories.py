@@ -185,7 +185,7 @@ def _wandb(table: Table, metric: str | None) -> History:
 
 def _plain(table: Table, metric: str | None) -> History:
     if table.find("item"):
-        raise InputError(table.path, "has a row for each item. Give one row for each look.")
+        raise InputError(table.path, "has a row for each item. Give one row for each evaluation.")
     name = next(filter(None, map(table.find, _NAMES)), None)
     time = next(filter(None, map(table.find, _TIMES)), None)
     others = [column for column in table.frame if column not in (name, time, table.find("team"))]
@@ -197,7 +197,7 @@ def _plain(table: Table, metric: str | None) -> History:
         raise InputError(
             table.path,
             f"data row {names.index(None) + 1} has no {name}. Name it, or remove it if it is no "
-            "look, as a total is not.",
+            "evaluation, as a total is not.",
         )
     rows = zip(
         names,

@@ -41,7 +41,7 @@ def refusal(
         if spent + held >= limit:
             running = f", and running audits hold {held}" if spent < limit else ""
             return (
-                f"Team {team} has used {spent:.0f} of its {limit} consultations of the "
+                f"Team {team} has used {spent:.0f} of its {limit} evaluations on the "
                 f"{lineage.today.split} data {period}{running}."
             )
     return None

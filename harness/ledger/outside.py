@@ -112,13 +112,13 @@ def import_history(
 ) -> Recorded:
     """Add the looks that are not yet on record. `team` is for rows that name none."""
     if team is None and not all(sighting.team for sighting in history.sightings):
-        raise InputError(path, "does not say whose looks these are. Give --team.")
+        raise InputError(path, "does not say whose evaluations these are. Give --team.")
     scores = [s.score and s.score / (100 if percent else 1) for s in history.sightings]
     remarks = [history.lossy] if history.lossy else []
     if not all(in_range(project, name, score) for score in scores):
         scores = [None] * len(scores)
         remarks.append(
-            "The scores are not from 0 to 1, so only the looks were counted. "
+            "The scores are not from 0 to 1, so only the evaluations were counted. "
             "For percentages, give --percent."
         )
     with recording(project, name, split) as (ledger, lineage):

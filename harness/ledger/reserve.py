@@ -37,7 +37,7 @@ def set_aside(project: Project, name: str, splits: Splits) -> Splits:
                     project.path,
                     f"benchmarks.{name}.reserve: it was sealed with share {was['share']} and "
                     f"{'a' if was['grouped'] else 'no'} `group`, and the other rows have been "
-                    "consulted since. Restore those settings.",
+                    "used since. Restore those settings.",
                 )
             units = sorted(set(_units(splits, whole, whole.today.name)))
             sealed = round(benchmark.reserve.share * len(units))

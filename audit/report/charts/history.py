@@ -42,12 +42,14 @@ def looks_chart(reuse: Reuse) -> str | None:
             axes.axhspan(
                 *reuse.interval, color=ACCENT, alpha=0.1, lw=0, label="This score's interval"
             )
-        axes.set(xlabel="Look at the test set", ylabel="Score")
+        axes.set(xlabel="Evaluation on the test set", ylabel="Score")
         axes.grid(axis="y")
         score_axis(axes.yaxis, percent=False)
         legend_above(axes)
 
-    return chart(draw, f"Scores of {count(len(scored), 'look')} at the test set, in order.", top=50)
+    return chart(
+        draw, f"Scores of {count(len(scored), 'evaluation')} on the test set, in order.", top=50
+    )
 
 
 def record_chart(

@@ -58,7 +58,7 @@ def test_the_audit_is_repeated_at_no_cost_even_if_its_code_is_random(
     Path("dice").mkdir()
     Path("dice/dice.py").write_text(RANDOM)
     Path("dice/submission.yaml").write_text("{name: dice, benchmark: zoo, run: python dice.py}")
-    with pytest.raises(benchvet.HarnessError, match="spends no further look"):
+    with pytest.raises(benchvet.HarnessError, match="counts as no further evaluation"):
         benchvet.audit("dice", runner="local", out="new")
     assert contents("new") == {}
     report = benchvet.audit("dice", runner="local", out="new")
