@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from harness.cli import scanning
-from harness.cli.terminal import MEASURE, AsJson, progress_bar, say, show_json, show_table
+from harness.cli.terminal import AsJson, progress_bar, say, show_json, show_table
 
 if TYPE_CHECKING:
     from audit.contamination.holders import Cleaned
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 
-@commands.command(rich_help_panel=MEASURE)
+@commands.command()
 def clean(
     items: scanning.Items,
     corpus: Annotated[

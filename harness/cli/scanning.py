@@ -28,13 +28,12 @@ Items = Annotated[
     ),
 ]
 ItemField = Annotated[
-    list[str] | None, option("F", "An item's text. Repeat it to add choices.", show_default="text")
+    list[str] | None,
+    option("F", "An item's text. Add its choices with another.", show_default="text"),
 ]
 AnswerField = Annotated[str | None, option("F", "The answer to look for beside it.")]
 IdField = Annotated[str | None, option("F", "An item's id.", show_default="the row number, from 0")]
-MoreItems = Annotated[
-    list[Path] | None, option("ITEMS", "Another benchmark for the same pass. Repeatable.")
-]
+MoreItems = Annotated[list[Path] | None, option("ITEMS", "Another benchmark for the same pass.")]
 LogTask = Annotated[str | None, option("NAME", "The task, where a log holds several.")]
 CorpusField = Annotated[
     list[str] | None,
