@@ -19,8 +19,9 @@ from harness.intake.options import AuditOptions
 from harness.intake.runs import holds_results
 from harness.intake.suite import open_cases
 from harness.ledger.consultation import mark_reported
-from harness.log_audits import Audits, audit_logs
+from harness.log_audits import Audits, Places, alone, audit_logs
 from harness.pipeline import Audit
+from harness.publish.assembly import Audited
 from harness.publish.files import folder_names, write_report
 from harness.runners.docker.capacity import audits_at_once
 from harness.runners.supervision import interrupted
@@ -54,15 +55,14 @@ class Auditing:
             ignored = "--rerun and its limits are for logs. Code is always rerun, within its"
             self.options.progress.tell(f"{source}: {ignored} benchmark's `limits`.")
         with open_cases(Project.open(self.config), source, self.options) as given:
-            return Audits([self._audit(given, out)])
+            return Audits([self._audit(given, alone(out))])
 
-    def _audit(self, given: Case | SuiteCase, out: Path | None) -> Report:
+    def _audit(self, given: Case | SuiteCase, places: Places) -> Report:
         if isinstance(given, SuiteCase):
             cases, (audited, tasks) = given.cases, audit_suite(given, self.runner, self.auditor)
         else:
             cases, audited, tasks = [given], Audit(given).run(self.runner, self.auditor), {}
         self.options.progress.step("Writing the report")
-        folders = [out / "tasks" / name for name in folder_names(tasks)] if out else []
         # The board will show these same pages.
         cache = None if self.full or cases[0].from_log else cases[0].project.cache
         try:
@@ -70,14 +70,17 @@ class Auditing:
                 store_report(case, one.shareable)
             if tasks and not cases[0].from_log:
                 store_report(cases[0], audited.shareable)
-            for folder, one in (
-                (*zip(folders, tasks.values(), strict=True), (out, audited)) if out else ()
-            ):
-                write_report(one.full if self.full else one.shareable, folder, self.key, cache)
+            for out, board in places.items():
+                for name, task in zip(folder_names(tasks), tasks.values(), strict=True):
+                    write_report(self._copy(task), out / "tasks" / name, self.key, cache)
+                write_report(self._copy(audited), out, self.key, cache, board)
         except OSError as error:
             raise ReportNotWrittenError(error.errno, error.strerror, error.filename) from error
         for case in cases:
             mark_reported(case)
+        return self._copy(audited)
+
+    def _copy(self, audited: Audited) -> Report:
         return audited.full if self.full else audited.shareable
 
     def audit_all(self, jobs: Sequence[tuple[str, Path]], at_once: int | None) -> Iterator[Outcome]:

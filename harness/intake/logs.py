@@ -6,7 +6,7 @@ other runs beside it and the looks that the author declares.
 
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
@@ -22,7 +22,7 @@ from harness.config.submission import Claim, Submission
 from harness.formats.logs import EvalLog
 from harness.formats.table import Table
 from harness.intake.options import AuditOptions
-from harness.intake.runs import Run, all_runs, chosen_run, with_others
+from harness.intake.runs import Run
 from harness.items.datasets import Dataset, Splits
 from harness.ledger.consultation import reserve_look
 
@@ -34,12 +34,6 @@ class _Scratch(Project):
     @property
     def cache(self) -> Path:
         return user_cache()
-
-
-def log_case(path: Path, options: AuditOptions) -> AbstractContextManager[Case]:
-    runs = all_runs(path, options, notes := Notes())
-    run = chosen_run(path, runs, options.model)
-    return run_case(run, with_others(run, runs, notes), options, notes)
 
 
 @contextmanager

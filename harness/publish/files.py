@@ -44,13 +44,19 @@ _ATTESTED_FACTS: dict[str, bool | set[str]] = {
 
 
 def write_report(
-    report: Report, folder: Path, key: Ed25519PrivateKey | None = None, cache: Path | None = None
+    report: Report,
+    folder: Path,
+    key: Ed25519PrivateKey | None = None,
+    cache: Path | None = None,
+    board: str | None = None,
 ) -> None:
-    """Write every rendering into the folder. `harness.publish.keys` reads a key to sign them."""
+    """Write every rendering into the folder. `board` is the address of one that lists it."""
     contents = {
         name: report_page(report, cache) if name == PAGE else render(report).encode()
         for name, render in RENDERINGS.items()
     }
+    if board:
+        contents[PAGE] = documents.on_a_board(contents[PAGE], board)
     if key:
         contents[PAGE] = signed_page(contents[PAGE], report, key)
         contents[ATTESTATION] = attest(contents, _predicate(report), key).encoded() + b"\n"

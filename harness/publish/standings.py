@@ -184,7 +184,20 @@ def _comparable(reports: Sequence[Report], benchmark: Benchmark) -> list[Report]
     today = benchmark.metric, sampled_title(benchmark.rule())
     reports = [r for r in reports if (r.benchmark.metric, r.benchmark.metric_name) == today]
     latest = {_who(report): _labels(report) for report in reports}
-    return [report for report in reports if _labels(report) == latest[_who(report)]]
+    first = {_sent(report): report.first_audited or report.created for report in reversed(reports)}
+    return [
+        report.model_copy(update={"first_audited": first[_sent(report)]})
+        for report in reports
+        if _labels(report) == latest[_who(report)]
+    ]
+
+
+def _sent(report: Report) -> tuple[object, ...]:
+    """What the submitter sent, whichever version of the benchmark it was audited on."""
+    parts = report.manifest.parts.items() if report.manifest else ()
+    own = [part for part in parts if part[0] not in ("labels", "inputs")]
+    varied = report.run and report.run.matches_earlier is False
+    return *_who(report), *own, varied and report.created
 
 
 def _labels(report: Report) -> str | None:

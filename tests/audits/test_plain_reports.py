@@ -126,7 +126,9 @@ def test_a_contaminated_best_of_many_gets_one_number_to_quote(cli, quiz, write, 
     assert not re.findall(PRIVATE_WORDS, shown(page))
     # Shares of items are percentages, and the axes have round ticks.
     prose = re.sub(r"<svg.*?</svg>", "", page.read_text(), flags=re.S)
-    scores = re.findall(r"(?<![\d.])0\.\d+\b(?! ?(?:%|s\b|[kM]B| is taken))", shown(write("p.html", prose)))
+    scores = re.findall(
+        r"(?<![\d.])0\.\d+\b(?! ?(?:%|s\b|[kM]B| is taken))", shown(write("p.html", prose))
+    )
     assert scores
     assert [score for score in scores if len(score) != 5] == []
 

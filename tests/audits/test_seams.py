@@ -9,14 +9,15 @@ import pandas as pd
 import pytest
 
 import harness
-from audit.findings import Checked
+from audit.findings import Checked, Notes
 from audit.metrics.catalogue import METRICS
 from harness import pipeline
 from harness.checks import CHECKS
 from harness.checks.interface import Record
 from harness.config.project import Project
-from harness.intake.logs import log_case
+from harness.intake.logs import run_case
 from harness.intake.options import AuditOptions
+from harness.intake.runs import all_runs
 from harness.intake.submission import submission_case
 from harness.items.blinding import Blinder
 from harness.items.datasets import load_splits
@@ -127,10 +128,11 @@ def test_a_source_answers_in_the_items_order_with_one_fingerprint(source, write,
     samples = ({"doc_id": n, "doc": {}, "target": "A", "acc": s} for n, s in enumerate(scores))
     lines = (json.dumps(sample | {"filtered_resps": ["A"], "arguments": []}) for sample in samples)
     log = write("samples_b_2026-01-01T00-00-00.0.jsonl", "\n".join(lines))
+    [run] = all_runs(log, AuditOptions(), Notes())
     opened = {
-        "log": lambda: log_case(log, AuditOptions()),
+        "log": lambda: run_case(run, (), AuditOptions(), Notes()),
         # This log records too little to be rerun. Real reruns are in tests/harness/rerun.
-        "rerun": lambda: log_case(log, AuditOptions(rerun=RerunOptions())),
+        "rerun": lambda: run_case(run, (), AuditOptions(rerun=RerunOptions()), Notes()),
         "model": lambda: submission_case(project, str(tmp_path / "m"), AuditOptions()),
         "code": lambda: submission_case(project, str(tmp_path / "c"), AuditOptions()),
         "repository": lambda: submission_case(project, str(tmp_path / "r"), AuditOptions()),
