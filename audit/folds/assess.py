@@ -40,7 +40,12 @@ class Folded:
         return tuple(map(self._score, self.folds))
 
     def assess(
-        self, kind: Literal["by", "column", "forward"], column: str | None, *, rerun: bool
+        self,
+        kind: Literal["by", "column", "forward"],
+        column: str | None,
+        *,
+        rerun: bool,
+        trains: bool,
     ) -> Checked[CrossValidation]:
         notes, values = Notes(), [fold.score for fold in self.scores if fold.score is not None]
         mean = fmean(values) if len(values) == len(self.folds) else None
@@ -58,6 +63,13 @@ class Folded:
                 "cross_validation.out_of_fold",
                 "Nothing shows that each prediction was made without its own fold's labels.",
                 "Give `run`, so that benchvet runs each fold itself.",
+            )
+        elif not trains:
+            notes.skip(
+                "cross_validation.out_of_fold",
+                "The run does not say that it trains, and a model fitted earlier may have seen "
+                "every fold.",
+                "Train inside `run`, on the rows that it is given, and set `trains: true`.",
             )
         result = CrossValidation(
             kind=kind,

@@ -4,12 +4,15 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from audit.claims.assess import default_margin
 from audit.claims.claimed import Claimed
 from audit.claims.wording import figure
 from audit.data import Runs
 from audit.findings import Checked, Notes
+from audit.folds.plan import Fold, split_groups
 from audit.folds.result import Regrouped
 from audit.folds.subjects import subject_scores
+from audit.runs.differences import count_differences
 from audit.score.assess import Baseline, Scoring
 from audit.statistics.intervals import difference, estimate
 
@@ -29,12 +32,20 @@ class Regrouping:
     column: str
     claim: str | None
     leaked_rows: int
+    margin: float | None
 
     def assess(
         self, also: Sequence[str], baselines: Sequence[Baseline]
     ) -> Checked[Regrouped | None]:
         notes, rule, test = Notes(), self.scoring.rule, self.scoring.test
         runs = self.scoring.answers["test"]
+        if not any(map(count_differences, self.leaky, runs)) and not self.scoring.trains:
+            reason = (
+                "The answers are the same with folds by subject, and the run does not train. "
+                "Its model may have been fitted on these very subjects."
+            )
+            notes.skip("regrouped", reason, "Train inside `run`, and set `trains: true`.")
+            return notes.checked(None)
         # Its other notes would repeat those of the first score.
         score = self.scoring.assess((), also, (), baselines).result
         leaky = test.score(rule, self.leaky)
@@ -50,7 +61,9 @@ class Regrouping:
             low, high = gap.interval or (0, 0)
             unclear = low <= 0 <= high
             seen = f"{headline}." + " With this many subjects, the gap could be chance." * unclear
-            notes.flag("score-falls-on-new-subjects", seen)
+            margin = default_margin(rule.metric) if self.margin is None else self.margin
+            slight = unclear and abs(gap.difference) < (margin or 0)
+            notes.flag("score-falls-on-new-subjects", seen, severity="info" if slight else None)
         if score.missing > (usual := max(run.missing for run in leaky)):
             seen = f"With folds by subject, {score.missing:,} of {score.n:,} items have no usable"
             notes.flag("missing-predictions", f"{seen} answer, against {usual:,} before.")
@@ -71,6 +84,16 @@ class Regrouping:
             return False
         claimed = Claimed.parse(self.claim)
         return (claimed.as_share() if bounded else claimed).matches(value)
+
+
+def note_split_subjects(folds: Sequence[Fold], groups: Sequence[str], notes: Notes) -> None:
+    """For a board, which ranks by the benchmark's own folds."""
+    if split := split_groups(folds, groups):
+        notes.flag(
+            "split-leakage",
+            f"The folds put {len(split):,} of {len(set(groups)):,} subjects on both sides, so "
+            "these scores and ranks may not hold for new subjects.",
+        )
 
 
 def not_regrouped(*, asked: bool, possible: bool, rerunnable: bool) -> Checked[None]:

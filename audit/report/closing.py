@@ -81,7 +81,10 @@ def _next_study(report: Report) -> str:
     claims = report.claims
     if claims.reproduction.status == "not_supported":
         return _say("next_study", "mend")
-    if spoilers := _spoilers(report):
+    spoilers = _spoilers(report)
+    if report.regrouped and not report.regrouped.leaked_rows:
+        spoilers = [call for call in spoilers if call != "resplit"]  # This audit has done that.
+    if spoilers:
         return _say("next_study", spoilers[0])
     if report.run and report.run.printed:
         return _say("next_study", "score")

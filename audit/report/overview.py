@@ -30,6 +30,7 @@ _MAJOR = (
     "claims.generalization",
     "contamination.found",
     "contamination.public_index",
+    "cross_validation.out_of_fold",
     "leakage.shared_groups",
     "reuse.declared",
     "score.interval",

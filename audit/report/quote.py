@@ -64,6 +64,8 @@ def _corrections(report: Report, standing: set[str]) -> Iterator[Quote]:
         yield _quote(
             "regrouped", why, score.value, score.interval, on=again.on, n=again.leaked_rows
         )
+    elif leaks and report.tasks and "score-falls-on-new-subjects" in standing:
+        yield _quote("none", "regrouped_task")
     elif leakage and leakage.leaked_rows and any(one.severity != "info" for one in leaks):
         if (worth := leakage.worth) and worth.method == "rows":
             yield _quote("without_leak", "leak", worth.without_leak, n=worth.n_with)

@@ -23,6 +23,7 @@ class CrossValidationCheck(Check[CrossValidation | None]):
             "forward" if keys.forward else "column" if keys.column else "by",
             column,
             rerun=self.case.submission.rerunnable,
+            trains=self.case.submission.trains,
         )
         return notes.checked(notes.take(result))
 

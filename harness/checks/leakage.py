@@ -42,8 +42,8 @@ class LeakageCheck(Check[Leakage | None]):
 
     @cached_property
     def _folds(self) -> FoldLeaks | None:
-        data = self.case.data
-        return fold_leaks(self.case.benchmark, data, data.folding.folds) if data.folding else None
+        case, folding = self.case, self.case.data.folding
+        return folding and fold_leaks(case.benchmark, case.data, folding.folds, case.progress)
 
     @cached_property
     def _overlap(self) -> Overlap | None:

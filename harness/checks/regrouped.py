@@ -41,7 +41,8 @@ class RegroupedCheck(Check[Regrouped | None]):
             len(folding.regrouped),
             benchmark.group,
             case.submission.claim.score,
-            len(fold_leaks(benchmark, case.data, folding.regrouped).leaked),
+            len(fold_leaks(benchmark, case.data, folding.regrouped, case.progress).leaked),
+            benchmark.margin,
         ).assess(benchmark.also, baselines)
 
 

@@ -72,12 +72,15 @@ def benchmark_overlap(
     return read_overlap(a.table, b.table, roles, unlabelled)
 
 
-def fold_leaks(benchmark: Benchmark, data: Splits, folds: Sequence[Fold]) -> FoldLeaks:
-    return compare_folds(
-        Sides(one.train, one.test, benchmark_overlap(benchmark, one.train, one.test))
+def fold_leaks(
+    benchmark: Benchmark, data: Splits, folds: Sequence[Fold], progress: Progress
+) -> FoldLeaks:
+    sides = (
+        Sides(one.train, one.test, benchmark_overlap(benchmark, one.train, one.test, progress))
         for one in map(data.of_fold, folds)
         if one.train
     )
+    return compare_folds(sides, public=benchmark.visibility == "public")
 
 
 def read_overlap(train: Table, test: Table, roles: Roles, candidates: Sequence[str]) -> Overlap:

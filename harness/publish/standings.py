@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from audit.findings import Notes, under_policy
+from audit.folds.regrouped import note_split_subjects
 from audit.metrics.catalogue import METRICS
 from audit.report.board import Board, Entry, page_address
 from audit.report.closing import concluded
@@ -119,6 +120,8 @@ def _measured(board: Board, project: Project, name: str, reports: Sequence[Repor
     saturation = notes.take(board_saturation(project, benchmark, splits, entered))
     if saturation is None:
         return board
+    if splits.folding and splits.folding.whole.groups:
+        note_split_subjects(splits.folding.folds, splits.folding.whole.groups, notes)
     if benchmark.visibility == "private":
         saturation = without_items(saturation)
     top = reports[-1].reuse.board_top if reports and reports[-1].reuse else None

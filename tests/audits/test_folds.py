@@ -6,6 +6,7 @@ import tarfile
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
@@ -294,3 +295,32 @@ def test_folds_that_cannot_be_made_are_refused(study, folds, keys, cause):
     study.configure(folds, **keys)
     done = study.cli("audit", study.code(), *LOCAL)
     assert done.status == 2 and cause in " ".join(done.stderr.split())
+
+
+def test_an_edited_image_leaks_between_folds_and_not_within_one(study, tmp_path, codes):
+    rng, names = np.random.default_rng(0), [f"{n}.png" for n in range(8)]
+    (tmp_path / "scans").mkdir()
+    pictures = [Image.fromarray(rng.integers(0, 255, (24, 24), dtype=np.uint8)) for _ in names]
+    pictures = [picture.resize((192, 192), Image.Resampling.BICUBIC) for picture in pictures]
+    pictures[1], pictures[7] = pictures[0].resize((150, 150)), pictures[2].resize((150, 150))
+    for name, picture in zip(names, pictures, strict=True):
+        picture.save(tmp_path / "scans" / name)
+    table = pd.DataFrame({"file": names, "status": [0, 1] * 4, "fold": [1] * 4 + [2] * 4})
+    files = {"column": "file", "folder": "scans"}
+    study.configure({"column": "fold"}, table, group=None, files=files)
+    report = study.audit(study.answers("p", prediction=table.status))
+    pairs = {(pair["test"], pair["train"]) for pair in report["leakage"]["pairs"]}
+    assert pairs == {("2.png", "7.png"), ("7.png", "2.png")}
+    assert report["leakage"]["images"]["test_compared"] == 8
+    assert {"split-leakage", "label-conflict"} <= set(codes(report))
+
+
+def test_a_model_that_was_fitted_beforehand_gets_no_score_on_new_people(study):
+    study.configure({"column": "fold"})
+    fixed = NEIGHBOUR.replace('"id"), label,', '"id"), int(float(row["a"]) > 0),')
+    report = study.audit(study.code(source=fixed), *LOCAL)
+    gaps = {gap["check"] for gap in report["not_checked"]}
+    assert report["regrouped"] is report["closing"]["quote"]["value"] is None
+    assert {"regrouped", "cross_validation.out_of_fold"} <= gaps
+    board = study.cli("board", "study", "--out", "board", "--json").json
+    assert any("12 of 12 subjects" in finding["seen"] for finding in board["findings"])

@@ -23,11 +23,32 @@ def with_images(
     *,
     shown: bool = False,
 ) -> Leakage:
-    """The counts of rows, with what their images add. DICOM's patients stand in for subjects."""
+    """The counts of rows with what their images add, and the findings."""
+    counted = count_images(found, compared, labels, notes, rest, shown=shown)
+    note_images(counted, notes, told=found.shared_groups is None and compared.patients_known)
+    return counted
+
+
+def note_images(found: Leakage, notes: Notes, *, told: bool) -> None:
+    assert found.images
+    note_uncompared(found.images, "leakage.near_duplicates", notes)
+    _note_identifiers(found.images, notes, told=told)
+    _note_labels(found.images, found.pairs, notes)
+
+
+def count_images(
+    found: Leakage,
+    compared: ImageComparison,
+    labels: Sequence[str] | None,
+    notes: Notes,
+    rest: WithoutLeaked | None = None,
+    *,
+    shown: bool = False,
+) -> Leakage:
+    """DICOM's patients stand in for subjects."""
     pairs = compared.pairs(labels, shown=shown)
     images = compared.counts(pairs).model_copy(update={"without_leaked": rest})
     changes: dict[str, object] = {"images": images, "pairs": pairs}
-    note_uncompared(images, "leakage.near_duplicates", notes)
     if not compared.searched and not found.near_duplicates:
         changes["near_duplicates"] = None
         reason = "One side has no image that could be compared."
@@ -40,8 +61,6 @@ def with_images(
         if unknown := int((patients < 0).sum()):
             reason = f"For {_files(unknown)}, no DICOM identifier tells the patient."
             notes.skip("leakage.shared_groups", reason, "Give a column that names the subject.")
-    _note_identifiers(images, notes, told=stand_in)
-    _note_labels(images, pairs, notes)
     return found.model_copy(update=changes)
 
 
