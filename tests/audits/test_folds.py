@@ -324,3 +324,46 @@ def test_a_model_that_was_fitted_beforehand_gets_no_score_on_new_people(study):
     assert {"regrouped", "cross_validation.out_of_fold"} <= gaps
     board = study.cli("board", "study", "--out", "board", "--json").json
     assert any("12 of 12 subjects" in finding["seen"] for finding in board["findings"])
+
+
+def test_overlapping_windows_leak_between_folds_by_row_and_not_by_subject(study):
+    start = study.table.index // 12 * 5
+    table = study.table.assign(t0=start, t1=start + 10, fold=start % 2)
+    found = []
+    for folds in ({"column": "fold"}, {"by": "subject", "k": 3}):
+        study.configure(folds, table, window={"start": "t0", "end": "t1"})
+        report = study.audit(study.answers("p", prediction=table.status))
+        found.append(report["leakage"]["overlapping_windows"])
+    assert found == [144, 0]
+
+
+def test_several_labels_are_scored_for_each_fold_and_subject(study):
+    table = study.table.assign(other=(study.table.a > 0) * 1)
+    study.configure({"by": "subject", "k": 3}, table, metric="auroc", label=["status", "other"])
+    report = study.audit(study.answers("p", status=table.status * 0.8, other=table.other * 0.8))
+    assert [fold["score"] for fold in report["folds"]] == [1, 1, 1]
+    assert len(report["cross_validation"]["subjects"]["scores"]) == 12
+
+
+def test_a_run_is_given_only_its_folds_training_masks(study, tmp_path):
+    (tmp_path / "masks").mkdir()
+    for n in range(4):
+        square = np.zeros((8, 8), np.uint8)
+        square[: n + 1] = 1
+        Image.fromarray(square).save(tmp_path / f"masks/{n}.png")
+    names = [f"{n}.png" for n in range(4)]
+    table = pd.DataFrame({"x": range(4), "status": names, "subject": list("aabb")})
+    study.configure({"by": "subject"}, table, metric="dice", label_files="masks")
+    source = """
+import csv, os, shutil
+inputs, output = os.environ["BENCHVET_INPUT"], os.environ["BENCHVET_OUTPUT"]
+train, test = (list(csv.DictReader(open(f"{inputs}/{n}.csv"))) for n in ("train", "test"))
+assert len(os.listdir(f"{inputs}/masks")) == 2
+shutil.copy(f"{inputs}/{train[0]['status']}", f"{output}/m.png")
+rows = "".join(f"{row['id']},m.png\\n" for row in test)
+open(f"{output}/predictions.csv", "w").write("id,prediction\\n" + rows)
+"""
+    report = study.audit(study.code(source=source), *LOCAL)
+    expected = [(2 / 4 + 4 / 5) / 2, (2 / 4 + 2 / 5) / 2]
+    assert [fold["score"] for fold in report["folds"]] == pytest.approx(expected)
+    assert report["cross_validation"]["subjects"]["worst"]["name"] == "b"
