@@ -43,7 +43,9 @@ class LeakageCheck(Check[Leakage | None]):
     @cached_property
     def _folds(self) -> FoldLeaks | None:
         case, folding = self.case, self.case.data.folding
-        return folding and fold_leaks(case.benchmark, case.data, folding.folds, case.progress)
+        if folding is None:
+            return None
+        return fold_leaks(case.benchmark, case.data, folding.folds, case.progress)
 
     @cached_property
     def _overlap(self) -> Overlap | None:

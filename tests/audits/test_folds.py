@@ -220,6 +220,7 @@ def test_the_first_forward_block_is_not_scored_whether_or_not_it_is_answered(stu
 
 def test_a_copy_leaks_only_between_folds(study):
     table = study.table.copy()
+    table[list("abcdef")] = np.random.default_rng(0).normal(size=(144, 6)).round(4)
     table.loc[[1, 100], list("abcdef")] = table.loc[[0, 2], list("abcdef")].to_numpy()
     study.configure({"column": "fold"}, table.drop(columns="subject"), group=None)
     leakage = study.audit(study.answers("p", prediction=table.status))["leakage"]
