@@ -39,6 +39,8 @@ class Case:
     """Whoever runs the audit lets a private benchmark's text go to an index on a server."""
     together: "ScannedTogether | None" = None
     """The scan that it shares with the other tasks of a suite."""
+    tasks: int = 1
+    """How many benchmarks this submission is audited on at once, as in a suite."""
     log: Checked[EvalLog] | None = None
     """The evaluation log that it was made from, with what reading it showed."""
     rerun: RerunOptions | None = None

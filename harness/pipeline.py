@@ -40,7 +40,9 @@ class Audit:
         case.progress.step("Measuring")
         board = entrants(case.project, case.submission.benchmark, case.data) if receipt else []
         seedless = response is not None and response.record.seed_matters is False
-        record = Record(receipt, board, rivals, response.files if response else {}, seedless)
+        record = Record(
+            receipt, board, rivals, response.files if response else {}, seedless, runner
+        )
         checked = {name: check.run(record) for name, check in self._checks.items()}
         # By name, so that the order in which they ran leaves no trace.
         results = {name: notes.take(checked[name]) for name in sorted(checked)}

@@ -14,6 +14,7 @@ _WORDING = tomllib.loads(files("audit.report").joinpath("closing.toml").read_tex
 _SPOILS_THE_TEST_SET = {
     "label-leak": "overlap",
     "contaminated": "overlap",
+    "model-saw-items": "overlap",
     "split-leakage": "resplit",
     "adaptive-reuse": "fresh",
 }

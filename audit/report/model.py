@@ -12,6 +12,7 @@ from audit.findings import Finding
 from audit.folds.result import CrossValidation, FoldScore, Regrouped
 from audit.leakage.result import Leakage
 from audit.metrics.catalogue import MetricName
+from audit.probe.result import Probe
 from audit.report.run import Manifest, RunRecord
 from audit.reuse.result import ChainHead, PlanOutcome, Reuse
 from audit.saturation.result import Saturation
@@ -155,6 +156,8 @@ class Report(Value):
     regrouped: Annotated[Regrouped | None, FromCheck] = None
     """Only where the folds split a subject."""
     contamination: Annotated[Contamination | None, FromCheck] = None
+    probe: Annotated[Probe | None, FromCheck] = None
+    """Null unless the submission is a `model`."""
     leakage: Annotated[Leakage | None, FromCheck] = None
     reuse: Annotated[Reuse | None, FromCheck] = None
     ledger: ChainHead | None = None

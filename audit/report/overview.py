@@ -22,6 +22,8 @@ _SHOWN = [name for name in CHECK_NAMES if files("audit").joinpath(name, "section
 SECTIONS = tuple(
     dict.fromkeys(("findings", "score", "folds", "reproduction", "evidence", *_SHOWN, "manifest"))
 )
+_ONLY_WITH_A_RESULT = ("folds", "probe")
+"""Checks that apply to one kind of submission, and are no gap in the report of another."""
 _PLAIN_ACCURACY = ("mean_score", "score", "acc", "correct", "is_correct")
 _MOOT = "Nothing is needed."
 """The advice on a figure that there was no occasion for, such as the worth of no leak."""
@@ -66,7 +68,7 @@ class Gap:
 def sections(report: Report) -> tuple[str, ...]:
     if report.tasks:
         return "tasks", "findings", "unchecked"
-    return tuple(section for section in SECTIONS if section != "folds" or report.folds)
+    return tuple(one for one in SECTIONS if one not in _ONLY_WITH_A_RESULT or getattr(report, one))
 
 
 def topic(section: str) -> str:
@@ -95,7 +97,7 @@ def gaps(report: Report) -> list[Gap]:
     return found + [
         Gap(key, "This audit did not get as far as this check.")
         for key in (("score",) if report.tasks else _SHOWN)
-        if getattr(report, key) is None and key not in explained
+        if getattr(report, key) is None and key not in (*explained, *_ONLY_WITH_A_RESULT)
     ]
 
 

@@ -58,6 +58,8 @@ def _corrections(report: Report, standing: set[str]) -> Iterator[Quote]:
         yield _quote("without_found", "found", rest.value, rest.interval, n=scan.effect.found.n)
     elif "contaminated" in standing and "score.interval" not in report.withheld:
         yield _quote("none", "by_task" if report.tasks else "contaminated")
+    elif "model-saw-items" in standing:
+        yield _quote("none", "memorised")
     leaks = [one for one in report.findings if one.code == "split-leakage" and one.waived is None]
     if leaks and (again := report.regrouped):
         why, score = "regrouped_leaks" if again.leaked_rows else "regrouped", again.score

@@ -8,6 +8,7 @@ from typing import Any
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
+from audit.probe import wording as probing
 from audit.report import figures, overview, scale, summary
 from audit.report.charts.agreement import agreement_chart
 from audit.report.charts.calibration import calibration_chart
@@ -52,6 +53,7 @@ def _environment(finalize: Callable[[object], str] | None, autoescape: bool) -> 
         terms_in=terms_in,
         history=history,
         figures=figures,
+        probing=probing,
         agreement_chart=agreement_chart,
         calibration_chart=calibration_chart,
         looks_chart=looks_chart,

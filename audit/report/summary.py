@@ -10,6 +10,7 @@ _SAY = _WORDING["summary"]
 # Warnings that bear on the number itself. Any error does.
 _LOWER_THE_SCORE = (
     "contaminated",
+    "model-saw-items",
     "split-leakage",
     "adaptive-reuse",
     "claim-unmet",

@@ -30,6 +30,7 @@ _BY_FEEDBACK = (
 _OF_FOLDS = ("folds.score", "cross_validation.subjects", "regrouped")
 _LABEL_FREE_CHECKS = (
     "contamination",
+    "probe",
     "leakage",
     "run",
     "manifest",
@@ -163,6 +164,7 @@ _LABEL_FREE_PARTS = (
     "manifest",
     "inputs",
     "ledger",
+    "probe",
     "field",
 )
 

@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 
 from audit.data import Answers
 from audit.findings import Checked
+from audit.report.run import RunnerName
 from harness.case import Case, Entrant
 from harness.ledger.consultation import Receipt
 from harness.ledger.entrants import Filed
@@ -28,6 +29,8 @@ class Record:
     """The submission's own files that its run could read."""
     deterministic: bool = False
     """The submission gave the same answers under another seed."""
+    runner: RunnerName = "docker"
+    """For a check that runs the submission's model itself."""
 
     @property
     def answers(self) -> Answers:

@@ -96,6 +96,8 @@ def _figures(report: Report) -> list[tuple[str, str, str]]:
             if part.check in ("contamination", "contamination.found")
         )
         rows += [("Found", "not checked", f"{gap.reason} {gap.supply}") for gap in gaps]
+    if probe := report.probe:
+        rows.append(("Memorisation", probe.verdict.replace("_", " "), probe.summary))
     return rows
 
 

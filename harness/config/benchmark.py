@@ -37,6 +37,7 @@ from harness.config.fields import (
 from harness.config.folds import Folds, check_folds, with_roles
 from harness.config.looks import BudgetEntry, ReserveEntry
 from harness.config.masks import Masks, check_masks, with_usual_conventions
+from harness.config.probe import ProbeSettings, Probing
 from harness.config.program import Program, first_test
 from harness.config.prompt import Prompt
 from harness.config.rebuild import Containers, Files, Limits, Scorer
@@ -165,6 +166,8 @@ class Benchmark(Section):
 
     prompt: Annotated[Prompt, shorthand("text", Prompt)] | None = None
     """How to ask a submission that is only a model."""
+    probe: Probing = ProbeSettings()
+    """How such a model is tested for having been trained on the items."""
 
     text: Names = ()
     """The fields to look for in corpora."""

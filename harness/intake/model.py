@@ -68,7 +68,7 @@ def _write(parent: Path, model: str, benchmark: str, chat: bool) -> Path:
     folder.mkdir()
     if local:
         keys = {"path": f"./{local.name}"}
-        _link(local, folder / local.name)
+        link_model(local, folder / local.name)
     else:
         hub, _, revision = model.partition("@")
         keys = {"name": hub} | ({"revision": revision} if revision else {})
@@ -77,7 +77,7 @@ def _write(parent: Path, model: str, benchmark: str, chat: bool) -> Path:
     return folder
 
 
-def _link(source: Path, folder: Path) -> None:
+def link_model(source: Path, folder: Path) -> None:
     """The folder is the user's own choice, so its links are followed, as in the Hub's cache."""
     folder.mkdir()
     for path in source.iterdir():

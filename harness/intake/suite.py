@@ -44,7 +44,7 @@ def suite_case(
         case = case_of(project, folder, own, replace(options, choice=choice))
         data[task] = case.data
         if own.rerunnable or "test" in own.predictions:
-            cases.append(case)
+            cases.append(replace(case, tasks=len(tasks)))
     suite = configured_suite(project, submission.benchmark, data)
     metrics = [METRICS[one.metric] for one in suite.strata]
     if suite.average != "above_chance" and all(metric.bounded for metric in metrics):

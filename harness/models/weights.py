@@ -1,6 +1,7 @@
 """Gathers the files that load a model, and only those that the maintainer allows."""
 
 import json
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -124,6 +125,14 @@ def _inspect(folder: Path, heavy: Collection[str], model: Model, policy: Contain
 
 def _needs_consent(why: str, otherwise: str, key: str) -> Fault:
     return refusal(NAME, f"{why}. {otherwise}, or ask the maintainer to set `containers.{key}`")
+
+
+def consent_by_flag(fault: Fault) -> tuple[str, str] | None:
+    """The reason and the advice, for a command that has flags in place of `containers`."""
+    if consent := re.fullmatch(r"model: (.*?)\. .*`containers\.(\w+)`\.", fault.reason):
+        flag = consent[2].replace("_", "-")
+        return f"The model was not loaded: {consent[1]}.", f"Allow that with `--{flag}`."
+    return None
 
 
 def _json(folder: Path, name: str) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from harness.hashing import file_digest
 
 MAX_COLUMNS = 100
 _BEAR_ON_VERDICTS = {
+    "probe",
     "margin",
     "tolerance",
     "reproduce",
@@ -93,6 +94,8 @@ def input_files(case: Case) -> tuple[InputFile, ...]:
 
 
 def _setting(value: object) -> str:
+    if value is None:
+        return "off"
     if isinstance(value, dict):
         return "; ".join(f"{key}: {_setting(inner)}" for key, inner in value.items())
     return ", ".join(map(str, value)) if isinstance(value, list) else str(value)

@@ -13,7 +13,6 @@ from audit.logs.log import EvalLog
 from audit.report.run import Manifest, RunRecord, Timing
 from audit.rerun.conditions import Conditions
 from harness.case import Case
-from harness.config.rebuild import GIB, Limits
 from harness.errors import InputError
 from harness.execution.fingerprint import describe_case, extended
 from harness.execution.outputs import outputs_of
@@ -25,7 +24,7 @@ from harness.hashing import digest
 from harness.items.blinding import link_tree
 from harness.models.environment import engine_recipe
 from harness.models.weights import Weights
-from harness.rerun.options import RerunOptions
+from harness.rerun.options import RerunOptions, most_of
 from harness.rerun.settings import choices_of_versions, conditions_of
 from harness.rerun.supplies import Supplies
 from harness.rerun.tool import CannotRerunError, Plan, Setup, Tool, shown
@@ -102,7 +101,8 @@ class Attempts:
                 failure = fault
 
     def _run(self, plan: Plan, versions: Mapping[str, str]) -> Rerun:
-        runner, limits, progress = self.runner, self._limits(), self.case.progress
+        runner, progress = self.runner, self.case.progress
+        limits = most_of(runner.hardware(), self.options.limits)
         recipe = engine_recipe(self.tool.SCRIPT, self.workspace, limits, versions)
         progress.step("Building the environment")
         lock, started = runner.lock(recipe), time.monotonic()
@@ -174,16 +174,3 @@ class Attempts:
             reason = "The rerun's own log lacks the metric, or cannot be read."
             raise Fault("invalid-output", reason, str(error)[:2000]) from None
         return pool(logs, self.log.task) if self.log.parts else logs[0], changed, dtype
-
-    def _limits(self) -> Limits:
-        """A log says nothing of what its run needs, so it may use most of the machine."""
-        machine, asked = self.runner.hardware(), self.options.limits
-        usual = {
-            "memory": (machine.memory or 8 * GIB) * 3 // 4,
-            "cpus": machine.cpus or asked.cpus,
-            "processes": 4096,
-            "output": GIB,
-        }
-        return asked.model_copy(
-            update={key: one for key, one in usual.items() if key not in asked.model_fields_set}
-        )

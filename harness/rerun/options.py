@@ -7,7 +7,8 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from harness.config.rebuild import Containers, Limits
+from audit.report.run import Hardware
+from harness.config.rebuild import GIB, Containers, Limits
 from harness.errors import InputError
 
 DAY = 24 * 3600
@@ -22,6 +23,19 @@ class RerunOptions:
     policy: Containers = field(default_factory=Containers)
     limits: Limits = field(default_factory=lambda: Limits(timeout=DAY))
     hf_token: bool = False
+
+
+def most_of(machine: Hardware, asked: Limits) -> Limits:
+    """Nothing says what a run outside a benchmark needs, so it may use most of the machine."""
+    usual = {
+        "memory": (machine.memory or 8 * GIB) * 3 // 4,
+        "cpus": machine.cpus or asked.cpus,
+        "processes": 4096,
+        "output": GIB,
+    }
+    return asked.model_copy(
+        update={key: one for key, one in usual.items() if key not in asked.model_fields_set}
+    )
 
 
 def rerun_options(

@@ -7,7 +7,7 @@ from pathlib import Path
 from harness.config.model import Model
 from harness.config.rebuild import HUB_NAME
 from harness.errors import HarnessError, InputError
-from harness.models.weights import Weights, gather_weights
+from harness.models.weights import Weights, consent_by_flag, gather_weights
 from harness.rerun.given import Given
 from harness.rerun.options import RerunOptions
 from harness.rerun.tool import CannotRerunError, Setup, shown
@@ -15,7 +15,6 @@ from harness.runners.interface import Fault
 from harness.runners.workspace import Workspace
 
 _NAME_IT = "If you have the model, name its folder with `--rerun-with`."
-_CONSENT = re.compile(r"model: (.*?)\. .*`containers\.(\w+)`\.")
 
 
 def weights_of(setup: Setup, given: Given, options: RerunOptions, workspace: Workspace) -> Weights:
@@ -34,10 +33,8 @@ def weights_of(setup: Setup, given: Given, options: RerunOptions, workspace: Wor
             model, options.policy, workspace, options.limits.assets, token=options.hf_token
         )
     except Fault as fault:
-        if consent := _CONSENT.fullmatch(fault.reason):
-            flag = consent[2].replace("_", "-")
-            why = f"The model was not loaded: {consent[1]}."
-            raise CannotRerunError(why, f"Allow that with `--{flag}`.") from None
+        if consent := consent_by_flag(fault):
+            raise CannotRerunError(*consent) from None
         why = f"The model could not be had: {fault.reason.removeprefix('model: ')}"
         raise CannotRerunError(why, _NAME_IT) from None
     except HarnessError as error:

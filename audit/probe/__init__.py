@@ -1,0 +1,1 @@
+"""Tests a model itself for having been trained on a benchmark's items."""
