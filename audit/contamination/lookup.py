@@ -97,7 +97,10 @@ def _gather(sought: Sought, index: Index, got: Retrieved) -> None:
 
     def read(place: Place) -> None:
         got.excerpts.append(excerpt := index.read(place, reach))
-        if not excerpt.whole_reach and any(phrase.text in excerpt.text for phrase in sought.long):
+        too_short = (
+            not excerpt.whole_reach and len(excerpt.text.encode(errors="replace")) < 2 * sought.size
+        )
+        if too_short and any(phrase.text in excerpt.text for phrase in sought.long):
             got.doubt = TOO_LONG
 
     def explained(phrase: Phrase, hits: Hits) -> bool:

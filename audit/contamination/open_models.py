@@ -2,7 +2,6 @@
 
 import re
 import tomllib
-from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
 
@@ -30,11 +29,10 @@ def public_indexes() -> tuple[PublicIndex, ...]:
     return tuple(PublicIndex(**entry) for entry in tomllib.loads(text)["index"])
 
 
-def public_index(names: Iterable[str]) -> PublicIndex | None:
+def public_index(model: str) -> PublicIndex | None:
     """A log may put its provider first, as in `hf/owner/name`, and `__` for the slash."""
-    for name in names:
-        plain = name.replace("__", "/").removesuffix(" (chat)").partition("@")[0]
-        for index in public_indexes():
-            if re.fullmatch(rf"(?:[\w-]+/)?(?:{index.models})", plain, re.IGNORECASE):
-                return index
+    plain = model.replace("__", "/").removesuffix(" (chat)").partition("@")[0]
+    for index in public_indexes():
+        if re.fullmatch(rf"(?:[\w-]+/)?(?:{index.models})", plain, re.IGNORECASE):
+            return index
     return None

@@ -14,6 +14,7 @@ from itertools import accumulate, pairwise
 from audit.cells import UNSPACED
 from audit.contamination.discount import MANY_ITEMS
 from audit.contamination.items import Item, ItemSet
+from audit.contamination.quotations import quoted
 
 LONG_WORDS, LONG_PHRASES = 8, 4
 """Rare enough to be told from chance in trillions of tokens."""
@@ -61,6 +62,7 @@ class _Stretch:
     spans: list[tuple[int, int]]
     words: list[str]
     opens_line: bool
+    quoted: bool
 
     def phrase(self, first: int, count: int, most_bytes: int) -> Phrase | None:
         spans = self.spans[first : first + min(count, most_bytes)]
@@ -103,43 +105,63 @@ def _triples(words: Sequence[str]) -> Iterator[tuple[str, ...]]:
     return zip(words, words[1:], words[2:], strict=False)
 
 
+def _parts(item: Item) -> Iterator[tuple[str, bool]]:
+    """The item's text in order, with whether it is only quoted."""
+    spans = list(quoted(item))
+    for number, field in enumerate(item.fields):
+        if edges := [edge for place, *span in spans if place == number for edge in span]:
+            content = field.encode(errors="replace")
+            for n, (start, end) in enumerate(pairwise([0, *edges, len(content)])):
+                yield content[start:end].decode(), n % 2 == 1
+        else:
+            yield field, False
+    yield from ((choice, False) for choice in item.choices)
+
+
 def _stretches(item: Item) -> Iterator[_Stretch]:
-    for piece in (*item.fields, *item.choices):
+    for piece, is_quoted in _parts(item):
         parts = _BREAK.split(piece)
         for before, text in zip(["\n", *parts[1::2]], parts[::2], strict=True):
             spans = [word.span() for word in _WORD.finditer(text)]
             words = ["".join(_LETTER.findall(text, *span)).lower() for span in spans]
             if len(spans) >= FEWEST_WORDS and any(words):
-                yield _Stretch(text, spans, words, not before.endswith(" ") and text[0] != " ")
+                opens_line = not before.endswith(" ") and text[0] != " "
+                yield _Stretch(text, spans, words, opens_line, is_quoted)
 
 
 def _sought(item: Item, stretches: Sequence[_Stretch], sums: Sequence[list[float]]) -> Sought:
     """`sums` holds each stretch's running total of its words' weights."""
 
-    def windows(length: int) -> Iterator[tuple[float, _Stretch, int]]:
+    def windows(length: int, of_quoted: bool) -> Iterator[tuple[float, _Stretch, int]]:
         for stretch, total in zip(stretches, sums, strict=True):
+            if stretch.quoted != of_quoted:
+                continue
             size = len(stretch.words)
             # With no space before it a word is another token, and a copy may have either.
             first = int(stretch.opens_line and size > FEWEST_WORDS)
             for start in range(first, max(first, size - length) + 1):
                 yield total[min(size, start + length)] - total[start], stretch, start
 
-    def spread(length: int, wanted: int) -> tuple[Phrase, ...]:
+    def spread(length: int, wanted: int, of_quoted: bool) -> tuple[Phrase, ...]:
         """The rarest from each part of the item, so that a copy of any part holds some."""
-        every = list(windows(length))
+        every = list(windows(length, of_quoted))
         floor = max((weight for weight, *_ in every), default=0) / 5
         every = [window for window in every if window[0] >= floor]
-        cuts = [len(every) * n // wanted for n in range(wanted + 1)]
+        cuts = [len(every) * n // max(1, wanted) for n in range(wanted + 1)]
         parts = (every[low:high] for low, high in pairwise(cuts) if low < high)
         best = (max(part, key=lambda window: window[0]) for part in parts)
         chosen = (stretch.phrase(start, length, PHRASE_BYTES) for _, stretch, start in best)
         return tuple(dict.fromkeys(filter(None, chosen)))
 
-    n_words = sum(len(stretch.words) for stretch in stretches)
-    long = spread(LONG_WORDS, LONG_PHRASES)
-    short = spread(SHORT_WORDS - (n_words < _BRIEF), SHORT_PHRASES)
+    # A quoted passage may stand on thousands of pages, so most phrases come from the question.
+    own_words = sum(len(stretch.words) for stretch in stretches if not stretch.quoted)
+    quotes = any(stretch.quoted for stretch in stretches)
+    long = spread(LONG_WORDS, LONG_PHRASES, quotes)
+    short = spread(SHORT_WORDS - (own_words < _BRIEF), SHORT_PHRASES, False)
+    short += spread(SHORT_WORDS, SHORT_PHRASES - len(short), True)
     most = QUERY_BYTES // 6
-    best = max(windows(most), key=lambda window: window[0], default=None)
+    fullest = windows(most, quotes and own_words < SHORT_WORDS)
+    best = max(fullest, key=lambda window: window[0], default=None)
     return Sought(
         long,
         tuple(phrase for phrase in short if phrase not in long),

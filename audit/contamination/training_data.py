@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from audit.contamination.effect import measure_effect
-from audit.contamination.open_models import PublicIndex
-from audit.contamination.result import INDEX_MISSES, Contamination, CorpusScan, Effect
+from audit.contamination.indexes import Indexes
+from audit.contamination.result import Contamination, CorpusScan, Effect
 from audit.data import Runs, Split
 from audit.findings import Checked, Notes
 from audit.metrics.rule import Rule
@@ -16,10 +16,6 @@ from audit.stored import Cache, Stored, likenesses
 CONTAMINATED = 0.01
 """The share of items from which contamination is a finding."""
 MOST_CONTROLS = 20
-_BARRED = "The benchmark is private, so its items were not sent to the server of {}."
-_ALLOW = (
-    "Use an index in a folder, or audit with `--send-private-items` if the server may see them."
-)
 
 Others = Sequence[tuple[Stored, bool | None]]
 """Each submission on record, with whether it names a corpus that holds items. None if silent."""
@@ -33,13 +29,7 @@ class Disclosed:
     """How many it names. None if it does not say."""
     trains: bool
     from_log: bool
-    public_index: PublicIndex | None = None
-    """The one that holds its model's data, if that is a well-documented open model."""
-    private: bool = False
-    barred: tuple[str, ...] = ()
-    """Indexes on a server that were not asked, since the benchmark is private."""
-    barred_training: bool = False
-    """One of those is among its training data."""
+    indexes: Indexes = field(default_factory=Indexes)
 
 
 @dataclass(frozen=True)
@@ -59,9 +49,9 @@ def unscanned(disclosed: Disclosed, *, has_text: bool) -> Checked[None]:
     if has_text or disclosed.corpora is None:
         textless = disclosed.from_log and not has_text
         _note_provenance(disclosed, (), notes, "no_text" if textless else "unscanned")
-    _note_indexes(disclosed, (), notes)
-    if has_text and disclosed.barred:
-        reason, supply = _BARRED.format(", ".join(disclosed.barred)), _ALLOW
+    disclosed.indexes.note((), notes)
+    if has_text and disclosed.indexes.barred:
+        reason, supply = disclosed.indexes.why_barred
     elif has_text:
         reason = "No training text was named, so none was scanned."
         supply = "Name the training data under `trained_on`."
@@ -89,9 +79,7 @@ def assess_scan(
     effect = _effect(scanned, rule, test, own, others, cache, notes)
     result = scanned.result.model_copy(update={"provenance_known": known, "effect": effect})
     _note_gaps(result, disclosed, notes)
-    _note_indexes(disclosed, result.corpora, notes)
-    if disclosed.barred:
-        notes.skip("contamination.corpora", _BARRED.format(", ".join(disclosed.barred)), _ALLOW)
+    disclosed.indexes.note(result.corpora, notes)
     trained = [corpus for corpus in result.corpora if corpus.trained_on]
     if result.found and result.found >= CONTAMINATED * result.n_items:
         names = ", ".join(c.name for c in trained if c.counts.found > c.passage_only)
@@ -120,7 +108,7 @@ def _note_provenance(
 ) -> bool:
     """Whatever is disclosed, the finding is never graver than for saying nothing."""
     whole = [c for c in corpora if c.trained_on and (c.stage, c.covers) == ("pretraining", "all")]
-    if whole and all(corpus.complete for corpus in whole) and not disclosed.barred_training:
+    if whole and all(corpus.complete for corpus in whole) and not disclosed.indexes.barred_training:
         return True
     if disclosed.corpora is None:
         seen, variant = "Nobody said what the model was trained on.", variant or "unscanned"
@@ -129,44 +117,16 @@ def _note_provenance(
         return True
     elif not disclosed.corpora:
         seen = "The submission declares no training text, which cannot be checked."
-    elif disclosed.barred_training:
+    elif disclosed.indexes.barred_training:
         seen = "It names an index on a server, which a private benchmark's items are not sent to."
     elif whole:
         seen = "Its pretraining data is named in full, but part of it could not be read."
     else:
         seen = "The training text that was named is not declared to be all that the model saw."
-    if index := _unasked(disclosed, corpora):
+    if index := disclosed.indexes.unasked(corpora):
         seen += f" The public index {index.name} holds {index.holds}."
     notes.flag("unknown-provenance", seen, variant=variant)
     return False
-
-
-def _unasked(disclosed: Disclosed, corpora: Sequence[CorpusScan]) -> PublicIndex | None:
-    index, asked = disclosed.public_index, [c.index.name for c in corpora if c.index]
-    whole = any(c.trained_on and (c.stage, c.covers) == ("pretraining", "all") for c in corpora)
-    return None if not index or whole or index.name in asked else index
-
-
-def _note_indexes(disclosed: Disclosed, corpora: Sequence[CorpusScan], notes: Notes) -> None:
-    if index := _unasked(disclosed, corpora):
-        supply = (
-            f"Run `benchvet scan ITEMS --index '{index.address}'`, or add that `--index` to this "
-            "audit. Either sends phrases of the items to that server"
-        )
-        notes.skip(
-            "contamination.public_index",
-            f"The public index {index.name} holds {index.holds}. {index.differs}".strip(),
-            supply
-            + (
-                ", so a private benchmark also needs `--send-private-items`."
-                if disclosed.private
-                else "."
-            ),
-        )
-    if names := ", ".join(corpus.name for corpus in corpora if corpus.index):
-        notes.skip(
-            "contamination.corpora.index", INDEX_MISSES, f"Scan the text of {names} to find those."
-        )
 
 
 def _note_gaps(result: Contamination, disclosed: Disclosed, notes: Notes) -> None:
@@ -184,18 +144,21 @@ def _note_gaps(result: Contamination, disclosed: Disclosed, notes: Notes) -> Non
                 f"{corpus.incomplete_shards:,} of the {corpus.shards:,} shards of {corpus.name} "
                 f"were not read to the end. {first.shard}: {first.cause}",
             )
-    failed, again = "The index answered for no item.", "Audit again once it answers."
     if result.found is None and any(corpus.trained_on for corpus in result.corpora):
-        notes.skip("contamination.found", failed, again)
-    elif result.found is None and disclosed.barred_training:
-        notes.skip("contamination.found", _BARRED.format(", ".join(disclosed.barred)), _ALLOW)
+        reason = "The index of its training data answered for no item."
+        notes.skip("contamination.found", reason, "Audit again once it answers.")
+    elif result.found is None and disclosed.indexes.barred_training:
+        notes.skip("contamination.found", *disclosed.indexes.why_barred)
     elif result.found is None:
         reason = "Only public corpora were scanned, and the model may not have seen them."
         notes.skip("contamination.found", reason, "Name its own under `trained_on`.")
-    if result.exposed is None and not all(corpus.trained_on for corpus in result.corpora):
-        notes.skip("contamination.exposed", failed, again)
-    elif result.exposed is None and not disclosed.barred:
-        reason = "The benchmark names no public corpora."
+    if result.exposed is None:
+        unreached = result.unchecked or disclosed.indexes.barred
+        reason = (
+            "No public corpus was searched."
+            if unreached
+            else "The benchmark names no public corpora."
+        )
         notes.skip("contamination.exposed", reason, "List some under its `corpora`.")
     if undecidable := result.counts.undecidable:
         notes.skip(

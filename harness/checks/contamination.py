@@ -1,5 +1,6 @@
 """The test items, looked for in what a submission was trained on and in public corpora."""
 
+from audit.contamination.indexes import Indexes
 from audit.contamination.open_models import public_index
 from audit.contamination.result import Contamination
 from audit.contamination.training_data import Disclosed, assess_scan, unscanned
@@ -24,15 +25,13 @@ class ContaminationCheck(Check[Contamination | None]):
         named = None if trained_on is None else len(trained_on)
         model, listed = case.submission.model, named_corpora(case)
         barred = [one for one in listed if one.barred]
-        disclosed = Disclosed(
-            named,
-            case.submission.trains,
-            case.from_log,
-            public_index=public_index([model.name or "" if model else case.submission.name]),
+        indexes = Indexes(
+            public_index((model.name or "") if model else case.submission.name),
             private=case.benchmark.visibility == "private",
             barred=tuple(one.name for one in barred),
             barred_training=any(one.trained_on for one in barred),
         )
+        disclosed = Disclosed(named, case.submission.trains, case.from_log, indexes)
         if not (case.benchmark.text and (corpora := [one for one in listed if not one.barred])):
             return unscanned(disclosed, has_text=bool(case.benchmark.text))
         from harness.corpora.audited import scan_test_set

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from harness.cli import scanning
 from harness.cli.terminal import AsJson, progress_bar, say, show_json
 
 commands = typer.Typer()
@@ -24,24 +25,13 @@ def index(
         list[str], typer.Argument(metavar="CORPUS", help="Files, folders, globs or URLs.")
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder for the index.")],
-    corpus_field: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="F",
-            help="A record's text: meta.body, messages, or * for all.",
-            show_default="text",
-        ),
-    ] = None,
+    corpus_field: scanning.CorpusField = None,
+    tokenizer: scanning.Tokenizer = None,
     tokens: Annotated[
         Literal["bytes", "gpt2", "llama", "olmo"],
         typer.Option(help="What is indexed. A tokenizer is slower, and takes a third of the disk."),
     ] = "bytes",
-    workers: Annotated[
-        int | None,
-        typer.Option(
-            metavar="N", help="Processes.", min=1, max=1024, show_default="one a processor"
-        ),
-    ] = None,
+    workers: Annotated[int | None, scanning.workers("Processes.")] = None,
     memory: Annotated[
         int | None,
         typer.Option(metavar="GIB", help="Memory to use.", min=1, show_default="half"),
@@ -59,7 +49,8 @@ def index(
             corpus,
             tuple(dict.fromkeys(corpus_field or ["text"])),
             out,
-            tokenizer=None if tokens == "bytes" else tokens,
+            tokenizer=tokenizer,
+            tokens=None if tokens == "bytes" else tokens,
             workers=workers,
             memory=memory,
             progress=progress,

@@ -75,13 +75,16 @@ def scan(
     for_text = {
         "CORPUS": corpus,
         "--corpus-field": corpus_field,
-        "--tokenizer": tokenizer,
         "--rules": rules,
         "--paraphrase": paraphrase or paraphrase_model,
         "--scheduler": scheduler,
     }
     if index and (given := [name for name, value in for_text.items() if value]):
         raise InputError(given[0], "is for a scan of the text itself. Remove it, or --index.")
+    if index and tokenizer:
+        raise InputError(
+            "--tokenizer", "is for shards. Give an index's as --index FOLDER#TOKENIZER."
+        )
     if not (index or corpus):
         raise InputError("scan", "give a CORPUS to read, or an index with --index.")
     if not 0 <= llama3_threshold <= 1:

@@ -53,6 +53,8 @@ class Corpus(Section):
             raise ValueError("give either `path` or `index`.")
         if self.index and self.text != ("text",):
             raise ValueError("`text` goes with `path`. An index holds only the text itself.")
+        if self.index and self.tokenizer:
+            raise ValueError("`tokenizer` goes with `path`. Write an index's as FOLDER#TOKENIZER.")
         return self
 
     @property

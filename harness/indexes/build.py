@@ -10,16 +10,17 @@ import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import msgspec
 
 from audit.contamination.batch import Batch
 from harness.corpora.account import Account
-from harness.corpora.fields import MissingFieldError
 from harness.corpora.pieces import Piece
-from harness.corpora.reading import no_such_field, read_piece, require_text
-from harness.corpora.shards import Shard, list_shards
+from harness.corpora.reading import require_text
+from harness.corpora.shards import Shard, list_corpora
+from harness.corpora.tasks import search_piece
 from harness.corpora.workers import processors
 from harness.errors import HarnessError, InputError
 from harness.indexes.files import MANIFEST, Manifest, plain_folder, read_shards, require_engine
@@ -37,16 +38,19 @@ def build_index(
     out: Path,
     *,
     tokenizer: str | None = None,
+    tokens: str | None = None,
     workers: int | None = None,
     memory: int | None = None,
     progress: Progress = Progress(),  # noqa: B008
 ) -> Manifest:
-    """`memory` is in GiB. Nothing appears at `out` until the index is whole."""
+    """Nothing appears at `out` until the index is whole.
+
+    `tokenizer` reads shards of ids, and `tokens` names the index's own. `memory` is in GiB.
+    """
     require_engine("index")
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(out, "is not an empty folder. Remove it, or choose another --out.")
-    listed = {shard.location: shard for one in corpora for shard in list_shards(one).shards}
-    shards, out = list(listed.values()), out.resolve()
+    shards, out = list_corpora(corpora, tokenizer).shards, out.resolve()
     out.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".benchvet-", dir=out.parent) as made:
         text, index = Path(made, "text"), Path(made, "index")
@@ -66,11 +70,11 @@ def build_index(
         parts = 1 + size // (memory << 29)
         cpus = max(1, min(workers or processors(), size // parts // _SMALLEST))
         options = {"cpus": cpus, "mem": memory, "shards": parts}
-        kind = {"tokenizer": tokenizer} if tokenizer else {"token_dtype": "u8"}
+        kind = {"tokenizer": tokens} if tokens else {"token_dtype": "u8"}
         progress.step("Sorting the text")
         _run_indexer(Path(made), options | kind)
         manifest = Manifest(
-            tokenizer=tokenizer,
+            tokenizer=tokens,
             corpora=[one.partition("?")[0] for one in corpora],
             files=len(shards),
             documents=sum(account.documents for account in accounts),
@@ -88,36 +92,27 @@ def _stage(
     shards: Sequence[Shard], fields: Sequence[str], folder: Path, progress: Progress
 ) -> list[Account]:
     """Write the text as the indexer takes it, with the file and record that it came from."""
-    accounts: list[Account] = []
     written = 0
-    for shard in shards:
-        for batch in _batches(shard, fields, accounts):
+
+    def write(name: str, batches: Iterator[Batch], _: Account) -> None:
+        nonlocal written
+        for batch in batches:
             lines = msgspec.json.Encoder().encode_lines(
                 [
-                    {"text": text, "benchvet": (shard.name, int(record), batch.offset)}
+                    {"text": text, "benchvet": (name, int(record), batch.offset)}
                     for n, record in enumerate(batch.records)
                     if (text := batch.document(n))
                 ]
             )
             with (folder / f"{written // _STAGED_FILE:08}.jsonl").open("ab") as file:
                 written += file.write(lines)
+
+    accounts = []
+    for shard in shards:
+        accounts.append(search_piece(Piece(shard), fields, partial(write, shard.name))[0])
         _require_read(shard, accounts[-1])
         progress.advance(shard.size)
     return accounts
-
-
-def _batches(shard: Shard, fields: Sequence[str], accounts: list[Account]) -> Iterator[Batch]:
-    """As in a scan, a stray JSON or CSV file with no text field is taken as plain text."""
-    accounts.append(account := Account())
-    try:
-        yield from read_piece(Piece(shard), fields, account)
-        if account.documents or not (shard.incidental and account.unread):
-            return
-    except MissingFieldError as missing:
-        if not shard.incidental:
-            raise no_such_field(shard.name, fields, missing.present) from None
-    accounts[-1] = Account()
-    yield from read_piece(Piece(shard), (), accounts[-1], as_text=True)
 
 
 def _require_read(shard: Shard, account: Account) -> None:

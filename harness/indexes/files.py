@@ -93,7 +93,7 @@ def _shard(files: list[Path]) -> IndexShard:
     pointer = -(-(len(text) - 1).bit_length() // 8)
     width = next((n for n in (1, 2, 4) if len(table) * n == len(text) * pointer), 0)
     require(width and len(text) % width == 0, 1)
-    require(all(bytes(text[at : at + width]) == b"\xff" * width for at in starts[[0, -1]]), 0)
+    require(all(bytes(text[at : at + width]) == b"\xff" * width for at in starts[[0, -1]]), 1)
     if about:
         require(len(about[1]) == len(offsets), 4)
         require(about[1].view("<u8")[-1] < len(about[0]), 3)

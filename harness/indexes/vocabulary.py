@@ -14,8 +14,11 @@ TOKENIZERS = {"gpt2": "gpt2", "llama": "meta-llama/Llama-2-7b-hf", "olmo": "alle
 """infini-gram's names for those that its indexer offers."""
 _LLAMA_SIZE = 32_000
 _SAMPLES, _SAMPLE_TOKENS = 40, 200
-_AGREEMENT = 0.9
-"""The share of neighbouring tokens that must come back when stored text is tokenised again."""
+_AGREEMENT = 0.995
+"""The share of neighbouring tokens that must come back when stored text is tokenised again.
+
+The right tokenizer gives back all of them, and a wrong one as many as 98%.
+"""
 
 
 class Vocabulary:
@@ -39,13 +42,14 @@ class Vocabulary:
 
     def made(self, samples: Sequence[list[int]]) -> bool:
         """Another tokenizer reads the ids as a jumble, which it would cut in other places."""
-        kept = total = 0
+        # A tokenizer's slow and fast forms may cut a run of spaces differently.
+        blank = {n for n in set().union(*samples) if self.decode([n]).isspace()}
+        kept: list[bool] = []
         for ids in samples:
-            again = self._ids(self.decode(ids))
-            pairs = set(pairwise(again))
-            kept += sum(pair in pairs for pair in pairwise(ids))
-            total += len(ids) - 1
-        return kept >= _AGREEMENT * total
+            again = set(pairwise(self._ids(self.decode(ids))))
+            # A sample may end within a character.
+            kept += [pair in again for pair in pairwise(ids[1:-3]) if blank.isdisjoint(pair)]
+        return sum(kept) >= _AGREEMENT * len(kept)
 
     def _ids(self, text: str) -> list[int]:
         assert self._tokenizer is not None
