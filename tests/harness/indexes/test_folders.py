@@ -91,7 +91,9 @@ def test_planted_gsm8k(cli, data, tmp_path):
         hosts = [json.loads(line)["answer"] for line in file][:1500]
     plant.background = lambda: hosts
     with (data / "items/gsm8k_test.jsonl").open("rb") as file:
-        plant.make(tmp_path, [json.loads(line)["question"] for line in file], seed=3, copies=1)
+        plant.make(
+            tmp_path, [json.loads(line)["question"] for line in file][:600], seed=3, copies=1
+        )
     made = cli("index", "corpus", "--out", "index", "--json").json
     assert (made["documents"], made["files"]) == (1500, 8)
     report = cli("scan", "items.jsonl", "--index", "index", "--json").json

@@ -1,7 +1,6 @@
 """The client, against a server on this machine that fails in every way that a real one can."""
 
 import itertools
-import shutil
 import threading
 import time
 
@@ -50,9 +49,17 @@ def test_an_item_too_long_to_judge_is_unchecked(shelf, server, look_up, monkeypa
         (503, b""),
     ],
 )
-def test_failed_items_are_unchecked_and_resumed(shelf, server, look_up, tmp_path, reply):
+def test_no_failure_passes_for_absence(shelf, server, cli, write_lines, reply):
+    write_lines("items.jsonl", [shelf.items[row] for row in (0, 40, 10, 41)])
+    server.fault = lambda payload: about(shelf, [0, 40])(payload) and reply
+    outcome = cli("scan", "items.jsonl", "--index", server.where, "--json")
+    verdicts = [item["verdict"] for item in outcome.json["items"]]
+    assert (outcome.status, verdicts) == (3, ["unchecked", "unchecked", "verbatim", "not_found"])
+
+
+def test_a_lookup_resumes_with_the_failed_items(shelf, server, look_up, tmp_path):
     failing = about(shelf, [0, 40])
-    server.fault = lambda payload: failing(payload) and reply
+    server.fault = lambda payload: failing(payload) and (503, b"")
     report = look_up(server.where, "--clean-ids", "ids.txt", status=3)
     assert shelf.rows(report, "unchecked") == [0, 40] and not report["complete"]
     assert (report["counts"]["unchecked"], report["counts"]["not_found"]) == (2, 30)
@@ -137,11 +144,14 @@ def test_an_unknown_name_is_bad_input(server, look_up):
         ({"visibility": "public"}, True),
     ],
 )
-def test_a_private_file_is_sent_only_with_the_flag(shelf, server, cli, tmp_path, keys, sent):
-    shutil.copy(shelf.folder / "items.jsonl", "test.jsonl")
+def test_a_private_file_is_sent_only_with_the_flag(
+    shelf, server, cli, tmp_path, write_lines, keys, sent
+):
+    for name in ("test.jsonl", "copy.jsonl"):
+        write_lines(name, shelf.items[:2])
     quiz = {"metric": "accuracy", "test": "test.jsonl", "label": "label", **keys}
     (tmp_path / "benchmarks.yaml").write_text(yaml.safe_dump({"benchmarks": {"quiz": quiz}}))
-    for items in ("test.jsonl", shelf.folder / "items.jsonl"):
+    for items in ("test.jsonl", "copy.jsonl"):
         outcome = cli("scan", items, "--index", server.where)
         assert (outcome.status, bool(server.seen)) == (0 if sent else 2, sent)
         assert sent or "--send-private-items" in outcome.stderr
