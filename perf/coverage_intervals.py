@@ -1,6 +1,6 @@
 """How often intervals cover a known truth, and how often the field rules decide wrongly.
 
-Run it as `python perf/coverage_intervals.py [REPLICATES]`. All data is synthetic.
+Run it as `python perf/coverage_intervals.py [clinical] [REPLICATES]`. All data is synthetic.
 """
 
 import sys
@@ -11,11 +11,13 @@ from scipy import special
 
 from audit.field.comparative import effect
 from audit.field.rollout import log_evidence
+from audit.metrics.parts import joined
 from audit.metrics.predictions import Predictions
 from audit.metrics.rule import Rule
 from audit.metrics.scored import score
 from audit.statistics.agreement import LIMIT, agreement
 from audit.statistics.bootstrap import bootstrap_interval
+from audit.statistics.calibration import intercept, over_seeds, slope
 from audit.statistics.intervals import difference, estimate
 
 METRICS = ("accuracy", "sensitivity", "balanced_accuracy", "macro_f1", "auroc", "auprc", "brier")
@@ -30,6 +32,8 @@ DESIGNS = (
     (50, 1, 1, 1.5),
     (200, 1, 3, 3.7),
 )
+BINARY = ("f1", "mcc", "kappa", "ppv", "npv", "log_loss", "sensitivity_at_specificity")
+CLINICAL_DESIGNS = ((30, 8), (60, 1), (300, 1))
 SEED_SPREAD = 0.15
 
 
@@ -92,6 +96,87 @@ def error_coverage(rng, replicates, subjects, rows):
         runs = {metric: scored(Rule(metric), predictions=answers) for metric in truths}
         held.append([covers(estimate([runs[m]]).interval, truths[m]) for m in truths])
     return np.mean(held, axis=0)
+
+
+def clinical_study(rng, subjects, rows, models=1):
+    """Three labels with a tenth left out, four grades, and times of which a third are censored."""
+    group = np.repeat(np.arange(subjects), 1 + rng.poisson(rows - 1, subjects))
+    groups, n = tuple(map(str, group)), len(group)
+
+    def noise(width):
+        return (rng.normal(size=(subjects, width))[group] + rng.normal(size=(n, width))) / 2**0.5
+
+    def parts(names, table):
+        return tuple(joined(dict(zip(names, row, strict=True))) for row in table.astype(str))
+
+    present = (rng.random((subjects, 3)) < (0.3, 0.4, 0.5))[group]
+    findings = parts("abc", np.where(rng.random((n, 3)) < 0.1, -1, present))
+    grade, hazard, names = rng.integers(4, size=subjects)[group], noise(1)[:, 0], tuple("0123")
+    times, ends = rng.exponential(np.exp(-hazard)), rng.exponential(2, n)
+    followed = parts(
+        ("time", "event"),
+        np.c_[np.minimum(times, ends).astype(str), np.where(times <= ends, "1", "0")],
+    )
+    grades, shared, found = tuple(map(str, grade)), noise(4), []
+    for _ in range(models):
+        own = 0.8 * shared + 0.6 * noise(4)
+        chances = parts(names, special.softmax(1.5 * np.eye(4)[grade] + own, axis=1))
+        graded = Predictions(tuple(map(str, (grade + own[:, 0]).round().clip(0, 3))), chances)
+        by_class = partial(Rule, classes=names, per_class=names)
+        cases = {
+            "auroc, 3 labels": (
+                Rule("auroc", labels=tuple("abc"), uncertain=("-1",)),
+                findings,
+                Predictions(parts("abc", 1.5 * present + own[:, :3])),
+            ),
+            "auroc, 4 classes": (by_class("auroc"), grades, graded),
+            "log_loss, 4 classes": (by_class("log_loss"), grades, graded),
+            "quadratic_kappa, 4 grades": (by_class("quadratic_kappa"), grades, graded),
+            "c_index": (
+                Rule("c_index"),
+                followed,
+                Predictions(tuple(map(str, hazard + own[:, 0]))),
+            ),
+        }
+        found.append({name: [score(*case, groups)] for name, case in cases.items()})
+    return found
+
+
+def clinical_rates(rng, replicates, subjects, rows, truth):
+    outcomes, last = {name: [] for name in truth}, clinical_study(rng, subjects, rows)[0]
+    for _ in range(replicates):
+        a, b = clinical_study(rng, subjects, rows, models=2)
+        for name, rates in outcomes.items():
+            gaps = difference(a[name], b[name]), difference(a[name], last[name], paired=False)
+            held = covers(estimate(a[name]).interval, truth[name])
+            rates.append((held, *(1 - covers(gap.interval, 0) for gap in gaps)))
+        last = b
+    return {name: np.nanmean(rates, axis=0) for name, rates in outcomes.items()}
+
+
+def calibration_coverage(rng, replicates, subjects, rows):
+    """Of the intercept and the slope, for true risks. A subject's outcomes are correlated."""
+    held, group = [], np.repeat(np.arange(subjects), rows)
+    for _ in range(replicates):
+        odds, luck = (
+            rng.normal(size=(2, subjects))[:, group] + rng.normal(size=(2, len(group)))
+        ) / 2**0.5
+        truth = 1.0 * (special.ndtr(luck) < special.expit(1.5 * odds))
+        fits = (over_seeds([fit(truth, 1.5 * odds)], group)[1] for fit in (intercept, slope))
+        held.append([covers(*pair) for pair in zip(fits, (0, 1), strict=True)])
+    return np.nanmean(held, axis=0)
+
+
+def clinical(replicates=400):
+    rng = np.random.default_rng(0)
+    large = [clinical_study(rng, 10_000, 1)[0] for _ in range(10)]
+    truth = {name: np.mean([one[name][0].value for one in large]) for name in large[0]}
+    for subjects, rows in CLINICAL_DESIGNS:
+        print(f"{subjects} subjects of {rows} rows: coverage, paired and unpaired false positives")
+        rates = score_rates(rng, replicates, BINARY, (subjects, rows, 1, 1.5))
+        for name, row in (rates | clinical_rates(rng, replicates, subjects, rows, truth)).items():
+            show(name, row)
+        show("calibration: intercept, slope", calibration_coverage(rng, replicates, subjects, rows))
 
 
 def bootstrap_coverage(rng, replicates, subjects):
@@ -164,4 +249,5 @@ def main(replicates=1000):
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    numbers = [int(given) for given in sys.argv[1:] if given != "clinical"]
+    (clinical if "clinical" in sys.argv else main)(*numbers)

@@ -1,5 +1,7 @@
 """What got worse on further data, in words that a headline can carry."""
 
+from collections.abc import Sequence
+
 from audit.claims.result import Evidence, Fall
 from audit.claims.wording import reason
 from audit.values import Interval
@@ -14,6 +16,28 @@ def fall(gained: float, interval: Interval | None, margin: float | None) -> Fall
 
 def moved(what: str, before: float, after: float) -> str:
     return reason("falls" if after < before else "rises", what=what, before=before, after=after)
+
+
+def score_fall(row: Evidence) -> str:
+    assert row.test_score is not None and row.score is not None
+    return moved("the score", row.test_score, row.score)
+
+
+def within_margin(row: Evidence) -> bool:
+    return any(test.question == "holds" and test.status == "supported" for test in row.tests)
+
+
+def clearly_fell(row: Evidence) -> bool:
+    return row.fell == "clearly" and not within_margin(row)
+
+
+def worst(rows: Sequence[Evidence]) -> Evidence | None:
+    """Where the score clearly fell furthest, or else where most other metrics clearly did."""
+
+    def gravity(row: Evidence) -> tuple[float, int]:
+        return abs((row.score or 0) - (row.test_score or 0)) * clearly_fell(row), len(falls(row))
+
+    return max((row for row in rows if any(gravity(row))), key=gravity, default=None)
 
 
 def falls(row: Evidence) -> list[str]:

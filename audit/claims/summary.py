@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
-from audit.claims.falls import falls, miscalibration, moved
+from audit.claims.falls import falls, miscalibration, score_fall, within_margin
 from audit.claims.result import Claims, Evidence, Kind, Status, Verdict
 from audit.claims.wording import reason
 
 _WEAKEST_FIRST: tuple[Status, ...] = ("not_supported", "inconclusive", "supported", "not_assessed")
-_MOST_BESIDE = 3
 
 
 def weakest(statuses: Iterable[Status]) -> Status:
@@ -58,19 +57,17 @@ def _summarise(kind: Kind, rows: Sequence[Evidence]) -> Verdict:
             sentences += fallen.values()
         if group:
             sentences.append(reason(key, names=", ".join(row.name for row in group)))
-    sentences += list(filter(None, map(_beside, on_data)))[:_MOST_BESIDE]
+    most_first = sorted(on_data, key=lambda row: -len(falls(row)))
+    sentences += list(filter(None, map(_beside, most_first)))[:1]
     return Verdict(
         status=status, reason=" ".join(sentences) or reason(f"no_{kind}"), evidence=tuple(rows)
     )
 
 
 def _fallen(row: Evidence) -> str | None:
-    """A score that passed by staying within the margin needs no such warning."""
-    by_margin = any(test.question == "holds" and test.decides for test in row.tests)
-    if not row.fell or by_margin or row.test_score is None or row.score is None:
+    if not row.fell or within_margin(row):
         return None
-    change = moved("the score", row.test_score, row.score)
-    return reason(f"supported_{row.fell}", name=row.name, moved=change)
+    return reason(f"supported_{row.fell}", name=row.name, moved=score_fall(row))
 
 
 def _beside(row: Evidence) -> str | None:

@@ -82,7 +82,6 @@ class_metric = partial(
 )
 _binary = partial(class_metric, grade=_grade_positive, constants=_either_side)
 _one_sided = partial(_binary, one_sided=True)
-_predictive = partial(_binary, own_denominator=True)
 
 METRICS = (
     class_metric(name="accuracy", title="accuracy", statistic=_accuracy, item_mean=True),
@@ -95,8 +94,8 @@ METRICS = (
     ),
     class_metric(name="macro_f1", title="macro F1", statistic=_macro_f1, by_class=True),
     _binary(name="f1", title="F1", statistic=F1),
-    _predictive(name="ppv", title="positive predictive value", statistic=Precision),
-    _predictive(
+    _binary(name="ppv", title="positive predictive value", statistic=Precision),
+    _binary(
         name="npv",
         title="negative predictive value",
         statistic=lambda truth, answer, groups: Precision(1 - truth, 1 - answer, groups),

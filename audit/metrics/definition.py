@@ -63,8 +63,6 @@ class Metric:
     """It is a mean over classes, and so no plain proportion."""
     one_sided: bool = False
     """It counts one class only, so that a constant answer is perfect."""
-    own_denominator: bool = False
-    """The answers decide how many items count, so one submission's score may rest on a handful."""
     known_chance: bool = False
     """A constant answer's score is the same on every data set, and so is no estimate."""
     interval_scale: Literal["linear", "logit", "log", "fisher"] = "linear"

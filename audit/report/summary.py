@@ -3,6 +3,8 @@
 import tomllib
 from importlib.resources import files
 
+from audit.claims.falls import clearly_fell, falls, score_fall, worst
+from audit.claims.wording import reason
 from audit.report.model import Report
 
 _WORDING = tomllib.loads(files("audit.report").joinpath("closing.toml").read_text("utf-8"))
@@ -47,7 +49,18 @@ def beyond_the_test_set(report: Report) -> str:
     statuses = {name: verdict.status for name, verdict in report.claims if name != "reproduction"}
     if set(statuses.values()) == {"not_assessed"}:
         return str(_SAY["neither"])
-    return " ".join(filter(None, (_SAY[name][status] for name, status in statuses.items())))
+    said = (_SAY[name][status] for name, status in statuses.items())
+    return " ".join(filter(None, (*said, _worst_fall(report))))
+
+
+def _worst_fall(report: Report) -> str | None:
+    """A low bar can be cleared at a site where the score, or another metric, has collapsed."""
+    rows = (*report.claims.replication.evidence, *report.claims.generalization.evidence)
+    row = worst([row for row in rows if not row.synthetic])
+    if row is None:
+        return None
+    clause = score_fall(row) if clearly_fell(row) else falls(row)[0]
+    return reason("beside", name=row.name, clauses=clause)
 
 
 def next_step(report: Report) -> str | None:

@@ -22,7 +22,10 @@ def sampled_title(rule: Rule) -> str | None:
     metric = METRICS[rule.metric]
     if rule.samples == "pass_at_k":
         return f"pass@{rule.k}" + ("" if metric.samples else f" by {metric.title}")
-    return f"{metric.title} by majority vote" if rule.samples == "majority" else own_title(rule)
+    if rule.samples == "majority":
+        return f"{metric.title} by majority vote"
+    # A board finds its reports by this name, and does not read the data to count the classes.
+    return own_title(replace(rule, per_class=()))
 
 
 def own_title(rule: Rule) -> str | None:

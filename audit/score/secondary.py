@@ -1,6 +1,7 @@
 """The figures beside a score: other metrics, and each label's or class's own."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from audit.data import Runs, Split
 from audit.metrics.catalogue import METRICS
@@ -42,7 +43,7 @@ def _each_label(rule: Rule, data: Split, runs: Runs) -> Iterator[LabelScore]:
             continue
         answers = (answers_to(rule, task.name, run).take(task.rows) for run in runs)
         scored = [score(task.rule, task.labels, one, task.groups(data.groups)) for one in answers]
-        found = estimate(scored)
+        found = estimate([replace(run, inflation=data.inflation) for run in scored])
         yield LabelScore(
             name=task.name,
             n=scored[0].n,

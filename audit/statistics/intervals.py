@@ -7,6 +7,7 @@ from statistics import fmean
 from scipy import special
 
 from audit.metrics.scored import Scored
+from audit.statistics.confusion import Precision
 from audit.statistics.ratios import Ratios
 from audit.statistics.variance import Variance, counted_groups, readers, variance
 from audit.values import Interval, Value
@@ -112,8 +113,9 @@ def difference(
         return _around(gap, unseen * (1 + gap), unseen * (1 - gap), 0)
     # One more disagreement each way keeps a handful of them from looking decisive.
     padding = 2 / _trials(a[0]) ** 2 if binary else 0
-    if a[0].definition.own_denominator:
-        padding = sum(1 / (side[0].statistic.support + 1) ** 2 for side in (a, b))
+    for terms in (a[0].statistic, b[0].statistic):
+        # The answers decide how many items count, so a predictive value may rest on a handful.
+        padding += 1 / (terms.answer.sum() + 1) ** 2 if isinstance(terms, Precision) else 0
     padded = math.sqrt(spread.total + padding)
     half, limit = t_quantile(spread.freedom) * padded, 1 if bounded else math.inf
     return Difference(

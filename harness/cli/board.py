@@ -57,7 +57,7 @@ def board(
     standards = (ceiling, chance, difference, disputed)
     with progress_bar() as progress:
         progress.step("Ranking")
-        if project := _project_of(source, config):
+        if project := project_of(source, config):
             if reading != Reading(subset=reading.subset) or any(
                 given is not None for given in standards
             ):
@@ -95,7 +95,7 @@ def board(
     say(f"Wrote {out / INDEX}: {entries}, {pages}.")
 
 
-def _project_of(source: str, config: Path | None) -> "Project | None":
+def project_of(source: str, config: Path | None) -> "Project | None":
     """None for RESULTS. A benchmark's name wins over a folder's, since data often lies in one."""
     from harness.config.project import FILE_NAME, Project
 

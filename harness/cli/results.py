@@ -46,7 +46,10 @@ ResultsPath = Annotated[
 Task = Annotated[
     str | None, _option("--task", "T", "The task, or a group or pattern of tasks to pool.", _LOGS)
 ]
-Metric = Annotated[str | None, _option("--metric", "M", "The metric or scorer.", _LOGS)]
+Metric = Annotated[
+    str | None,
+    _option("--metric", "M", "A log's metric or scorer, or one for a table of predictions.", _LOGS),
+]
 Filter = Annotated[
     str | None, _option("--filter", "F", "lm-evaluation-harness's filter, or HELM's split.", _LOGS)
 ]

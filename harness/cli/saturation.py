@@ -3,10 +3,12 @@
 Another command that reads RESULTS takes `reading: Reading` under `@reads_results`, as these do.
 """
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from harness.cli.board import project_of
 from harness.cli.results import (
     Ceiling,
     Chance,
@@ -16,7 +18,8 @@ from harness.cli.results import (
     ResultsPath,
     reads_results,
 )
-from harness.cli.terminal import AsJson, show_json
+from harness.cli.terminal import AsJson, ConfigFile, show_json
+from harness.errors import InputError
 
 commands = typer.Typer()
 
@@ -49,20 +52,32 @@ def saturation(
 @commands.command()
 @reads_results
 def compare(
-    results: ResultsPath,
+    results: Annotated[
+        Path,
+        typer.Argument(
+            metavar="BENCHMARK|RESULTS", help="An audited benchmark, or a table of results or logs."
+        ),
+    ],
     a: Annotated[str, typer.Argument(metavar="A", help="A submission's name.")],
     b: Annotated[str, typer.Argument(metavar="B", help="The one to subtract from it.")],
     reading: Reading,
+    config: ConfigFile = None,
     as_json: AsJson = False,
 ) -> None:
     """Test whether two submissions differ, item by item."""
     from audit.findings import Notes
     from audit.saturation.assess import assess_pair
     from harness.cli.standings import ComparisonAnswer, show_comparison
+    from harness.commands.compare import audited_results
     from harness.formats.results.arguments import position_of
 
     notes = Notes()
-    board = reading.read(results, notes)
+    # A mistyped file is told of as a file.
+    named = config or results.exists() or not results.suffix
+    project = project_of(str(results), config) if named else None
+    if project and reading != Reading():
+        raise InputError(results, "is a benchmark. Leave out the options that are for RESULTS.")
+    board = audited_results(project, str(results)) if project else reading.read(results, notes)
     first, second = (position_of(name, board, results) for name in (a, b))
     found = assess_pair(board, first, second, notes)
     answer = ComparisonAnswer(**dict(found), **vars(notes), n_items=board.n_items)

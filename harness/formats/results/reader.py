@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from audit.findings import Notes
+from audit.metrics.catalogue import METRICS
 from audit.metrics.scored import constant_score, score
 from audit.saturation.items import code_wrong_answers
 from audit.saturation.results import Entry, Results
@@ -14,7 +15,9 @@ from harness.formats.logs import EvalLog, LogChoice, is_log, read_logs
 from harness.formats.logs.runs import run_names
 from harness.formats.results.columns import Columns
 from harness.formats.results.matrix import empty_matrix, per_item
+from harness.formats.results.rescored import names_a_metric, rescored
 from harness.formats.results.tables import read_results_table
+from harness.formats.table import read_table
 
 
 def read_results(path: Path, columns: Columns, choice: LogChoice, notes: Notes) -> Results:
@@ -24,6 +27,10 @@ def read_results(path: Path, columns: Columns, choice: LogChoice, notes: Notes) 
         return _log_results(read_logs(path, choice, notes), columns, notes)
     if choice.task or choice.filter:
         raise InputError(path, "is a table, and --task and --filter choose only within logs.")
+    name = None if columns.score else choice.metric
+    if name and name in METRICS and names_a_metric(table := read_table(path), columns, name):
+        marked = read_results_table(path, columns, notes)
+        return rescored(_within(marked, columns, notes), table, columns, name)
     results = read_results_table(
         path, replace(columns, score=columns.score or choice.metric), notes
     )
