@@ -1,13 +1,13 @@
 """Reads what a benchmark's `folds` name, and divides its rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from audit.arrays import Floats, Mask
-from audit.cells import canonical
+from audit.cells import canonical, is_blank, is_gap
 from audit.columns import read_column
 from audit.folds import plan
 from audit.folds.plan import MAX_FOLDS, Fold
@@ -65,13 +65,10 @@ def _by_value(benchmark: Benchmark, keys: Folds, whole: "Dataset", labels: list[
     if name is None or same_column(name, benchmark.group):
         cells: Sequence[str] = whole.groups or whole.ids
     else:
-        cells = _filled(whole, name)
-    # `7` and `7.0` are one subject, which keeps the first of its spellings.
-    spellings = {canonical(cell): cell for cell in sorted(set(cells), reverse=True)}
-    if keys.column and NEVER_TESTED in spellings:
-        spellings[NEVER_TESTED] = NEVER_TESTED
-    units = [spellings[canonical(cell)] for cell in cells]
-    count = len(spellings) - bool(keys.column and NEVER_TESTED in spellings)
+        # `NA` may be the name of a site, but not of a fold.
+        cells = _filled(whole, name, is_gap if keys.column else is_blank)
+    units = list(map(canonical, cells))
+    count = len(set(units)) - bool(keys.column and NEVER_TESTED in units)
     has = f"{f'column {name!r}' if name else 'the data'} gives {count:,} different value(s)"
     if count < (keys.k or 2):
         raise _refusal(whole, f"{has}, too few for {keys.k or 2} folds.")
@@ -85,7 +82,7 @@ def _by_value(benchmark: Benchmark, keys: Folds, whole: "Dataset", labels: list[
 
 def _forward(keys: Folds, whole: "Dataset") -> list[Fold]:
     assert keys.forward and keys.k
-    times: Floats | None = read_column(_filled(whole, keys.forward)).values
+    times: Floats | None = read_column(_filled(whole, keys.forward, is_gap)).values
     if times is None:
         dates = whole.table.dates(keys.forward)
         times = (dates - dates.min()).dt.total_seconds().to_numpy()
@@ -98,10 +95,10 @@ def _forward(keys: Folds, whole: "Dataset") -> list[Fold]:
     return plan.forward(times, keys.k, keys.gap)
 
 
-def _filled(whole: "Dataset", name: str) -> list[str]:
+def _filled(whole: "Dataset", name: str, is_empty: Callable[[str], bool]) -> list[str]:
     cells = [cell.strip() for cell in whole.table.text(name)]
     for row, cell in zip(whole.table.frame.index, cells, strict=True):
-        if not cell or cell.lower() == "nan":
+        if is_empty(cell):
             problem = f"column {name!r} is empty in data row {row + 1}."
             raise _refusal(whole, f"{problem} Fill it in or remove the row.")
     return cells

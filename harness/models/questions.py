@@ -20,6 +20,8 @@ Question = dict[str, Any]
 def prompt_of(case: Case) -> Prompt:
     """The benchmark's prompt, if a model can be audited with it."""
     benchmark, train = case.benchmark, case.data.training
+    if folding := case.data.folding:
+        train = folding.rows(min((fold.train for fold in folding.folds), key=sum), "train")
     prompt, metric = benchmark.prompt, METRICS[benchmark.metric]
     if prompt is None:
         problem = (

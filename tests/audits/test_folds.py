@@ -13,6 +13,13 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from audit.findings import Notes
+from harness.config.project import Project
+from harness.execution.session import open_session
+from harness.intake.options import AuditOptions
+from harness.intake.submission import submission_case
+from harness.sources import prepare
+
 LOCAL = ("--runner", "local")
 NEIGHBOUR = """
 import csv, math, os, sys
@@ -368,3 +375,33 @@ open(f"{output}/predictions.csv", "w").write("id,prediction\\n" + rows)
     expected = [(2 / 4 + 4 / 5) / 2, (2 / 4 + 2 / 5) / 2]
     assert [fold["score"] for fold in report["folds"]] == pytest.approx(expected)
     assert report["cross_validation"]["subjects"]["worst"]["name"] == "b"
+
+
+def test_a_fold_column_may_mark_rows_as_never_tested_but_not_leave_them_out(study):
+    folds = [-1.0] * 24 + [0.0, 1.0] * 60
+    study.configure({"column": "fold"}, study.table.assign(fold=folds))
+    report = study.audit(study.answers("p", prediction=study.table.status))
+    found = [(fold["name"], fold["n"], fold["train_rows"]) for fold in report["folds"]]
+    assert found == [("0", 60, 84), ("1", 60, 84)]
+    study.configure({"column": "fold"}, study.table.assign(fold=["NA", *folds[1:]]))
+    assert "data row 1" in " ".join(study.cli("audit", "p").stderr.split())
+
+
+def test_a_language_model_draws_its_examples_from_the_folds_training_rows(study, tmp_path):
+    prompt = {"text": "Is {{ a }} high?", "choices": ["0", "1"], "shots": 2}
+    study.configure({"by": "subject", "k": 2}, prompt=prompt)
+    study.write("m/weights/config.json", "{}")
+    study.write("m/weights/model.safetensors", "")
+    study.write("m/submission.yaml", {"name": "m", "benchmark": "study", "model": "./weights"})
+    project = Project.open(tmp_path / "benchmarks.yaml")
+    with (
+        submission_case(project, str(tmp_path / "m"), AuditOptions()) as case,
+        open_session(case, "local", Notes()) as session,
+    ):
+        fold = case.data.of_fold(case.data.folding.folds[0])
+        folder = prepare(session).on(fold, session.workspace).blinded["test"].folder
+        train, test = (
+            set(pd.read_json(folder / f"{name}.jsonl", lines=True).text)
+            for name in ("train", "test")
+        )
+    assert len(train) == len(test) == 72 and not train & test
