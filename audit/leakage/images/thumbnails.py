@@ -23,6 +23,7 @@ _WIDE_MARGIN = 0.08
 # The usual windows of CT for soft tissue and the brain. They show what its full range hides.
 _WINDOWS = ((-160, 240), (0, 80))
 _AIR = -800
+_MOST_LABELS = 8
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
@@ -87,13 +88,23 @@ def _of_plane(plane: NDArray[Any], axis: int, place: int) -> Iterator[Thumbnail]
     down, across = (max(1, side // WORKING_SIDE) for side in plane.shape)
     whole = np.asarray(Image.fromarray(plane).reduce((across, down)), np.float32)
     inner = _trimmed(whole)
-    if min(inner.shape) < SMALLEST:
+    if min(inner.shape) < SMALLEST or _is_mask(plane[::down, ::across], inner):
         return
     wide = (np.divide(inner.shape, whole.shape) < 1 - _WIDE_MARGIN).any()
     for view in (inner, whole) if wide else (inner,):
         square = Image.fromarray(view).resize((SIDE, SIDE), Image.Resampling.BICUBIC)
         height, width = view.shape
         yield Thumbnail(_toned(np.asarray(square)), height * down, width * across, axis, place)
+
+
+def _is_mask(pixels: NDArray[Any], inner: Grid) -> bool:
+    """A handful of values, or two that compression has blurred. Any two of a shape would match."""
+    if len(np.unique(pixels[::2, ::2])) <= _MOST_LABELS:
+        return True
+    low, high = _range(inner)
+    margin = 0.15 * (high - low)
+    dark, bright = (inner < low + margin).mean(), (inner > high - margin).mean()
+    return bool(1 - dark - bright < 0.5 * min(dark, bright) and dark + bright > 0.93)
 
 
 def _range(pixels: Grid) -> tuple[float, float]:

@@ -24,8 +24,8 @@ _FEWEST_TILES = 12
 _QUANTILE = 0.3
 # In grey levels: a tile with less contrast shows nothing, and one with more counts in full.
 _FLAT, _CLEAR = 0.35, 3.0
-# Bright and dark spots. A mask has fewer, and agrees with any other of its shape.
-_FEWEST_SPOTS = 5
+# Brighter or darker than all around them. A plain shape or a gradient has fewer.
+_FEWEST_SPOTS = 3
 _RING = np.pad(np.zeros((3, 3), bool), 1, constant_values=True)
 
 
@@ -39,15 +39,10 @@ class Verified:
 
 def has_structure(thumbnail: Thumbnail) -> bool:
     """Whether it shows enough for a match to mean anything."""
-    return _spots(thumbnail) >= _FEWEST_SPOTS
-
-
-def _spots(thumbnail: Thumbnail) -> int:
-    """Places that are brighter, or darker, than all that surrounds them."""
     levels = smooth(thumbnail.pixels.astype(np.float32), 48, 0.7 / 48)
     high = ndimage.maximum_filter(levels, footprint=_RING)
     low = ndimage.minimum_filter(levels, footprint=_RING)
-    return int(ndimage.label((levels > high + 1.5) | (levels < low - 1.5))[1])
+    return bool(ndimage.label((levels > high + 1.5) | (levels < low - 1.5))[1] >= _FEWEST_SPOTS)
 
 
 def verify(train: Thumbnail, test: Thumbnail, candidate: Candidate) -> Verified | None:
