@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Annotated, Literal
 
+from audit.leakage.images.result import ImagePair, Images
 from audit.values import Interval, ItemLevel, NotChecked, Value
 
 Verdict = Literal[
@@ -180,6 +181,16 @@ class Effect(Value):
     """Whether it does better on the found items than chance, and the controls if any, explain."""
 
 
+class TrainingImages(Value):
+    """A benchmark's test images, looked for among those that a submission was trained on."""
+
+    corpora: tuple[str, ...]
+    found: int
+    """Test images that are there, or whose DICOM patient, study or series is."""
+    counts: Images
+    pairs: Annotated[tuple[ImagePair, ...], ItemLevel] = ()
+
+
 class Contamination(Value):
     """A benchmark's items, looked for in a submission's training data and in public corpora."""
 
@@ -200,6 +211,7 @@ class Contamination(Value):
     provenance_known: bool
     """Whether all of the pretraining data was named and scanned."""
     corpora: tuple[CorpusScan, ...]
+    images: TrainingImages | None = None
     effect: Effect | None = None
     examples: Annotated[tuple[Example, ...], ItemLevel] = ()
     """A dozen at most, covering each kind of verdict."""

@@ -76,13 +76,15 @@ def assess_scan(
 ) -> Checked[Contamination]:
     notes = Notes()
     known = _note_provenance(disclosed, scanned.result.corpora, notes)
-    effect = _effect(scanned, rule, test, own, others, cache, notes)
+    effect = effect_on_score(scanned, rule, test, own, others, cache, notes)
     result = scanned.result.model_copy(update={"provenance_known": known, "effect": effect})
     _note_gaps(result, disclosed, notes)
     disclosed.indexes.note(result.corpora, notes)
     trained = [corpus for corpus in result.corpora if corpus.trained_on]
     if result.found and result.found >= CONTAMINATED * result.n_items:
-        names = ", ".join(c.name for c in trained if c.counts.found > c.passage_only)
+        holders = [c.name for c in trained if c.counts.found > c.passage_only]
+        holders += result.images.corpora if result.images and result.images.found else ()
+        names = ", ".join(dict.fromkeys(holders))
         seen = (
             f"{result.found:,} of {result.n_items:,} test items "
             f"({result.found / result.n_items:.1%}) are in its training data: {names}."
@@ -170,7 +172,7 @@ def _note_gaps(result: Contamination, disclosed: Disclosed, notes: Notes) -> Non
         )
 
 
-def _effect(
+def effect_on_score(
     scanned: Scanned, rule: Rule, test: Split, own: Runs, others: Others, cache: Cache, notes: Notes
 ) -> Effect | None:
     def scored(runs: Runs, rows: Sequence[int]) -> list[Scored]:

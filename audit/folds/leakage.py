@@ -9,8 +9,8 @@ from audit.cells import canonical
 from audit.data import Runs, Split
 from audit.findings import Checked, Notes
 from audit.leakage.assess import note_leakage, note_unavailable, reference_worth, worth_by_rows
-from audit.leakage.images.assess import count_images, note_images, without_leaked
-from audit.leakage.images.result import Images
+from audit.leakage.images.assess import with_scores
+from audit.leakage.images.folds import AcrossFolds
 from audit.leakage.overlap import Overlap
 from audit.leakage.result import Leakage
 from audit.leakage.subjects import note_ungrouped
@@ -20,13 +20,8 @@ from audit.values import Value
 V = TypeVar("V", bound=Value)
 
 # These count things that recur from fold to fold. Any other count is of test rows, and adds up.
-_LARGEST = {
-    *("train_rows", "later_rows", "test_groups", "shared_groups", "shared_sites", "shared_devices"),
-    *("train_compared", "unreadable", "featureless", "shortest_stretch"),
-    *("shared_patients", "shared_studies", "shared_series"),
-}
+_LARGEST = {"train_rows", "shared_sites", "shared_devices", "later_rows", "shortest_stretch"}
 _EXAMPLES = 20
-_PICTURES = 12
 
 
 @dataclass(frozen=True)
@@ -61,11 +56,7 @@ class FoldLeaks:
         note_ungrouped(test.table, ungrouped, notes)
         leakage = notes.take(self.found)
         rows = [row for row, item in enumerate(test.ids) if item in self.leaked]
-        if leakage.images and (compared := worst.overlap.images):
-            rest = {"without_leaked": without_leaked(rule, test, runs, rows)}
-            leakage = leakage.model_copy(update={"images": leakage.images.model_copy(update=rest)})
-            told = worst.overlap.subjects is None and compared.patients_known
-            note_images(leakage, notes, told=told)
+        leakage = with_scores(leakage, rule, test, runs, rows)
         note_leakage(leakage, worst.overlap, notes, "the benchmark's `{}`".format, places="info")
         if not regrouped:
             labels = (*worst.train.labels, *worst.test.labels)
@@ -75,18 +66,16 @@ class FoldLeaks:
         return notes.checked(leakage.model_copy(update=facts))
 
 
-def compare_folds(folds: Iterable[Sides], *, public: bool) -> FoldLeaks:
+def compare_folds(folds: Iterable[Sides]) -> FoldLeaks:
     """They are taken one at a time, and only the one with most leaks is kept."""
     notes, parts, leaked, worst = Notes(), list[Leakage](), set[str](), None
     tested, shared = set[str](), set[str]()
+    images = AcrossFolds()
     for fold in folds:
         train, test, overlap = fold.train, fold.test, fold.overlap
-        part = overlap.summary((*train.ids, *test.ids), notes)
+        parts.append(overlap.summary((*train.ids, *test.ids), notes, (*train.labels, *test.labels)))
         if overlap.images:
-            drawn = sum(bool(pair.test_picture) for one in parts for pair in one.pairs)
-            labels, shown = (*train.labels, *test.labels), public and drawn < _PICTURES
-            part = count_images(part, overlap.images, labels, notes, shown=shown)
-        parts.append(part)
+            images.add(parts[-1], overlap.images, named_subjects=overlap.subjects is not None)
         leaked.update(test.ids[row] for row in overlap.leaked)
         if worst is None or len(overlap.leaked) > len(worst.overlap.leaked):
             worst = fold
@@ -97,20 +86,8 @@ def compare_folds(folds: Iterable[Sides], *, public: bool) -> FoldLeaks:
     facts: dict[str, object] = {"leaked_by_fold": tuple(part.leaked_rows for part in parts)}
     if tested and worst.overlap.subjects is not None:
         facts |= {"shared_groups": len(shared), "test_groups": len(tested)}
-    found = _together(parts)
-    if found.images:
-        facts |= _of_images(parts, found.images)
-    found = found.model_copy(update=facts)
+    found = images.corrected(_together(parts).model_copy(update=facts))
     return FoldLeaks(notes.checked(found), frozenset(leaked), worst)
-
-
-def _of_images(parts: Sequence[Leakage], images: Images) -> dict[str, object]:
-    """Every pair, conflicting labels first. An image that was not compared is named once."""
-    pairs = [pair for part in parts for pair in part.pairs]
-    pairs.sort(key=lambda pair: (not pair.labels_differ, pair.similarity))
-    missed = {one.name: one for part in parts if part.images for one in part.images.not_compared}
-    images = images.model_copy(update={"not_compared": tuple(missed.values())})
-    return {"pairs": tuple(pairs), "images": images}
 
 
 def _subjects(side: Split, guessed: str | None) -> set[str]:

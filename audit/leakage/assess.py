@@ -6,7 +6,7 @@ import numpy as np
 
 from audit.data import Runs, Split
 from audit.findings import Checked, Notes, Severity
-from audit.leakage.images.assess import with_images, without_leaked
+from audit.leakage.images.assess import note_images, with_scores
 from audit.leakage.overlap import Overlap
 from audit.leakage.reference import families, reference_scores
 from audit.leakage.result import Leakage, LeakEffect
@@ -40,8 +40,6 @@ def assess_splits(
     runs: Runs,
     unavailable: Sequence[str],
     ungrouped: Sequence[str],
-    *,
-    public: bool = False,
 ) -> Checked[Leakage | None]:
     """`ungrouped` holds the columns that might be the group, if the benchmark is silent on it."""
     notes, given = Notes(), tuple(unavailable)
@@ -52,11 +50,8 @@ def assess_splits(
         notes.skip("leakage.duplicates" if given else "leakage", reason, "Name it under `train`.")
         alone = Leakage(train_rows=0, test_rows=len(test), unavailable=given)
         return notes.checked(alone if given else None)
-    leakage = overlap.summary((*train.ids, *test.ids), notes)
-    if overlap.images:
-        rest = without_leaked(rule, test, runs, overlap.leaked)
-        labels = (*train.labels, *test.labels)
-        leakage = with_images(leakage, overlap.images, labels, notes, rest, shown=public)
+    leakage = overlap.summary((*train.ids, *test.ids), notes, (*train.labels, *test.labels))
+    leakage = with_scores(leakage, rule, test, runs, overlap.leaked)
     # Many benchmarks come from one site, and claim nothing about others.
     note_leakage(leakage, overlap, notes, "the benchmark's `{}`".format, places="info")
     worth = worth_by_rows(rule, test, runs, overlap.leaked)
@@ -107,6 +102,8 @@ def note_leakage(
         pairs = ", ".join(f"{pair.test_id} repeats {pair.train_id}" for pair in found.repeats)
         pairs = ", ".join(f"{one.test} repeats {one.train}" for one in found.pairs[:5]) or pairs
         notes.flag("split-leakage", " ".join(seen), detail=pairs or None)
+    if overlap.images:
+        note_images(found, overlap.images, notes, named=overlap.subjects is not None)
     for role, count in (("site", found.shared_sites), ("device", found.shared_devices)):
         if count:
             shared = f"{role.capitalize()}s in both splits: {count:,}."

@@ -9,6 +9,7 @@ import numpy as np
 from audit.arrays import Codes, Floats
 from audit.columns import Column
 from audit.findings import Notes
+from audit.leakage.images.assess import with_images
 from audit.leakage.images.comparison import ImageComparison
 from audit.leakage.repeats import NearCopies, Repeats, find_repeats
 from audit.leakage.result import Leakage, Repeat
@@ -39,6 +40,8 @@ class Overlap:
     """The column given as the subject, and its values, if they only name rows."""
     times: Floats | None
     clock_drift: float
+    public: bool = False
+    """Whether a report may show the items themselves."""
     windows: WindowOverlap | None = None
 
     @cached_property
@@ -62,8 +65,10 @@ class Overlap:
             rows |= {row - self.train_rows for row in self.images.related}
         return sorted(rows.union(self.windows.links if self.windows else ()))
 
-    def summary(self, ids: Sequence[str], notes: Notes) -> Leakage:
-        """The counts. `ids` names the training rows and then the test rows."""
+    def summary(
+        self, ids: Sequence[str], notes: Notes, labels: Sequence[str] | None = None
+    ) -> Leakage:
+        """The counts. `ids` and `labels` are those of the training rows and then the test rows."""
         subjects, repeats = self.subjects, self.repeats
 
         def shared(key: str, codes: Codes | None) -> int | None:
@@ -76,7 +81,7 @@ class Overlap:
 
         near = repeats.near_duplicates if repeats else None
         leaks = list(repeats.leaks.items()) if repeats else []
-        return Leakage(
+        found = Leakage(
             train_rows=self.train_rows,
             test_rows=self.test_rows,
             shared_groups=shared("shared_groups", subjects),
@@ -102,6 +107,7 @@ class Overlap:
                 for row, link in leaks[:_EXAMPLES]
             ),
         )
+        return with_images(found, self.images, labels, shown=self.public) if self.images else found
 
     def _shared(self, codes: Codes) -> Codes:
         both = np.intersect1d(codes[: self.train_rows], codes[self.train_rows :])

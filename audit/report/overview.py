@@ -203,7 +203,7 @@ def headline_scores(report: Report) -> list[Row]:
         rows.append(Row("Worst case, as scores steered it", figure, worst, mark="bound"))
     if report.contamination and report.contamination.effect:
         rest = report.contamination.effect.without_found
-        name = "Without the items in its training text"
+        name = "Without the items in its training data"
         rows.append(Row(name, scale.score(rest.value), rest.value, rest.interval, "adjusted"))
     if (chosen_quote := quote(report)).basis == "without_leak":
         figure = scale.score(chosen_quote.value)

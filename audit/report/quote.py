@@ -69,7 +69,9 @@ def _corrections(report: Report, standing: set[str]) -> Iterator[Quote]:
     elif leaks and report.tasks and "score-falls-on-new-subjects" in standing:
         yield _quote("none", "regrouped_task")
     elif leakage and leakage.leaked_rows and any(one.severity != "info" for one in leaks):
-        if (worth := leakage.worth) and worth.method == "rows":
+        if clean := leakage.images and leakage.images.without_leaked:
+            yield _quote("without_leak", "leak", clean.value, clean.interval, n=leakage.leaked_rows)
+        elif (worth := leakage.worth) and worth.method == "rows":
             yield _quote("without_leak", "leak", worth.without_leak, n=worth.n_with)
         elif "score.interval" not in report.withheld:
             yield _quote("none", "overlap")

@@ -7,6 +7,7 @@ from audit.claims.result import Claims, Verdict
 from audit.claims.wording import reason
 from audit.findings import CATALOGUE, Finding
 from audit.folds.withhold import label_free, unscored, without_small_parts
+from audit.leakage.result import Leakage
 from audit.report.model import Report
 from audit.reuse.result import Reuse
 from audit.score.result import LabelScore, Score, Subgroup
@@ -97,9 +98,19 @@ def _without_small_groups(report: Report) -> Report:
     if report.leakage and worth and min(worth.n_with, worth.n_without) < SMALLEST_GROUP:
         changes["leakage"] = report.leakage.model_copy(update={"worth": None})
         withheld.append("leakage.worth")
+    if (leakage := changes.get("leakage", report.leakage)) and leakage.images:
+        rest = leakage.images.without_leaked
+        if rest and min(rest.n, leakage.test_rows - rest.n) < SMALLEST_GROUP:
+            changes["leakage"] = _without_in_images(leakage, "without_leaked")
+            withheld.append("leakage.worth")
     return report.model_copy(
         update={**changes, "withheld": tuple(dict.fromkeys((*report.withheld, *withheld)))}
     )
+
+
+def _without_in_images(leakage: Leakage, *names: str) -> Leakage:
+    images = leakage.images and leakage.images.model_copy(update=dict.fromkeys(names))
+    return leakage.model_copy(update={"images": images})
 
 
 def _without_rare_labels(part: Any) -> Any:
@@ -145,7 +156,10 @@ def _without_feedback(report: Report, shown: float | None) -> Report:
         folds=unscored(report.folds),
         cross_validation=label_free(report.cross_validation),
         contamination=scan and scan.model_copy(update={"effect": None}),
-        leakage=leakage and leakage.model_copy(update={"worth": None}),
+        leakage=leakage
+        and _without_in_images(leakage, "without_leaked", "label_conflicts").model_copy(
+            update={"worth": None}
+        ),
         reuse=report.reuse and _counts(report.reuse),
         plan=plan and plan.model_copy(update={"decision": None, "conditions": ()}),
     )

@@ -30,14 +30,7 @@ class LeakageCheck(Check[Leakage | None]):
             again = REGROUPED in record.answers
             return self._folds.assess(case.rule, test, runs, given, ungrouped, regrouped=again)
         return assess_splits(
-            self._overlap,
-            case.rule,
-            case.data.train,
-            test,
-            runs,
-            given,
-            ungrouped,
-            public=case.benchmark.visibility == "public",
+            self._overlap, case.rule, case.data.train, test, runs, given, ungrouped
         )
 
     @cached_property

@@ -85,7 +85,9 @@ def _figures(report: Report) -> list[tuple[str, str, str]]:
     if scan and scan.found is not None:
         about = f"of {scan.n_items:,} items are in the training data that was scanned"
         if undecidable := scan.counts.undecidable:
-            about += f". {undecidable:,} are too short or generic to tell"
+            about += f". {undecidable:,} " + (
+                "are too short or generic to tell" if scan.corpora else "could not be compared"
+            )
         if scan.unchecked:
             about += f". {scan.unchecked:,} could not be looked up"
         rows.append(("Found", f"{scan.found:,}", about))

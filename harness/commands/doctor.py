@@ -17,6 +17,7 @@ _EXTRAS = {
     "cluster": ("distributed", "scan --scheduler"),
     "s3": ("s3fs", "corpora on S3"),
     "hub": ("huggingface_hub", "Hugging Face assets"),
+    "images": ("faiss", "images and masks"),
     "math": ("math_verify", "math_match"),
 }
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 from audit.columns import read_column
 from audit.findings import Finding, Notes
 from audit.leakage.assess import note_leakage, note_unavailable, reference_worth
-from audit.leakage.images.assess import with_images
 from audit.leakage.result import Leakage
 from audit.leakage.subjects import note_ungrouped
 from audit.metrics.rule import Rule
@@ -59,10 +58,9 @@ def compare_splits(
         train, test, replace(named, inputs=inputs, ids=ids, guess=guess), candidates
     )
     notes = Notes()
-    found = overlap.summary([*map(str, range(len(train))), *map(str, range(len(test)))], notes)
-    if overlap.images:
-        known = [*_labels(train, label), *_labels(test, label)] if label else None
-        found = with_images(found, overlap.images, known, notes)
+    ids = [*map(str, range(len(train))), *map(str, range(len(test)))]
+    known = [*train.text(label), *test.text(label)] if label and overlap.images else None
+    found = overlap.summary(ids, notes, known)
     note_leakage(found, overlap, notes, _option)
     if named.group is None and overlap.subjects is None:
         note_ungrouped(train, candidates, notes)

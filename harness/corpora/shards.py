@@ -111,16 +111,8 @@ def tokenised(listing: Listing, tokenizer: str | None, within: Path | None = Non
 
 def _local(pattern: str, within: Path | None, base: Path | None) -> Iterator[Shard | None]:
     """Each file, and None for each that is passed over."""
-    path = Path(os.path.expanduser(pattern))  # noqa: PTH111
-    fixed = next(parent for parent in (path, *path.parents) if os.path.exists(parent))  # noqa: PTH110
-    if within is not None:
-        _confine(fixed, path, within)
-    matches = [path]
-    if fixed != path:
-        names = glob.glob(str(path.relative_to(fixed)), root_dir=fixed, recursive=True)  # noqa: PTH207
-        matches = [fixed / name for name in sorted(names)]
-    visited: set[Path] = set()
-    for match in matches:
+    path, visited = Path(os.path.expanduser(pattern)), set[Path]()  # noqa: PTH111
+    for match in local_matches(pattern, within):
         for file in _walk(match, visited):
             if file is None or (file != path and _NOT_TEXT.fullmatch(file.name)):
                 yield None
@@ -130,6 +122,19 @@ def _local(pattern: str, within: Path | None, base: Path | None) -> Iterator[Sha
             readable = name.encode(errors="replace").decode()
             # A broken link is listed, so that the scan reports it as unread.
             yield Shard(str(file.absolute()), readable, file.stat().st_size if file.exists() else 0)
+
+
+def local_matches(pattern: str, within: Path | None) -> list[Path]:
+    """The files and folders that a path or glob names. None may lie outside `within`."""
+    path = Path(os.path.expanduser(pattern))  # noqa: PTH111
+    fixed = next(parent for parent in (path, *path.parents) if os.path.exists(parent))  # noqa: PTH110
+    if within is not None:
+        _confine(fixed, path, within)
+    matches = [path]
+    if fixed != path:
+        names = glob.glob(str(path.relative_to(fixed)), root_dir=fixed, recursive=True)  # noqa: PTH207
+        matches = [fixed / name for name in sorted(names)]
+    return matches
 
 
 def _walk(path: Path, visited: set[Path]) -> Iterator[Path | None]:

@@ -41,6 +41,7 @@ class Roles:
     window: Window | None = None
     guess: Collection[str] = ()
     """Those of `group` and `site` for which any column that looks the part will do."""
+    public: bool = False
     progress: Progress = field(default_factory=Progress)
 
 
@@ -63,6 +64,7 @@ def benchmark_overlap(
         clock_drift=benchmark.clock_drift,
         window=benchmark.window if splits else None,
         guess=[role for role in ("group", "site") if splits and benchmark.unsaid(role)],
+        public=benchmark.visibility == "public",
         progress=progress or Progress(),
     )
     named = benchmark.model_dump(include={"group", "site", "device", *["time"] * splits})
@@ -80,7 +82,7 @@ def fold_leaks(
         for one in map(data.of_fold, folds)
         if one.train
     )
-    return compare_folds(sides, public=benchmark.visibility == "public")
+    return compare_folds(sides)
 
 
 def read_overlap(train: Table, test: Table, roles: Roles, candidates: Sequence[str]) -> Overlap:
@@ -133,6 +135,7 @@ def read_overlap(train: Table, test: Table, roles: Roles, candidates: Sequence[s
         devices=_units(train, test, roles.device),
         times=_times(train, test, roles.time, column(roles.time)) if roles.time else None,
         clock_drift=roles.clock_drift,
+        public=roles.public,
     )
 
 

@@ -15,53 +15,33 @@ _NAMED = 20
 
 
 def with_images(
-    found: Leakage,
-    compared: ImageComparison,
-    labels: Sequence[str] | None,
-    notes: Notes,
-    rest: WithoutLeaked | None = None,
-    *,
-    shown: bool = False,
+    found: Leakage, compared: ImageComparison, labels: Sequence[str] | None, *, shown: bool
 ) -> Leakage:
-    """The counts of rows with what their images add, and the findings."""
-    counted = count_images(found, compared, labels, notes, rest, shown=shown)
-    note_images(counted, notes, told=found.shared_groups is None and compared.patients_known)
-    return counted
-
-
-def note_images(found: Leakage, notes: Notes, *, told: bool) -> None:
-    assert found.images
-    note_uncompared(found.images, "leakage.near_duplicates", notes)
-    _note_identifiers(found.images, notes, told=told)
-    _note_labels(found.images, found.pairs, notes)
-
-
-def count_images(
-    found: Leakage,
-    compared: ImageComparison,
-    labels: Sequence[str] | None,
-    notes: Notes,
-    rest: WithoutLeaked | None = None,
-    *,
-    shown: bool = False,
-) -> Leakage:
-    """DICOM's patients stand in for subjects."""
+    """The counts of rows, with what their images add. DICOM's patients stand in for subjects."""
     pairs = compared.pairs(labels, shown=shown)
-    images = compared.counts(pairs).model_copy(update={"without_leaked": rest})
+    images = compared.counts(pairs)
     changes: dict[str, object] = {"images": images, "pairs": pairs}
     if not compared.searched and not found.near_duplicates:
         changes["near_duplicates"] = None
+    if found.shared_groups is None and compared.patients_known:
+        changes["shared_groups"] = images.shared_patients
+        changes["test_groups"] = len(compared.identifiers.sides("patient")[1])
+    return found.model_copy(update=changes)
+
+
+def note_images(found: Leakage, compared: ImageComparison, notes: Notes, *, named: bool) -> None:
+    """`named` says that a column holds the subjects."""
+    assert found.images
+    note_uncompared(found.images, "leakage.near_duplicates", notes)
+    if found.near_duplicates is None:
         reason = "One side has no image that could be compared."
         notes.skip("leakage.near_duplicates", reason, "Check the files that it names.")
-    stand_in = found.shared_groups is None and compared.patients_known
-    if stand_in:
-        patients = compared.identifiers.codes["patient"]
-        changes["shared_groups"] = images.shared_patients
-        changes["test_groups"] = len(set(patients[compared.split :].tolist()) - {-1})
-        if unknown := int((patients < 0).sum()):
-            reason = f"For {_files(unknown)}, no DICOM identifier tells the patient."
-            notes.skip("leakage.shared_groups", reason, "Give a column that names the subject.")
-    return found.model_copy(update=changes)
+    stand_in = compared.patients_known and not named
+    if stand_in and (unknown := int((compared.identifiers.codes["patient"] < 0).sum())):
+        reason = f"For {_files(unknown)}, no DICOM identifier tells the patient."
+        notes.skip("leakage.shared_groups", reason, "Give a column that names the subject.")
+    _note_identifiers(found.images, notes, told=stand_in)
+    _note_labels(found.images, found.pairs, notes)
 
 
 def note_uncompared(images: Images, check: str, notes: Notes) -> None:
@@ -114,21 +94,22 @@ def _note_labels(images: Images, pairs: Sequence[ImagePair], notes: Notes) -> No
         )
 
 
-def without_leaked(
-    rule: Rule, test: Split, runs: Runs, leaked: Collection[int]
-) -> WithoutLeaked | None:
+def with_scores(
+    found: Leakage, rule: Rule, test: Split, runs: Runs, leaked: Collection[int]
+) -> Leakage:
+    """Adds the score without the leaked images, however few they are."""
     others = sorted(set(range(len(test))) - set(leaked))
-    if not (runs and leaked and others):
-        return None
-    whole, rest = (
-        estimate(score_rows(rule, test.labels, runs, test.groups, rows))
-        for rows in (range(len(test)), others)
-    )
+    if not (found.images and runs and leaked and others):
+        return found
+    whole = estimate(test.score(rule, runs))
+    rest = estimate(score_rows(rule, test.labels, runs, test.groups, others))
     if whole.value is None or rest.value is None:
-        return None
-    return WithoutLeaked(
+        return found
+    scores = WithoutLeaked(
         with_leaked=whole.value, value=rest.value, interval=rest.interval, n=len(others)
     )
+    images = found.images.model_copy(update={"without_leaked": scores})
+    return found.model_copy(update={"images": images})
 
 
 def _files(count: int) -> str:

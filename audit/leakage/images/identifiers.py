@@ -44,6 +44,12 @@ class Identifiers:
                 found[level] = pd.factorize(np.array(values, dtype=object))[0]
         return found
 
+    def sides(self, level: str) -> tuple[set[str], set[str]]:
+        """The values in training and in testing, to be counted and never shown."""
+        known = np.flatnonzero(self.codes[level] >= 0).tolist()
+        train = {self._rows[row][level] for row in known if row < self._split}
+        return train, {self._rows[row][level] for row in known if row >= self._split}
+
     def _stand_ins(self, level: str) -> set[str]:
         """The values that stand for many people, as an anonymiser leaves them."""
         owners = defaultdict(set)

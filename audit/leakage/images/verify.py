@@ -7,7 +7,6 @@ pair is aligned exactly, cut into tiles, and judged by one of its worse tiles.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
 
 from audit.leakage.images.candidates import SKETCH, Candidate
 from audit.leakage.images.grids import Grid, Span, centres, detail, sampler, smooth, turned
@@ -39,6 +38,8 @@ class Verified:
 
 def has_structure(thumbnail: Thumbnail) -> bool:
     """Whether it shows enough for a match to mean anything."""
+    from scipy import ndimage
+
     levels = smooth(thumbnail.pixels.astype(np.float32), 48, 0.7 / 48)
     high = ndimage.maximum_filter(levels, footprint=_RING)
     low = ndimage.minimum_filter(levels, footprint=_RING)

@@ -1,19 +1,21 @@
 """Decodes two lists of image files and looks for one in the other, on every core."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from dataclasses import dataclass, field, replace
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from joblib import Parallel, delayed
-
 from audit.leakage.images.comparison import ImageComparison, Show
 from audit.leakage.images.identifiers import Identifiers
-from audit.leakage.images.search import Match, Proposal, Search, best_match
-from harness.errors import HarnessError, InputError
-from harness.formats.images import NoPixelsError, read_identifiers
+from audit.leakage.images.search import Match, Search
+from harness.config.project import user_cache
+from harness.errors import HarnessError
+from harness.hashing import digest, file_digest
 from harness.items.images.cache import ViewCache, version
+from harness.items.images.workers import read_file, verify_file
 from harness.progress import Progress
 
 T = TypeVar("T")
@@ -29,33 +31,25 @@ class ImageFile:
     digest: str
 
 
-@dataclass(frozen=True)
-class _Read:
-    views: int = 0
-    problem: str | None = None
-    identifiers: dict[str, str] = field(default_factory=dict, repr=False)
-
-
 def compare_images(
     train: Sequence[ImageFile | None],
     test: Sequence[ImageFile | None],
     show: Show,
-    home: Path,
     progress: Progress,
 ) -> ImageComparison:
-    """None stands for a row that names no file. Thumbnails are kept in `home`."""
-    files, cache = [*train, *test], ViewCache(home / "images" / version())
-    digests = [file.digest if file else "" for file in files]
+    """None stands for a row that names no file."""
+    files, cache = [*train, *test], ViewCache(user_cache() / "images" / version())
+    contents = [file.digest if file else "" for file in files]
     paths = {file.digest: file.path for file in files if file}
     many = len(paths) > _FEW or sum(map(_size, paths.values())) > _LARGE
     progress.step("Reading images", len(paths))
     jobs = ((cache, path, content) for content, path in paths.items())
-    read = dict(zip(paths, _each(_read, jobs, many, progress), strict=True))
-    first = {digests[row]: row for row in reversed(range(len(train))) if digests[row]}
+    read = dict(zip(paths, _each(read_file, jobs, many, progress), strict=True))
+    first = {contents[row]: row for row in reversed(range(len(train))) if contents[row]}
     found = {content: Match(row) for content, row in first.items()}
     known = sorted((content for content in first if read[content].views), key=first.__getitem__)
     asked = dict.fromkeys(
-        c for c in digests[len(train) :] if c and c not in first and read[c].views
+        c for c in contents[len(train) :] if c and c not in first and read[c].views
     )
     if known and asked:
         progress.step("Indexing the training images")
@@ -63,29 +57,46 @@ def compare_images(
         progress.step("Comparing images", len(asked))
         proposed = ((content, search.propose(cache.load(content))) for content in asked)
         pairs = ((cache, c, some, {p.train: known[p.train] for p in some}) for c, some in proposed)
-        for content, match in zip(asked, _each(_verify, pairs, many, progress), strict=True):
+        for content, match in zip(asked, _each(verify_file, pairs, many, progress), strict=True):
             if match:
                 found[content] = replace(match, train=first[known[match.train]])
-    rows = {row: read[content] for row, content in enumerate(digests) if content}
+    rows = {row: read[content] for row, content in enumerate(contents) if content}
     return ImageComparison(
         split=len(train),
         files=[file.name if file else "" for file in files],
-        digests=digests,
-        matches={r: found[digests[r]] for r in rows if r >= len(train) and digests[r] in found},
+        digests=contents,
+        matches={r: found[contents[r]] for r in rows if r >= len(train) and contents[r] in found},
         unreadable={row: one.problem for row, one in rows.items() if one.problem},
         featureless={r: _FEATURELESS for r, one in rows.items() if not (one.views or one.problem)},
-        identifiers=Identifiers([read[c].identifiers if c else {} for c in digests], len(train)),
+        identifiers=Identifiers([read[c].identifiers if c else {} for c in contents], len(train)),
         show=show,
     )
 
 
+def digests(paths: Sequence[Path]) -> list[str]:
+    """A file that is missing or empty equals no other. Reading it will give the cause."""
+
+    def one(path: Path) -> str:
+        with suppress(OSError):
+            if _size(path):
+                return file_digest(path)
+        return digest(str(path))
+
+    with ThreadPoolExecutor() as pool:
+        return list(pool.map(one, paths))
+
+
 def _size(path: Path) -> int:
-    return path.stat().st_size if path.is_file() else 0
+    with suppress(OSError, ValueError):
+        return path.stat().st_size if path.is_file() else 0
+    return 0
 
 
 def _each(
     work: Callable[..., T], jobs: Iterable[tuple[Any, ...]], many: bool, progress: Progress
 ) -> Iterator[T]:
+    from joblib import Parallel, delayed
+
     pool = Parallel(n_jobs=-1 if many else 1, return_as="generator")
     try:
         for result in pool(delayed(work)(*job) for job in jobs):
@@ -96,21 +107,3 @@ def _each(
             "a process that reads images was killed, perhaps for lack of memory. "
             "Run it again to resume, with LOKY_MAX_CPU_COUNT=2 for fewer processes."
         ) from None
-
-
-def _read(cache: ViewCache, path: Path, content: str) -> _Read:
-    # Read afresh each time, so that the cache names no patient.
-    identifiers = read_identifiers(path)
-    try:
-        views = cache.count(content)
-        return _Read(cache.add(path, content) if views is None else views, None, identifiers)
-    except NoPixelsError:
-        return _Read(0, None, identifiers)
-    except InputError as error:
-        return _Read(0, error.problem, identifiers)
-
-
-def _verify(
-    cache: ViewCache, content: str, proposals: list[Proposal], train: dict[int, str]
-) -> Match | None:
-    return best_match(cache.load(content), proposals, lambda file: cache.load(train[file]))

@@ -6,17 +6,21 @@ from pathlib import Path
 
 import numpy as np
 
+from harness.errors import InputError
 from harness.formats.images import read_image
 from harness.items.images.cache import in_colour
 
 _SIDE = 256
 
 
-def draw(path: Path, part: tuple[int, int] | None) -> str:
+def draw(path: Path, part: tuple[int, int] | None) -> str | None:
     """A JPEG in base 64, with nothing of the file's header. `part` is an axis and a place on it."""
     from PIL import Image
 
-    image = read_image(path, enough=_SIDE)
+    try:
+        image = read_image(path, enough=_SIDE)
+    except InputError:
+        return None
     pixels, colour = in_colour(image)
     while pixels.ndim - colour > 3:
         pixels = pixels.take(0, axis=3)

@@ -3,17 +3,14 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 from audit.leakage.images.comparison import ImageComparison
 from harness.config.benchmark import Benchmark
-from harness.config.project import user_cache
-from harness.errors import InputError
 from harness.formats.images import has_image_suffix, has_libraries, is_image
 from harness.formats.table import Table
-from harness.hashing import digest, file_digest
+from harness.items.images.comparing import ImageFile, compare_images, digests
 from harness.items.images.drawing import draw
 from harness.items.kinds.file import File
 from harness.items.kinds.interface import ItemKind
@@ -36,37 +33,27 @@ class Image(File):
     def near_copies(
         self, train: Table, test: Table, columns: Sequence[str], progress: Progress
     ) -> ImageComparison:
-        from harness.items.images.comparing import ImageFile, compare_images
-
         [column] = columns
         progress.step("Hashing images")
-        sides = [
-            [
-                ImageFile(cell.strip(), path, content) if path else None
-                for cell, path, content in zip(
-                    table.text(column),
-                    self.paths(table, column),
-                    self.identify(table, column),
-                    strict=True,
-                )
-            ]
-            for table in (train, test)
-        ]
 
         def show(row: int, part: tuple[int, int] | None) -> str | None:
             table, place = (train, row) if row < len(train) else (test, row - len(train))
             return self.show(table, column, place, part)
 
-        return compare_images(sides[0], sides[1], show, user_cache(), progress)
+        return compare_images(self.files(train, column), self.files(test, column), show, progress)
+
+    def files(self, table: Table, column: str) -> list[ImageFile | None]:
+        """Each row's. None for an empty cell."""
+        rows = zip(
+            table.text(column), self.paths(table, column), self.identify(table, column), strict=True
+        )
+        return [path and ImageFile(cell.strip(), path, content) for cell, path, content in rows]
 
     def show(
         self, table: Table, column: str, row: int, part: tuple[int, int] | None = None
     ) -> str | None:
         [path] = self.paths(table.take([row]), column)
-        try:
-            return draw(path, part) if path else None
-        except InputError:
-            return None
+        return draw(path, part) if path else None
 
 
 @dataclass(frozen=True)
@@ -86,8 +73,7 @@ class LooseImage(Image):
     def identify(self, table: Table, column: str) -> list[str]:
         paths = self.paths(table, column)
         new = [path for path in dict.fromkeys(paths) if path and path not in self._digests]
-        with ThreadPoolExecutor() as pool:
-            self._digests.update(zip(new, pool.map(_digest, new), strict=True))
+        self._digests.update(zip(new, digests(new), strict=True))
         return [self._digests[path] if path else "" for path in paths]
 
 
@@ -97,13 +83,3 @@ def _as_saved(root: Path, name: str) -> str:
         return name
     raw = re.sub(rb"\\x([89a-f][0-9a-f])", lambda m: bytes([int(m[1], 16)]), os.fsencode(name))
     return os.fsdecode(raw).replace("\\", "/")
-
-
-def _digest(path: Path) -> str:
-    try:
-        if path.is_file() and path.stat().st_size:
-            return file_digest(path)
-    except OSError:
-        pass
-    # Reading it will give the cause. Until then it equals no other file.
-    return digest(str(path))
