@@ -73,6 +73,12 @@ class ImageComparison:
             return f"sha256:{self.digests[row][:12]}"
         return text.encode(errors="replace").decode()
 
+    def _label(self, row: int, label: str) -> str:
+        """A folder that was taken for a class may be named for a patient."""
+        return (
+            "withheld" if len(label) > 1 and self.identifiers.appear_in(label, row) else label[:80]
+        )
+
     def pairs(self, labels: Sequence[str] | None, *, shown: bool) -> tuple[ImagePair, ...]:
         """Those whose labels differ come first, and then the least certain."""
 
@@ -91,7 +97,7 @@ class ImageComparison:
             ):
                 sides[side] = self.name(one)
                 sides[f"{side}_slice"] = cut and Slice(axis=cut[0], index=cut[1])
-                sides[f"{side}_label"] = labels[one][:80] if labels else None
+                sides[f"{side}_label"] = self._label(one, labels[one]) if labels else None
                 if shown and place < MOST_SHOWN:
                     sides[f"{side}_picture"] = self.show(one, cut)
             pairs.append(

@@ -66,6 +66,7 @@ class Identifiers:
         parts = _parts(text)
         runs = {parts[a:b] for a in range(len(parts)) for b in range(a + 1, len(parts) + 1)}
         own = [*self._rows[row].values(), *self._rows[row].get("name", "").split("^")]
+        own = [value for value in own if not _PLACEHOLDER.fullmatch(value)]
         return bool(
             _UID.search(text)
             or not self._telling.isdisjoint(runs)

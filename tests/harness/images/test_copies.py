@@ -137,6 +137,14 @@ def test_dicom_patients_are_subjects_and_their_identifiers_reach_no_output(
         assert secret not in said
 
 
+def test_folders_that_are_named_for_patients_are_not_shown_as_labels(cli, save, shipped):
+    for side in ("train", "test"):
+        for patient, tile in zip(("ZQ7001", "ZQ7002"), shipped.tiles, strict=False):
+            save(f"{side}/{patient}/1.dcm", tile, PatientID=patient)
+    outcome = cli("leakage", "train", "test", "--json")
+    assert len(outcome.json["pairs"]) == 2 and "ZQ700" not in outcome.stdout
+
+
 @pytest.mark.parametrize("patient", ["Anonymous", "000000", "SITE-EXPORT"])
 def test_one_patient_id_for_everyone_is_no_shared_subject(cli, save, shipped, patient):
     for number, tile in enumerate(shipped.tiles[:6]):
