@@ -33,7 +33,7 @@ def decode(path):
 
 
 def main(options):
-    rng = random.Random(0)
+    rng = random.Random(options.seed)
     paths = rng.sample(sorted(filter(has_image_suffix, options.folder.iterdir())), REAL)
     real, decoding = timed(lambda: list(map(decode, paths)))
     sketches = np.concatenate([views["sketch"] for views in real])
@@ -67,4 +67,5 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path)
     parser.add_argument("--train", type=int, default=100_000)
     parser.add_argument("--test", type=int, default=10_000)
+    parser.add_argument("--seed", type=int, default=1)
     main(parser.parse_args())

@@ -13,7 +13,7 @@ from audit.contamination.training_data import (
     effect_on_score,
 )
 from audit.data import Runs, Split
-from audit.findings import Checked, Notes
+from audit.findings import Checked, Notes, Severity
 from audit.leakage.images.assess import note_uncompared
 from audit.leakage.images.comparison import ImageComparison
 from audit.metrics.rule import Rule
@@ -66,7 +66,7 @@ def assess_images(
         )
         if result.counts.partial:
             said += f" For {result.counts.partial:,} of them it is another image of the patient."
-        severity = "error" if effect and effect.shown else None
+        severity: Severity | None = "error" if effect and effect.shown else None
         notes.flag("contaminated", said, severity=severity, variant="images")
     return notes.checked(result.model_copy(update={"provenance_known": known, "effect": effect}))
 

@@ -24,7 +24,7 @@ _FREQUENCIES = 10
 _DIMENSIONS = 64
 _MIDDLE: Span = (0.11, 0.89)
 _CUTS = (0, 0.05, 0.1)
-_NEIGHBOURS = 2
+_NEIGHBOURS = 4
 MOST_CANDIDATES = 8
 _EXACT_UP_TO = 500
 """Training images. Beyond it, the search is approximate."""

@@ -18,6 +18,8 @@ _NEEDED = {16: 0.97, 28: 0.94, 48: 0.82, 64: 0.72, 96: 0.6}
 _ALIGNED = 0.6
 """The correlation that a pair must reach at each size, to be tried at the next."""
 _FARTHEST = 0.3
+# Of each edge. Resizing and compression leave a line of the padding there.
+_RIM = 0.04
 _TILES = 8
 _FEWEST_TILES = 12
 _QUANTILE = 0.3
@@ -89,7 +91,7 @@ def _aligned(first: Grid, second: Grid, spans: Grid) -> tuple[Grid, float]:
 def _overlap(span: Span) -> tuple[Span, Span]:
     """The stretch that both images show, in the training image and in the test image."""
     start, end = span
-    low, high = max(start, 0), min(end, 1)
+    low, high = max(start, 0) + _RIM, min(end, 1) - _RIM
     return ((low - start) / (end - start), (high - start) / (end - start)), (low, high)
 
 

@@ -47,7 +47,9 @@ class Image(File):
         rows = zip(
             table.text(column), self.paths(table, column), self.identify(table, column), strict=True
         )
-        return [path and ImageFile(cell.strip(), path, content) for cell, path, content in rows]
+        return [
+            ImageFile(cell.strip(), path, content) if path else None for cell, path, content in rows
+        ]
 
     def show(
         self, table: Table, column: str, row: int, part: tuple[int, int] | None = None
