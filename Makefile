@@ -27,10 +27,11 @@ generated: .venv/ready
 	mkdir -p docs/schemas reports/example
 	for name in benchmarks submission report; do \
 		$(BIN)/benchvet schema $$name >docs/schemas/$$name.json || exit; done
+	$(BIN)/python -c 'from audit.report.glossary import *; print(manual_page(), end="")' >docs/glossary.md
 	rm -rf reports/demo
 	$(MAKE) demo
-	cp reports/demo/best-of-many/report.json reports/demo/best-of-many/report.html reports/example
-	chromium --headless --no-sandbox --hide-scrollbars --window-size=1100,900 \
+	cp reports/demo/split-by-window/report.json reports/demo/split-by-window/report.html reports/example
+	chromium --headless --no-sandbox --hide-scrollbars --window-size=1100,730 \
 		--screenshot=docs/report.png reports/example/report.html
 
 # Needs uv. A lock holds versions and hashes, and no host. The plain one has the same versions, and

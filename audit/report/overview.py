@@ -280,4 +280,4 @@ def audited_by(report: Report) -> str:
         return "Self-audit: the model's own authors ran it."
     if auditor.name is None:
         return "The auditor gave no name, so this may be a self-audit."
-    return f"Audited by {auditor.name} (a signature would prove it)."
+    return f"Audited by {auditor.name}."

@@ -7,6 +7,7 @@ import yaml
 
 import benchvet
 from audit.findings import CATALOGUE
+from audit.report.glossary import manual_page
 from harness.config.benchmark import Benchmark
 from harness.config.schemas import json_schema
 from harness.config.submission import Submission
@@ -36,6 +37,10 @@ def test_the_committed_report_opens_whole(root):
     assert (
         benchvet.read_report(root / "reports/example/report.html").model_dump(mode="json") == stored
     )
+
+
+def test_the_glossary_is_the_one_that_reports_use(root):
+    assert (root / "docs/glossary.md").read_text() == manual_page(), "run `make generated`"
 
 
 def test_every_key_and_code_is_in_the_manual(root):
