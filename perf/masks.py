@@ -1,4 +1,4 @@
-"""Scores pairs of real masks beside MedPy and surface-distance, and times each.
+"""Scores pairs of real masks beside MedPy and surface-distance, and looks for turned masks.
 
     python perf/masks.py 'DRIVE/test/1st_manual/*' 'DRIVE/test/2nd_manual/*'
 
@@ -16,9 +16,12 @@ import surface_distance
 from medpy.metric import binary as medpy
 from scipy.ndimage import binary_erosion
 
+from audit.data import Split
+from audit.findings import Notes
 from audit.masks.cases import classes_of, reference
 from audit.masks.mask import dense, encode
 from audit.masks.rule import MaskRule
+from audit.masks.turned import note_turned
 from audit.metrics.predictions import Predictions
 from audit.metrics.rule import Rule
 from audit.metrics.scored import score
@@ -30,10 +33,13 @@ def voxels(text, values):
     return dense(mask.edges(values), mask.shape)
 
 
+def whole(text):
+    return sum(value * voxels(text, [value]) for value in reference(text).runs)
+
+
 def worn(text):
-    mask = reference(text)
-    whole = sum(value * voxels(text, [value]) for value in mask.runs)
-    return encode(np.roll(whole * binary_erosion(whole), 1, range(whole.ndim)))
+    mask = whole(text)
+    return encode(np.roll(mask * binary_erosion(mask), 1, range(mask.ndim)))
 
 
 def listed(pattern):
@@ -81,8 +87,14 @@ def main(references, answers=None):
         if oracle:
             expected, taken = timed(theirs, oracle)
             line += f"  largest difference {np.abs(found - expected).max():.0e}"
-            line += f"  time {seconds / taken:.2f} of the library's"
+            if metric == "hd95":
+                line += f"  time {seconds / taken:.2f} of the library's"
         print(line)
+    ids = tuple(map(str, range(len(labels))))
+    flipped = Predictions(tuple(encode(whole(text)[::-1]) for text in given.values))
+    for name, run in {"as given": given, "mirrored": flipped}.items():
+        note_turned(Split("test", None, ids, labels, None, ()), [run], notes := Notes())
+        print(f"{name}: {notes.findings[0].seen if notes.findings else 'none seems turned.'}")
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ import numpy as np
 from audit.data import Answers, Runs, Split
 from audit.findings import Checked, Notes
 from audit.masks.assess import describe_masks
+from audit.masks.turned import note_turned
 from audit.metrics.catalogue import METRICS
 from audit.metrics.rule import Rule
 from audit.metrics.scored import Scored, constant_score
@@ -62,6 +63,8 @@ class Scoring:
             return notes.checked(None)
         for data in (test, *further):
             note_missing(self.rule, data, self.answers.get(data.name, ()), notes)
+            if self.rule.masks and self.answers.get(data.name):
+                note_turned(data, self.answers[data.name], notes)
         note_unextracted(self.rule, given[0], notes)
         if test.groups and first.n_groups < ENOUGH_GROUPS:
             seen = f"The test set's {len(test):,} rows come from {first.n_groups} groups."

@@ -142,7 +142,11 @@ def test_a_file_of_masks_is_scored_by_class_and_case_and_meets_its_claims(liver,
     assert masks["cases"][0]["score"] == pytest.approx(dice[worst].mean())
     assert score["comparisons"][0]["outcome"] == "better"
     assert report["claims"]["generalization"]["status"] == "supported"
-    assert not seen(report, "score-mismatch") + seen(report, "mask-mismatch")
+    assert (
+        not seen(report, "score-mismatch")
+        + seen(report, "mask-mismatch")
+        + seen(report, "mask-turned")
+    )
     assert "tumour" in (tmp_path / "out/report.html").read_text()
 
 
@@ -196,6 +200,27 @@ def test_masks_that_do_not_fit_are_findings_and_stay_in_the_score(liver, audit, 
     for cause in ("wrong shape", "another order", "orientation", "fractions", "damaged", "not at"):
         assert cause in seen(report, "mask-mismatch")
     assert "In 1 of 12" in seen(report, "mask-unknown-class")
+
+
+def test_a_mirrored_mask_with_no_header_is_a_finding(liver, audit):
+    mirrored = liver.submit("a", lambda case: organ(case)[:, ::-1], ".npy")
+    assert "mirrored" in seen(audit(mirrored), "mask-turned")
+
+
+def test_folds_are_given_each_others_masks_and_pooled(liver, audit):
+    liver.configure(train=None, folds={"k": 2})
+    liver.code("a", trains=True)
+    liver.write("a/secret.txt", "")
+    report = audit("a", "--runner", "local")
+    assert report["score"]["value"] == pytest.approx(expected().mean())
+    assert len(report["folds"]) == 2
+
+
+def test_limited_feedback_shows_no_class_and_the_reserve_is_scored_later(liver, audit, cli):
+    liver.configure(feedback="score", reserve={"share": 0.25})
+    score = audit(liver.submit("a"))["score"]
+    assert (score["n"], score["masks"]) == (9, None)
+    assert cli("unseal", "liver").status == 0
 
 
 def test_masks_that_all_face_the_wrong_way_cost_no_evaluation(liver, audit, cli, tmp_path):

@@ -3,8 +3,11 @@ import shutil
 import subprocess
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 import yaml
+from PIL import Image, ImageOps
+from scipy.ndimage import gaussian_filter
 
 SNOOP = """
 import glob, os
@@ -142,6 +145,34 @@ def test_a_maintainer_vets_a_pull_request_and_a_reviewer_verifies_it(
     )
     follow("walkthrough-reviewer.md", "Go further", desk)
     shell("sed -i s/guest/other/ report.html; benchvet verify report.html --key board.pub", desk, 1)
+
+
+def test_an_author_audits_a_segmentation(follow, tmp_path, engine):
+    for folder in ("images", "masks"):
+        (tmp_path / folder).mkdir()
+    rng, rows = np.random.default_rng(0), []
+    for n in range(16):
+        ridges, shade = (gaussian_filter(rng.normal(size=(96, 96)), 5) for _ in range(2))
+        lines = np.abs(ridges) < 0.15 * ridges.std()
+        image = Image.fromarray(np.uint8(150 + 20 * shade / shade.std() - 50 * lines))
+        if n == 15:
+            image = ImageOps.mirror(Image.open(tmp_path / "images/3.png")).resize((80, 80))
+        image.save(tmp_path / f"images/{n}.png")
+        Image.fromarray(lines).save(tmp_path / f"masks/{n}.png")
+        Image.fromarray(lines | np.roll(lines, 1, 0)).save(tmp_path / f"masks/{n}b.png")
+        rows.append(f"{n},{n}.png,{n}.png")
+    tested = (f"{row},{n}b.png" for n, row in enumerate(rows[:12]))
+    (tmp_path / "test.csv").write_text("\n".join(["id,image,mask,second", *tested]))
+    (tmp_path / "train.csv").write_text("\n".join(["id,image,mask", *rows[12:]]))
+    page = "walkthrough-imaging.md"
+    assert "15.png" in follow(page, "Look for the same image on both sides")
+    follow(page, "Describe the benchmark")
+    follow(page, "Audit a model")
+    found = report(tmp_path / "audit-of-dark-lines")
+    assert found["score"]["value"] > 0.5 and found["score"]["missing"] == 0
+    assert 0.7 < found["saturation"]["ceiling"] < 1
+    [pair] = found["leakage"]["pairs"]
+    assert (pair["test"], pair["train"], pair["labels_differ"]) == ("3.png", "15.png", None)
 
 
 def test_the_workflow_passes_actionlint(root):

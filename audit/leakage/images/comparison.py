@@ -12,6 +12,7 @@ from audit.leakage.images.identifiers import LEVELS, Identifiers
 from audit.leakage.images.result import ImagePair, Images, Slice, UncomparedImage
 from audit.leakage.images.search import Match
 from audit.leakage.rows import Link
+from audit.masks.mask import is_mask
 
 MOST_SHOWN = 12
 # Of the eight turns. The others mirror the image.
@@ -81,6 +82,8 @@ class ImageComparison:
 
     def pairs(self, labels: Sequence[str] | None, *, shown: bool) -> tuple[ImagePair, ...]:
         """Those whose labels differ come first, and then the least certain."""
+        # The masks of an edited copy differ as the images do, which is no conflict.
+        labels = None if labels and is_mask(labels[0]) else labels
 
         def differ(row: int) -> bool | None:
             both = [canonical(labels[one]) for one in (row, self.matches[row].train) if labels]

@@ -11,8 +11,11 @@ from hypothesis.strategies import sampled_from
 from medpy.metric import binary as medpy
 from scipy.ndimage import gaussian_filter
 
+from audit.data import Split
+from audit.findings import Notes
 from audit.masks.mask import MaskError, decode, dense, encode, no_mask
 from audit.masks.rule import MaskClass, MaskRule
+from audit.masks.turned import note_turned
 from audit.metrics.masks import MEASURES
 from audit.metrics.predictions import Predictions
 from audit.metrics.rule import LabelError, Rule
@@ -159,6 +162,20 @@ def test_a_mask_that_does_not_fit_is_missing_and_is_not_turned():
     answers = (encode(box().T), encode(box(), "LA"), encode(greys), "a.png", encode(box()))
     run = score(Rule("dice"), (label,) * 5, Predictions(answers))
     assert (run.item_scores.tolist(), run.missing) == ([0, 0, 0, 0, 1], 4)
+
+
+@pytest.mark.parametrize("shape", [(50, 50), (20, 20, 12)])
+def test_turned_masks_are_told_from_poor_ones(shape):
+    truths, answers = zip(*(blobs(shape, seed) for seed in range(8)), strict=True)
+    data = Split("test", None, tuple("abcdefgh"), tuple(map(encode, truths)), None, ())
+
+    def seen(masks):
+        note_turned(data, [Predictions(tuple(map(encode, masks)))], notes := Notes())
+        return notes.findings and notes.findings[0].seen
+
+    assert not seen(answers) and not seen(answers[::-1])
+    assert "8 of 8" in seen(np.rot90(mask) for mask in answers)
+    assert "1 of 8" in seen([truths[0][::-1], *answers[1:]])
 
 
 def test_chance_is_an_empty_mask_and_text_is_no_label():
