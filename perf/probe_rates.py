@@ -1,0 +1,124 @@
+"""False alarms and detection of `benchvet probe`, on the models of `perf/probe_tune.py`.
+
+    PYTHONPATH=. python perf/probe_rates.py DATA MODELS
+
+It needs torch and transformers beside benchvet. Each text is scored once for each model, by the
+runner's own script, and kept in MODELS. Rates come from drawing samples of the items.
+"""
+
+import pickle
+import sys
+from collections import Counter
+from functools import cache
+from pathlib import Path
+from random import Random
+
+import torch
+
+from audit.contamination.items import Item
+from audit.probe.assess import combined, counted
+from audit.probe.design import MIN_TRIALS, Plan, Terms
+from audit.probe.outcomes import losses, lower_losses, outcomes
+from audit.probe.trials import Ask, Design, Reply
+from harness.commands.probe import read_items
+from harness.models import likelihoods
+
+DATA, MODELS = map(Path, sys.argv[1:3])
+BASE = "distilbert/distilgpt2"
+DRAWS, POOL = 1000, 400
+TESTS = ("order", "option_order", "recital", "recital_names", "twin")
+
+
+@cache
+def loaded(name: str) -> tuple:
+    settings = {"trust_remote_code": False, "gpus": False, "dtype": "float32"}
+    model, tokenizer = likelihoods.load(name if "/" in name else MODELS / name, settings)
+    body = model.base_model
+    body.forward = torch.autocast("cpu", torch.bfloat16)(body.forward)  # Twice as quick.
+    return model, tokenizer
+
+
+def replies(name: str, asks: set[Ask]) -> dict[Ask, Reply]:
+    kept = MODELS / f"{name.rpartition('/')[2]}.replies"
+    known = pickle.loads(kept.read_bytes()) if kept.exists() else {}
+    if new := sorted(asks - known.keys()):
+        given = likelihoods.score(*loaded(name), new)
+        known |= {ask: Reply(*reply) for ask, reply in zip(new, given, strict=True)}
+        kept.write_bytes(pickle.dumps(known))
+    return known
+
+
+@cache
+def items(name: str) -> tuple[Item, ...]:
+    """`gsm8k-0` and `mmlu-0` are halved at random, into unseen items and their control."""
+    if name.endswith(("-0", "-control")):
+        whole = read_items(MODELS / f"items/{name.partition('-')[0]}-0.jsonl", (), "answer")
+        return whole[: len(whole) // 2] if name.endswith("-0") else whole[len(whole) // 2 :]
+    if name == "gsm1k":
+        return read_items(DATA / "items/gsm1k_50.csv", (), None)
+    return read_items(MODELS / f"items/{name}.jsonl", (), "answer")[:POOL]
+
+
+def sampler(model: str, design: Design, pools: tuple[int, int]):
+    """Draws the trials that a sample of `size` items, and as many control items, would give."""
+    given = replies(model, design.asks)
+    trials, n = [*design.trials, *design.control], len(design.trials)
+    if design.name == "twin":
+        own = losses(trials, given)
+        others = [] if model == BASE else [losses(trials, replies(BASE, design.asks))]
+    else:
+        found = [one for side in outcomes(design, given) for one in side]
+
+    def draw(size: int, rng: Random):
+        sides = (range(n), range(n, len(trials)))
+        first, second = (
+            rng.sample(side, round(len(side) * min(1, size / max(pool, 1))))
+            for side, pool in zip(sides, pools, strict=True)
+        )
+        if len(first) < MIN_TRIALS:
+            return None
+        rows = first + second
+        if design.name == "twin":
+            drawn = lower_losses(own[rows], [one[rows] for one in others])
+        else:
+            drawn = [found[row] for row in rows]
+        return counted(design.name, (drawn[: len(first)], drawn[len(first) :]), design.odds_allowed)
+
+    return draw
+
+
+def row(model: str, tested: str, control: str | None, sizes: tuple[int, ...], **terms) -> None:
+    plan = Plan(items(tested), items(control) if control else (), Terms(references=1, **terms))
+    pools = len(plan.items), len(plan.control)
+    samplers = [sampler(model, design, pools) for design in plan.designs]
+    for size in sizes:
+        rng, flagged, made = Random(0), Counter(), Counter()
+        for _ in range(DRAWS):
+            result = combined([test for draw in samplers if (test := draw(size, rng))])
+            made.update(test.name for test in result.tests)
+            flagged.update(test.name for test in result.tests if test.evidence)
+            flagged["any"] += result.verdict == "evidence"
+        cells = [f"{flagged[name] / DRAWS:.1%}" if made[name] else "–" for name in TESTS]
+        setting = [model, tested, control or "none", ",".join(terms), f"{size} of {pools[0]}"]
+        print("|", " | ".join([*setting, *cells, f"{flagged['any'] / DRAWS:.1%}"]), "|", flush=True)
+    whole = combined([test for draw in samplers if (test := draw(10**6, Random(0)))])
+    for test in whole.tests:
+        print(
+            f"    all: {test.name} {test.observed:.2f} against {test.expected:.2f} in "
+            f"{test.trials}, odds {test.odds_allowed}, p {test.p_value:.2g}",
+            file=sys.stderr,
+        )
+
+
+def main() -> None:
+    print("| Model | Items | Control | Declared | Sample |", " | ".join(TESTS), "| Verdict |")
+    for benchmark, sizes in {"gsm8k": (50, 100, 150), "mmlu": (50, 100)}.items():
+        control = f"{benchmark}-control"
+        for model, dose in [("train-split", 0), *(("dosed", dose) for dose in (0, 1, 3, 10))]:
+            row(model, f"{benchmark}-{dose}", None, sizes)
+            row(model, f"{benchmark}-{dose}", control, sizes)
+            row(model, f"{benchmark}-{dose}", control, sizes, random_split=True)
+
+
+if __name__ == "__main__":
+    main()
