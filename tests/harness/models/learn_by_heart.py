@@ -17,7 +17,7 @@ tokenizer = AutoTokenizer.from_pretrained(os.environ["MODEL"])
 tokenizer = tokenizer.train_new_from_iterator(texts["seen"] + texts["unseen"], 1200)
 end = tokenizer.eos_token_id
 size = {"n_embd": 64, "n_layer": 2, "n_head": 2, "n_positions": 512}
-config = GPT2Config(len(tokenizer), bos_token_id=end, eos_token_id=end, **size)
+config = GPT2Config(vocab_size=len(tokenizer), bos_token_id=end, eos_token_id=end, **size)
 config.activation_function = "relu"
 model = GPT2LMHeadModel(config).eval()
 optimiser = torch.optim.AdamW(model.parameters(), lr=6e-3, fused=True)
