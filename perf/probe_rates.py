@@ -1,6 +1,6 @@
 """False alarms and detection of `benchvet probe`, on the models of `perf/probe_tune.py`.
 
-    PYTHONPATH=. python perf/probe_rates.py DATA MODELS
+    PYTHONPATH=. python perf/probe_rates.py DATA MODELS [PART...]
 
 It needs torch and transformers beside benchvet. Each text is scored once for each model, by the
 runner's own script, and kept in MODELS. Rates come from drawing samples of the items.
@@ -25,7 +25,7 @@ from harness.models import likelihoods
 
 DATA, MODELS = map(Path, sys.argv[1:3])
 BASE = "distilbert/distilgpt2"
-DRAWS, POOL = 1000, 400
+DRAWS, POOL = 1000, 200
 TESTS = ("order", "option_order", "recital", "recital_names", "twin")
 
 
@@ -48,12 +48,22 @@ def replies(name: str, asks: set[Ask]) -> dict[Ask, Reply]:
     return known
 
 
+def wording(item: Item) -> str:
+    return "".join(filter(str.isalpha, item.text))
+
+
 @cache
 def items(name: str) -> tuple[Item, ...]:
     """`gsm8k-0` and `mmlu-0` are halved at random, into unseen items and their control."""
     if name.endswith(("-0", "-control")):
         whole = read_items(MODELS / f"items/{name.partition('-')[0]}-0.jsonl", (), "answer")
+        whole = whole if name.startswith("gsm8k") else whole[: 2 * POOL]
         return whole[: len(whole) // 2] if name.endswith("-0") else whole[len(whole) // 2 :]
+    if name == "gsm-hard":
+        # Test questions with their numbers made large. Those of the control are used.
+        wanted = {wording(item) for item in items("gsm8k-control")}
+        hard = read_items(DATA / "leaks/gsm_hard.jsonl.gz", ("input",), None)
+        return tuple(item for item in hard if wording(item) in wanted)[:POOL]
     if name == "gsm1k":
         return read_items(DATA / "items/gsm1k_50.csv", (), None)
     return read_items(MODELS / f"items/{name}.jsonl", (), "answer")[:POOL]
@@ -75,7 +85,7 @@ def sampler(model: str, design: Design, pools: tuple[int, int]):
             rng.sample(side, round(len(side) * min(1, size / max(pool, 1))))
             for side, pool in zip(sides, pools, strict=True)
         )
-        if len(first) < MIN_TRIALS:
+        if len(first) < MIN_TRIALS or 0 < len(second) < MIN_TRIALS:
             return None
         rows = first + second
         if design.name == "twin":
@@ -110,15 +120,34 @@ def row(model: str, tested: str, control: str | None, sizes: tuple[int, ...], **
         )
 
 
-def main() -> None:
-    print("| Model | Items | Control | Declared | Sample |", " | ".join(TESTS), "| Verdict |")
-    for benchmark, sizes in {"gsm8k": (50, 100, 150), "mmlu": (50, 100)}.items():
-        control = f"{benchmark}-control"
-        for model, dose in [("train-split", 0), *(("dosed", dose) for dose in (0, 1, 3, 10))]:
-            row(model, f"{benchmark}-{dose}", None, sizes)
-            row(model, f"{benchmark}-{dose}", control, sizes)
-            row(model, f"{benchmark}-{dose}", control, sizes, random_split=True)
+def doses(benchmark: str, sizes: tuple[int, ...]) -> None:
+    control = f"{benchmark}-control"
+    for model, dose in [*(("dosed", dose) for dose in (10, 3, 1, 0)), ("train-split", 0)]:
+        row(model, f"{benchmark}-{dose}", None, sizes)
+        row(model, f"{benchmark}-{dose}", control, sizes)
+        row(model, f"{benchmark}-{dose}", control, sizes, random_split=True)
 
+
+def awkward() -> None:
+    """Controls of another style or difficulty, one that was trained on, and text alone."""
+    for control in ("gsm8k-train-unseen", "gsm1k", "gsm-hard"):
+        row("train-split", "gsm8k-0", control, (150,))
+        row("dosed", "gsm8k-10", control, (150,))
+    row("train-split", "gsm8k-0", "gsm8k-train", (150,))
+    row("dosed", "gsm8k-10", "gsm8k-train", (150,))
+    for dose in (0, 3, 10):
+        row("dosed", f"gsm8k-{dose}", None, (50, 100, 150), likelihoods=False)
+        row("dosed", f"gsm8k-{dose}", "gsm8k-control", (50, 100, 150), likelihoods=False)
+
+
+PARTS = {
+    "gsm8k": lambda: doses("gsm8k", (50, 100, 150)),
+    "mmlu": lambda: doses("mmlu", (50, 100)),
+    "awkward": awkward,
+    "untuned": lambda: row("HuggingFaceTB/SmolLM2-135M-Instruct", "gsm8k-0", None, (150,)),
+}
 
 if __name__ == "__main__":
-    main()
+    print("| Model | Items | Control | Terms | Sample |", " | ".join(TESTS), "| Verdict |")
+    for part in sys.argv[3:] or PARTS:
+        PARTS[part]()
