@@ -28,15 +28,26 @@ def judge_excerpts(
     )
     tally = Tally()
     sources: list[str] = []
-    for source, own in groupby((excerpt for _, excerpt in excerpts), lambda one: one.source):
+    for source, held in groupby((excerpt for _, excerpt in excerpts), lambda one: one.source):
         # The file's size is not known, so it never counts as one that is made of items.
-        found = vouched_for(search.scan(_batches(own)), sys.maxsize, search.benchmark_of)
+        found = vouched_for(search.scan(_batches(held)), sys.maxsize, search.benchmark_of)
         tally.absorb(found, len(sources))
         sources.append(source)
-    matches = {
-        item: tuple(_placed(match, sources[match.piece]) for match in best)
-        for item, best in sorted(tally.best.items())
-    }
+    whole = {key[:2] for key, excerpt in excerpts if excerpt.offset == 0 and not excerpt.cut}
+    matches, documents = {}, {}
+    for item, best in sorted(tally.best.items()):
+        placed = [_placed(match, sources[match.piece]) for match in best]
+        own = {(excerpt.source, excerpt.record) for excerpt in retrieved[item].excerpts}
+        # An excerpt cut for another item may end within a sibling, whose match would explain this.
+        kept = [
+            match
+            for match in placed
+            for document in [(match.shard, match.record)]
+            if match.verdict != "partial" or document in whole or document in own
+        ]
+        if kept := kept or (placed if tally.documents[item] > len(placed) else []):
+            matches[item] = tuple(kept)
+            documents[item] = tally.documents[item] - len(placed) + len(kept)
 
     unsettled: dict[int, Verdict] = {}
     causes: Counter[str] = Counter()
@@ -63,7 +74,6 @@ def judge_excerpts(
         ),
         index=of,
     )
-    documents = {item: tally.documents[item] for item in matches}
     return CorpusMatches(coverage, 0, matches, documents, set(), unsettled)
 
 

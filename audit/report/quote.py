@@ -55,7 +55,8 @@ def _corrections(report: Report, standing: set[str]) -> Iterator[Quote]:
         )
     if "contaminated" in standing and scan and scan.effect:
         rest = scan.effect.without_found
-        yield _quote("without_found", "found", rest.value, rest.interval, n=scan.effect.found.n)
+        why = "found_or_unchecked" if scan.unchecked else "found"
+        yield _quote("without_found", why, rest.value, rest.interval, n=scan.effect.found.n)
     elif "contaminated" in standing and "score.interval" not in report.withheld:
         yield _quote("none", "by_task" if report.tasks else "contaminated")
     elif "model-saw-items" in standing:

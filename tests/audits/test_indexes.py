@@ -128,6 +128,8 @@ def test_the_report_names_the_index_of_an_open_model(quiz, cli, tmp_path):
     assert (
         "benchvet scan ITEMS --index 'https://api.infini-gram.io/#v4_olmo-mix-1124_llama'" in said
     )
+    page = next(tmp_path.glob("reports/*/report.html")).read_text()
+    assert "<code>benchvet scan ITEMS --index" in page
     assert "lacks what the second stage added" in said and "--send-private-items" in said
 
 
