@@ -57,6 +57,8 @@ def kinds(folder):
         "EEG, 4 channels": (eeg, 128),
         "EMG": ([text("emg.txt"), text("emg_1.txt")], 200),
         "Pulse and blood pressure": (pulse, 512),
+        "ECG, short windows": ([one[:, :50_000] for one in ecg], 64),
+        "Pulse, very short windows": ([one[:, :50_000] for one in pulse], 32),
         "Breathing": ([record("v102s.hea", 3), record("03700181.hea", 2)], 2048),
     }
 

@@ -54,7 +54,8 @@ class Leakage(Value):
     later_rows: int | None = None
     """Training rows that follow the earliest test row by more than the clock drift."""
     overlapping_windows: int | None = None
-    """Test windows that overlap a training window, by time or by samples, or lie within the gap."""
+    """Test windows that overlap a training window, by time or by samples, or lie within the gap.
+    Null too where the data has no windows."""
     windows: WindowLeaks | None = None
     unavailable: tuple[str, ...] = ()
     """Inputs that models are given, although they would not be known at decision time."""

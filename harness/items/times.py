@@ -3,12 +3,13 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import filterfalse, islice
 
 import numpy as np
 import pandas as pd
 
 from audit.arrays import Codes, Floats
-from audit.cells import canonical, each_distinct, is_gap, number
+from audit.cells import canonical, each_distinct, is_gap, numbers
 from audit.leakage.signals.times import Times
 from harness.config.signals import Window
 from harness.errors import InputError
@@ -80,12 +81,12 @@ def _seconds(tables: Sequence[Table], names: Sequence[str]) -> list[Floats]:
 
 def _column(table: Table, name: str) -> tuple[str, Floats]:
     cells = [cell.strip() for cell in table.text(name)]
-    first = next((cell for cell in cells if not is_gap(cell)), None)
-    if first is None:
+    first = list(islice(filterfalse(is_gap, cells), 20))
+    if not first:
         raise InputError(table.path, f"column {name!r} is empty. Fill it in.")
-    if not np.isnan(number(first)):
+    if np.isnan(numbers(first)).mean() < 0.5:
         return "numbers", table.numbers(name)
-    if _CLOCK.fullmatch(first):
+    if any(map(_CLOCK.fullmatch, first)):
         return "times such as 00:01:30", _elapsed(table, name, cells)
     return "dates", (table.dates(name) - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy()
 

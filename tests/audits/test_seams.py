@@ -88,12 +88,15 @@ def test_a_check_needs_no_answers_and_keeps_no_notes_between_runs(troubled, name
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_kind_knows_items_by_content_and_stages_no_name(kind, write, tmp_path):
     contents = ["the first of three items", "quite another one", "the first of three items"]
-    for row, content in enumerate(contents):
-        write(f"items/zqname{row}.bin", content)
-    names = [f"zqname{row}.bin" for row in range(3)]
+    suffix = {"Image": "png", "Signal": "edf"}.get(kind.__name__, "bin")
+    names = [f"zqname{row}.{suffix}" for row in range(3)]
+    for name, content in zip(names, contents, strict=True):
+        write(f"items/{name}", content)
     write("test.csv", pd.DataFrame({"file": names, "text": contents, "label": list("aba")}))
     keys = {"metric": "accuracy", "test": "test.csv", "label": "label", "text": "text"}
     keys["files"] = {"column": "file", "folder": "items"}
+    if kind.__name__ == "Samples":
+        keys["window"] = {"samples": keys.pop("text")}
     benchmark = Project.open(write("benchmarks.yaml", {"benchmarks": {"b": keys}})).benchmark("b")
     test = load_splits(benchmark).test
     [column] = [name for name in test.kinds if type(test.kinds[name]) is kind]

@@ -57,7 +57,7 @@ def stamped(seconds, unit):
 def test_times_in_any_form(cli, cut, split, unit):
     _, rows, test, truth = cut
     files = split(rows.assign(t0=stamped(rows.t0, unit), t1=stamped(rows.t1, unit)), test)
-    for end in (["--end", "t1"], ["--window", 0.2 if unit == "number" else 2]):
+    for end in (["--end", "t1"], ["--ignore", "t1", "--window", 0.2 if unit == "number" else 2]):
         found = cli("leakage", *files, "--start", "t0", *end, "--group", "subject", "--json").json
         assert (found["overlapping_windows"], found["duplicates"] or 0) == (truth.sum(), 0)
 
@@ -115,6 +115,14 @@ def test_flat_windows_are_neither_a_leak_nor_a_pass(cli, tmp_path):
     np.save(tmp_path / "flat.npy", np.zeros((30, 100)))
     found = cli("leakage", "flat.npy", "flat.npy", "--json").json
     assert (found["overlapping_windows"], found["leaked_rows"]) == (None, 0)
+
+
+def test_an_archive_of_arrays_is_a_benchmarks_data(audit, cut, tmp_path):
+    windows, rows, test, truth = cut
+    for name, part in {"train": ~test, "test": test}.items():
+        np.savez(tmp_path / name, X=windows[part, 0].astype("f4"), label=rows.label[part])
+    report = audit("m", rows.label[test].tolist(), train="train.npz", test="test.npz")
+    assert (report["score"]["value"], report["leakage"]["overlapping_windows"]) == (1, truth.sum())
 
 
 def write_record(folder, name, samples, form):

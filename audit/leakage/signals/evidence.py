@@ -15,6 +15,7 @@ from audit.leakage.signals.compiled import compiled
 _FEWEST_LEVELS = 6
 # One jump is one coincidence, however far it goes.
 _MOST_BITS_A_SAMPLE = 3.0
+_HIT = 0.6
 _BLOCK = 12
 _ORDER = 8
 
@@ -30,11 +31,13 @@ def bits(window: Floats, start: int, end: int, step: float, enough: float) -> fl
     # A slow signal surprises only from further back. A sum of sines does from nowhere.
     while most < enough and len(x) >= _BLOCK * stride:
         order = max(2, min(_ORDER, len(x) // (5 * stride)))
+        # A guess hits only within half a step. From further back, beats guess each other too.
+        reach = _HIT * step if stride == 1 else step
         errors, total = _unpredicted(x, stride, order), 0.0
         for at in range(2 * stride, len(x)):
             change = x[at] - x[at - stride]
             bend = change - (x[at - stride] - x[at - 2 * stride])
-            surprise = min(abs(change), abs(bend), abs(errors[at])) / step
+            surprise = min(abs(change), abs(bend), abs(errors[at])) / reach
             if surprise > 1 and math.isfinite(bend) and not repeated[at]:
                 total += min(math.log2(surprise), _MOST_BITS_A_SAMPLE)
         most, stride = max(most, total / stride), 2 * stride

@@ -25,6 +25,8 @@ _SHORT = 64
 _LOOSE = 4
 _LONGEST_NEEDED = 512
 _CHANNELS_SEARCHED = 3
+_ANCHORS_A_SHIFT = 3
+_ANCHORS_A_PAIR = 48
 _PAIRS_TRIED = 4
 _WEIGHED = 1024
 
@@ -76,8 +78,7 @@ def _pairs(
             np.minimum(test.lengths[rows] - at, train.lengths[others] - other_at),
         ]
     )
-    # The anchors of two long records agree by the thousand, at one shift.
-    once = _few_of_each(3, rows, others, other_at - at)
+    once = _likeliest(rows, others, other_at - at)
     reach = np.tile([0, scale.span], (len(once), 1))
     steps = np.column_stack([test.steps[channel, rows], train.steps[channel, others]])
     extend(x, y, np.column_stack([ours, theirs, room])[once], steps[once], reach)
@@ -90,6 +91,15 @@ def _pairs(
     # A long record may hold as many stretches as a row of short windows would.
     most = _PAIRS_TRIED * (1 + test.lengths[found[:, 0]] // (8 * _LONGEST_NEEDED))
     yield from found[_few_of_each(most, found[:, 0])].tolist()
+
+
+def _likeliest(rows: Codes, others: Codes, shifts: Codes) -> Codes:
+    """A few anchors for each of a pair's commonest shifts. Two long records have thousands."""
+    keys = np.column_stack([rows, others, shifts])
+    _, same, votes = np.unique(keys, axis=0, return_inverse=True, return_counts=True)
+    kept = _few_of_each(_ANCHORS_A_SHIFT, same)
+    kept = kept[np.argsort(-votes[same[kept]], kind="stable")]
+    return kept[_few_of_each(_ANCHORS_A_PAIR, rows[kept], others[kept])]
 
 
 def _few_of_each(most: int | Codes, *keys: Codes) -> Codes:
@@ -129,13 +139,18 @@ def _shared(
 
 
 def _needed(count: int) -> float:
-    return ENOUGH_BITS * min(max(_SHORT / count, 1), 3)
+    return ENOUGH_BITS * max(_SHORT / count, 1)
 
 
 def _telling(test: Windows, row: int) -> bool:
+    """Whether an overlap of half the window would count, at either end."""
     steps = [(at, step) for at, step in enumerate(test.steps[:, row].tolist()) if step > 0]
     length = int(test.lengths[row])
-    return length >= SHORTEST and _enough(test, row, 0, length, steps, _needed(length))
+    half = length // 2
+    return half >= SHORTEST and any(
+        _enough(test, row, start, start + half, steps, _needed(half))
+        for start in (0, length - half)
+    )
 
 
 def _enough(

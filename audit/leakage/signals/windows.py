@@ -113,7 +113,7 @@ class Stretches:
     links: dict[int, Link]
     """By position in the test set: a training window, and the share of the test window in it."""
     unjudged: Mask
-    """Other test windows, so short, flat, periodic or coarse that even a copy would not count."""
+    """Other test windows, too short, flat, periodic or coarse for an overlap of half to count."""
     shortest: int
     """The samples that a stretch needs, to be sure of being looked at."""
 
