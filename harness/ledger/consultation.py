@@ -10,6 +10,7 @@ from audit.report.run import Printed
 from audit.reuse.result import ChainHead
 from audit.runs.assess import note_refusal
 from harness.case import Case
+from harness.config.benchmark import Benchmark
 from harness.config.plan import Plan
 from harness.config.project import Project
 from harness.hashing import digest
@@ -21,6 +22,7 @@ from harness.ledger.counts import Tally, declared, numbered, repeats, tally
 from harness.ledger.entrants import Filed, read_entrants
 from harness.ledger.entry import Entry, timestamp
 from harness.ledger.feedback import answer, same_answers
+from harness.ledger.folds import mark
 from harness.ledger.items import Keys, split_keys
 from harness.ledger.lineage import Lineage, trace, trace_split, trace_splits
 from harness.ledger.plans import binding
@@ -96,6 +98,7 @@ class Look:
             addresses = {
                 name: stored.store(ledger, lineages[name], packed[name]) for name in packed
             }
+            addresses[_mark(case.benchmark, case.data, lineages["test"])] = ("", "")
             stored.file_entrant(ledger, case.team, case.submission, now, addresses)
             counts = {name: tally(ledger, lineage) for name, lineage in lineages.items()}
             if case.submission.rerunnable and any(draft.looks for draft in drafts.values()):
@@ -207,13 +210,18 @@ def entrants(project: Project, name: str, splits: Splits) -> list[Filed]:
         lineages = trace_splits(ledger, project, name, splits)
         if "reserve" in lineages and not opening(ledger, lineages["reserve"]):
             del lineages["reserve"]
-        return read_entrants(ledger, lineages, ScoreCache(project))
+        folds = _mark(project.benchmark(name), splits, lineages["test"])
+        return read_entrants(ledger, lineages, ScoreCache(project), folds)
 
 
 def registered_plan(project: Project, name: str, splits: Splits, team: str) -> Plan | None:
     with open_ledger(project) as ledger:
         bound = binding(ledger, trace_split(ledger, project, name, splits, "test"), team)
     return bound.plan if bound else None
+
+
+def _mark(benchmark: Benchmark, data: Splits, test: Lineage) -> str:
+    return mark(benchmark, data, test.keys[test.today.name])
 
 
 def _whose(case: Case) -> tuple[str, str, str]:

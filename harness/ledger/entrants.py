@@ -13,6 +13,7 @@ from audit.stored import Cache, Stored, likenesses
 from harness.config.corpus import Corpus
 from harness.config.submission import Submission
 from harness.ledger.answers import Address, finder
+from harness.ledger.folds import bears
 from harness.ledger.lineage import Lineage
 from harness.ledger.store import Ledger
 
@@ -52,14 +53,19 @@ class Filed:
         return Submission.model_validate_json(json.dumps(keys)).trained_on
 
 
-def read_entrants(ledger: Ledger, lineages: Mapping[str, Lineage], cache: Cache) -> list[Filed]:
-    """Every submission to the test set, oldest first, with its answers to these data sets."""
+def read_entrants(
+    ledger: Ledger, lineages: Mapping[str, Lineage], cache: Cache, folds: str | None = None
+) -> list[Filed]:
+    """Every submission to the test set, oldest first, with its answers to these data sets.
+
+    Given the mark of some `folds`, only those that were made with them.
+    """
     with ledger.reading():
-        filed = _filed(ledger, lineages)
+        filed = _filed(ledger, lineages, folds)
     return _without_repeats(filed, cache)
 
 
-def _filed(ledger: Ledger, lineages: Mapping[str, Lineage]) -> list[Filed]:
+def _filed(ledger: Ledger, lineages: Mapping[str, Lineage], folds: str | None) -> list[Filed]:
     rows = ledger.query(
         "SELECT team, candidate, time, submission, answered FROM entrants"
         f" WHERE {lineages['test'].entrants_clause} ORDER BY rowid"
@@ -67,6 +73,8 @@ def _filed(ledger: Ledger, lineages: Mapping[str, Lineage]) -> list[Filed]:
     finders, filed = {name: finder(ledger, lineage) for name, lineage in lineages.items()}, []
     for team, candidate, time, submission, answered in rows:
         addresses, stored = _ADDRESSES.decode(answered), {}
+        if folds and not bears(addresses, folds):
+            continue
         for name, find in finders.items():
             # Further data is found by its items if it has been renamed.
             tried = [addresses[name]] if name in addresses else addresses.values()

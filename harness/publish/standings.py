@@ -183,9 +183,10 @@ def _as_shown(board: Board, reports: Sequence[Report]) -> Board:
 
 
 def _comparable(reports: Sequence[Report], benchmark: Benchmark) -> list[Report]:
-    """Those in today's metric, less any that was audited again once the labels had changed."""
+    """Those in today's metric and the latest folds, less any audited again on changed labels."""
     today = benchmark.metric, sampled_title(benchmark.rule())
     reports = [r for r in reports if (r.benchmark.metric, r.benchmark.metric_name) == today]
+    reports = [report for report in reports if _folds(report) == _folds(reports[-1])]
     latest = {_who(report): _labels(report) for report in reports}
     first = {_sent(report): report.first_audited or report.created for report in reversed(reports)}
     return [
@@ -201,6 +202,12 @@ def _sent(report: Report) -> tuple[object, ...]:
     own = [part for part in parts if part[0] not in ("labels", "inputs")]
     varied = report.run and report.run.matches_earlier is False
     return *_who(report), *own, varied and report.created
+
+
+def _folds(report: Report) -> tuple[object, object]:
+    config = report.manifest.config if report.manifest else {}
+    given = report.cross_validation and report.cross_validation.kind == "column"
+    return config.get("folds"), config.get("rows_of_folds") if given else None
 
 
 def _labels(report: Report) -> str | None:

@@ -405,3 +405,19 @@ def test_a_language_model_draws_its_examples_from_the_folds_training_rows(study,
             for name in ("train", "test")
         )
     assert len(train) == len(test) == 72 and not train & test
+
+
+@pytest.mark.parametrize("feedback", ["full", "score"])
+def test_a_score_from_folds_that_leaked_loses_its_rank_when_they_are_mended(study, feedback):
+    def ranked(out):
+        entries = study.cli("board", "study", "--out", out, "--json").json["entries"]
+        return [entry["name"] for entry in entries if entry["score"] is not None]
+
+    study.configure({"column": "fold"}, feedback=feedback)
+    study.audit(study.answers("leaky", prediction=study.table.status))
+    mended = study.table.assign(fold=study.table.index % 3)
+    study.configure({"column": "fold"}, mended, feedback=feedback)
+    report = study.audit(study.answers("honest", prediction=[1] * 144))
+    assert ranked("mended") == ["honest"] and report["reuse"]["board_consultations"] == 2
+    study.configure({"column": "fold"}, study.table[::-1])
+    assert ranked("reordered") == ["leaky"]
