@@ -19,8 +19,7 @@ def moved(what: str, before: float, after: float) -> str:
 
 
 def score_fall(row: Evidence) -> str:
-    assert row.test_score is not None and row.score is not None
-    return moved("the score", row.test_score, row.score)
+    return moved("the score", row.test_score or 0.0, row.score or 0.0)
 
 
 def within_margin(row: Evidence) -> bool:
@@ -28,7 +27,8 @@ def within_margin(row: Evidence) -> bool:
 
 
 def clearly_fell(row: Evidence) -> bool:
-    return row.fell == "clearly" and not within_margin(row)
+    measured = row.test_score is not None and row.score is not None
+    return measured and row.fell == "clearly" and not within_margin(row)
 
 
 def worst(rows: Sequence[Evidence]) -> Evidence | None:

@@ -186,5 +186,7 @@ def test_cifar_numbers_fall_while_comparisons_replicate(cli, write, data, tmp_pa
     verdict = report["claims"]["replication"]
     assert verdict["status"] == "supported"
     assert verdict["evidence"][0]["score"] == pytest.approx(0.931)
-    assert "0.040 worse" in verdict["reason"]
+    [row] = verdict["evidence"]
+    assert row["test_score"] - row["score"] == pytest.approx(0.040, abs=5e-4)
+    assert f"the score falls from {row['test_score']:.3f}" in verdict["reason"]
     assert str(significant) in (tmp_path / "out/report.html").read_text()

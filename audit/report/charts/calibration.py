@@ -8,13 +8,15 @@ from audit.score.result import Calibration
 
 def calibration_chart(curve: Calibration, name: str, reference: Calibration | None = None) -> str:
     """`reference` is the test set's curve, drawn behind that of further data."""
+    if not curve.bins:
+        return ""
     points = [*curve.bins, *(reference.bins if reference else ())]
     # A rare condition's risks would otherwise crowd into one corner.
     reach = min(1.1 * max(max(point.predicted, point.interval[1]) for point in points), 1)
 
     def draw(axes: Axes) -> None:
         axes.plot((0, reach), (0, reach), color=INK, lw=1, dashes=(4, 3), label="Perfect")
-        if reference:
+        if reference and reference.bins:
             behind = [(point.predicted, point.observed) for point in reference.bins]
             axes.plot(*zip(*behind, strict=True), "o-", color=MUTED, mfc="white", label="Test set")
         risks, rates = zip(*((p.predicted, p.observed) for p in curve.bins), strict=True)
