@@ -52,7 +52,8 @@ def read_dicom(path: Path, content: bytes) -> Image:
         if not syntax.is_transfer_syntax or not syntax.is_compressed:
             raise
         problem = f"could not be decoded as {syntax.name}. If it is whole, try"
-        raise InputError(path, f"{problem} `pip install python-gdcm`.") from None
+        decoders = "`pip install python-gdcm`, or else `pip install 'pylibjpeg[all]'`."
+        raise InputError(path, f"{problem} {decoders}") from None
     colour = data.SamplesPerPixel == 3
     if data.PhotometricInterpretation == "PALETTE COLOR":
         check_extent(path, data.Rows * data.Columns, frames, 6)

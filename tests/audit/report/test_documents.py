@@ -20,6 +20,7 @@ from pydantic import BaseModel
 from audit.claims.result import Claims, Stated, Verdict
 from audit.contamination.result import ItemVerdict
 from audit.findings import Notes
+from audit.leakage.images.result import ImagePair
 from audit.report import documents
 from audit.report.escaping import for_markdown
 from audit.report.junit import junit
@@ -65,6 +66,8 @@ def specimen(kind, text, rng, gaps=0.0, name=""):
         )
     if kind is str and name == "scores":
         return "0.5"
+    if name.endswith("_picture"):
+        return "AAAA"
     if kind is date or name.endswith("date") or name == "created":
         return f"2025-0{rng.randint(1, 9)}-01"
     return {bool: rng.random() < 0.5, int: rng.randint(1, 9), float: rng.random()}.get(kind, text)
@@ -123,15 +126,21 @@ def hostile_page(hostile):
 
 def test_text_in_every_field_stays_text_on_the_page(hostile, hostile_page):
     page = Elements(hostile_page)
-    assert not {"img", "u"} & set(page.tags)
+    assert "u" not in page.tags
     assert page.tags.count("script") == page.tags.count("title") == 1
     assert hostile.tasks or page.tags.count("svg") > 12
-    for _, attributes in page.found:
-        assert not any(name.startswith("on") or name == "src" for name in attributes)
+    for tag, attributes in page.found:
+        assert not any(name.startswith("on") for name in attributes)
+        assert attributes.get("src") == ("data:image/jpeg;base64,AAAA" if tag == "img" else None)
         assert (attributes.get("href") or "#").startswith("#")
     shown = hostile_page.partition('<script type="application/json"')[0]
     assert not re.search("[\x00\x1b\u202e]", shown)
     assert "&lt;img src=x onerror=alert(1)&gt;" in shown
+
+
+def test_a_picture_holds_nothing_but_base_64():
+    with pytest.raises(ValueError, match="test_picture"):
+        ImagePair(train="a", test="b", kind="duplicate", similarity=1, test_picture=HOSTILE)
 
 
 def test_charts_are_well_formed_and_described(hostile_page):
