@@ -1,11 +1,13 @@
 """What a cell means, however it is spelt: the one reading of numbers and of missing values."""
 
+import json
 import math
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
+from datetime import datetime, time
 from decimal import Decimal
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -136,3 +138,23 @@ def listed(names: list[str], limit: int = 12) -> str:
     """Names for a message, kept to a readable length."""
     shown = ", ".join(repr(name[:80]) for name in names[:limit])
     return shown + (f" and {len(names) - limit:,} more" if len(names) > limit else "") or "none"
+
+
+def cell_text(cell: Any, *, sort_keys: bool = False) -> str:
+    """What a CSV file would hold. An absent value is ''."""
+    if isinstance(cell, dict | list):
+        cell = json.dumps(cell, sort_keys=sort_keys, ensure_ascii=False, default=str)
+    if isinstance(cell, str):
+        # JSON can spell half of a surrogate pair, which no output could encode.
+        return cell if cell.isascii() else cell.encode(errors="backslashreplace").decode()
+    if cell is None or isinstance(cell, int | float):
+        return "" if cell is None or cell != cell else str(cell)
+    # JSON's values are done with, and importing pandas takes longer than a small scan.
+    import pandas as pd
+
+    if pd.isna(cell):
+        return ""
+    if isinstance(cell, datetime):
+        whole_day = cell.time() == time() and cell.tzinfo is None
+        return cell.date().isoformat() if whole_day else str(cell)
+    return cell.decode(errors="backslashreplace") if isinstance(cell, bytes) else str(cell)

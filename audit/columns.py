@@ -1,16 +1,14 @@
 """A column of inputs, with equal values made equal however they were saved."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, time
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from audit.arrays import Codes, Floats
 from audit.cells import canonical, is_gap, numbers
+from audit.cells import cell_text as cell_text
 
 _STRAY = 0.05
 _FEW_LEVELS = 10
@@ -49,18 +47,3 @@ def _measurements(spellings: Sequence[str], counts: Codes) -> Floats | None:
     stray = ~parsed & np.array([not is_gap(text) for text in spellings])
     allowed = _STRAY * counts[parsed].sum() if parsed.sum() > _FEW_LEVELS else 0
     return values if counts[stray].sum() <= allowed else None
-
-
-def cell_text(cell: Any, *, sort_keys: bool = False) -> str:
-    """What a CSV file would hold. An absent value is ''."""
-    if isinstance(cell, dict | list):
-        cell = json.dumps(cell, sort_keys=sort_keys, ensure_ascii=False, default=str)
-    if isinstance(cell, str):
-        # JSON can spell half of a surrogate pair, which no output could encode.
-        return cell if cell.isascii() else cell.encode(errors="backslashreplace").decode()
-    if pd.isna(cell):
-        return ""
-    if isinstance(cell, datetime):
-        whole_day = cell.time() == time() and cell.tzinfo is None
-        return cell.date().isoformat() if whole_day else str(cell)
-    return cell.decode(errors="backslashreplace") if isinstance(cell, bytes) else str(cell)

@@ -119,12 +119,17 @@ def alphabet() -> Alphabet:
 
 def widths(tokens: Hashes) -> Weights:
     """How much of a word each token is: less than one in scripts without spaces."""
-    spelled = [pack(chr(point)) for point in _SPELLED]
-    alone = alphabet().folded[alphabet().kinds == ALONE]
     found, wide = np.ones(len(tokens)), np.flatnonzero(tokens & np.uint64(0x80))
-    kinds = [np.isin(tokens[wide], np.array(spelled, np.uint64)), np.isin(tokens[wide], alone)]
-    found[wide] = np.select(kinds, [0.3, 0.6], 1.0)
+    for known, width in zip(_unspaced(), (0.6, 0.3), strict=True) if len(wide) else ():
+        found[wide[known[np.searchsorted(known[:-1], tokens[wide])] == tokens[wide]]] = width
     return found
+
+
+@cache
+def _unspaced() -> tuple[Hashes, Hashes]:
+    """The tokens of characters that stand alone, and of those that take several to spell a word."""
+    spelled = np.array([pack(chr(point)) for point in _SPELLED], np.uint64)
+    return np.sort(alphabet().folded[alphabet().kinds == ALONE]), np.sort(spelled)
 
 
 def _korean() -> tuple[Hashes, Hashes]:

@@ -35,6 +35,8 @@ class Beside(NamedTuple):
 
 def answers_beside(cases: Sequence[Beside]) -> list[bool | None]:
     """Null where an item has no answer. One call to the tokeniser serves them all."""
+    if all(case.item.answer is None for case in cases):
+        return [None] * len(cases)
     texts = [[] if case.item.answer is None else _texts(*case) for case in cases]
     words = iter(tokens_of([text for group in texts for text in group]))
     return [

@@ -1,10 +1,13 @@
 """How much finding each token would show. Templates, stock words and repetition show little."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from audit.contamination.alphabet import pack, widths
 from audit.contamination.compiled import Flags, Hashes, Positions, Weights
-from audit.contamination.windows import BYTE, covered, owners, repeats, window_hashes, window_starts
+from audit.contamination.counting import Occurrences, firsts
+from audit.contamination.windows import BYTE, covered, owners, window_hashes, window_starts
 
 MANY_ITEMS = 10
 """A phrase in this many different items is a template. Small benchmarks need fewer."""
@@ -20,20 +23,19 @@ _STOCK = np.sort(np.array([pack(word) for word in _STOCK_WORDS], np.uint64))
 _COUNTING = np.array([pack(str(number)) for number in range(1000)], np.uint64)
 
 
-def discount(tokens: Hashes, bounds: Positions) -> tuple[Flags, Weights]:
-    """Which tokens are an item's own, not a template's, and their weight in content words.
+Text = tuple[Hashes, Positions]
+"""The tokens of some items, and the bounds between the items."""
 
-    `ducks` weighs 1, and `the` or `7` less. One benchmark is judged by that benchmark alone, so
-    that wide leaks are not excused.
-    """
-    width = widths(tokens)
+
+def weights(tokens: Hashes, bounds: Positions) -> Weights:
+    """In content words: `ducks` weighs 1, and `the` or `7` less."""
     stock = _STOCK[np.searchsorted(_STOCK[:-1], tokens)] == tokens
-    weight = np.select([stock, tokens < 1 << 16], [0.25, 0.5], width)
+    weight = np.select([stock, tokens < 1 << 16], [0.25, 0.5], widths(tokens))
     starts = window_starts(bounds, 3)
-    again = starts[repeats(window_hashes(tokens, starts, starts + 3), owners(bounds)[starts])]
+    again = starts[~firsts(window_hashes(tokens, starts, starts + 3), owners(bounds)[starts])]
     weight[again + 2] = 0
     weight[_counted(tokens)] = 0
-    return ~_template(tokens, bounds, width), weight
+    return weight
 
 
 def _counted(tokens: Hashes) -> Positions:
@@ -46,25 +48,41 @@ def _counted(tokens: Hashes) -> Positions:
     return np.flatnonzero(follows[1:] & follows[:-1]) + 2
 
 
-def _template(tokens: Hashes, bounds: Positions, width: Weights) -> Flags:
-    # Copies of one item count once: a duplicate is a twin, not a template.
-    distinct, same_as = np.unique(
-        window_hashes(tokens, bounds[:-1], bounds[1:]), return_inverse=True
-    )
-    many = int(np.clip(len(distinct) // 4, 2 if len(distinct) == 2 else 3, MANY_ITEMS))
-    item = owners(bounds)
-    words = np.append(0, np.cumsum(np.rint(10 * width)))
-    shared = np.zeros(len(tokens), bool)
-    # A template with a slot every few words has no long phrase, but its short ones are everywhere.
-    for phrase, needed in ((4, many), (2, max(many, len(distinct) // 2))):
-        ends = np.searchsorted(words, words[:-1] + 10 * phrase)
-        starts = np.flatnonzero(ends <= bounds[item + 1])
-        ends = ends[starts]
-        hashes = window_hashes(tokens, starts, ends)
-        _, kind, occurrences = np.unique(hashes, return_inverse=True, return_counts=True)
-        often = np.flatnonzero(occurrences[kind] >= needed)
-        again = often[repeats(hashes[often], same_as[item[starts[often]]])]
-        holders = occurrences - np.bincount(kind[again], minlength=len(occurrences))
-        common = holders[kind] >= needed
-        shared[covered(starts[common], ends[common], len(tokens))] = True
-    return shared
+class Templates:
+    """A benchmark is judged by that benchmark alone, so that wide leaks are not excused."""
+
+    def __init__(self, parts: Sequence[Text]) -> None:
+        # Copies of one item count once: a duplicate is a twin, not a template.
+        wholes = np.concatenate([window_hashes(tokens, at[:-1], at[1:]) for tokens, at in parts])
+        original = firsts(wholes, np.zeros(len(wholes), np.int64))
+        distinct = int(original.sum())
+        many = int(np.clip(distinct // 4, 2 if distinct == 2 else 3, MANY_ITEMS))
+        originals = np.split(original, np.cumsum([len(bounds) - 1 for _, bounds in parts]))
+        self._kinds = []
+        # A template with a slot every few words has no long phrase, but its short ones abound.
+        for words, needed in ((4, many), (2, max(many, distinct // 2))):
+            held = []
+            for (tokens, bounds), counts in zip(parts, originals, strict=False):
+                starts, _, hashes = _phrases(tokens, bounds, words)
+                item = owners(bounds)[starts]
+                held.append(hashes[firsts(hashes, item) & counts[item]])
+            self._kinds.append((words, needed, Occurrences(np.concatenate(held))))
+
+    def own(self, tokens: Hashes, bounds: Positions) -> Flags:
+        """Which tokens are an item's own, and no template's."""
+        own = np.ones(len(tokens), bool)
+        for words, needed, holders in self._kinds:
+            starts, ends, hashes = _phrases(tokens, bounds, words)
+            common = holders.of(hashes) >= needed
+            own[covered(starts[common], ends[common], len(tokens))] = False
+        return own
+
+
+def _phrases(tokens: Hashes, bounds: Positions, words: int) -> tuple[Positions, Positions, Hashes]:
+    """The start, end and hash of each run of that many words within an item."""
+    tenths = np.append(0, np.cumsum(np.rint(10 * widths(tokens))))
+    ends = np.arange(len(tokens)) + words
+    narrow = np.flatnonzero(tenths[np.minimum(ends, len(tokens))] - tenths[:-1] < 10 * words)
+    ends[narrow] = np.searchsorted(tenths, tenths[narrow] + 10 * words)
+    starts = np.flatnonzero(ends <= np.repeat(bounds[1:], np.diff(bounds)))
+    return starts, ends[starts], window_hashes(tokens, starts, ends[starts])

@@ -21,12 +21,13 @@ class Item:
     @property
     def right_choice(self) -> int | None:
         """The place of the choice that the answer names, by its letter, its index or its text."""
-        answer = (self.answer or "").strip()
+        if not (answer := (self.answer or "").strip()):
+            return None
         for place, letter in enumerate(ascii_lowercase[: len(self.choices)]):
             if answer.casefold().strip("()") in (letter, str(place)):
                 return place
         choices = [choice.strip() for choice in self.choices]
-        return choices.index(answer) if answer and answer in choices else None
+        return choices.index(answer) if answer in choices else None
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ some, still matches.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from audit.contamination.alphabet import Alphabet, alphabet
 from audit.contamination.batch import Batch
@@ -32,7 +33,7 @@ def operators_before(batch: Batch, tokens: Tokens) -> Positions:
 
 @compiled
 def unpair_contradicted(
-    operators: Positions, text: Bytes, read: Tokens, alphabet: Alphabet, pairs: Positions
+    operators: NDArray[np.int32], text: Bytes, read: Tokens, alphabet: Alphabet, pairs: Positions
 ) -> None:
     """A token after another operator than the item's is not the item's token."""
     for i in range(len(operators) - 1, 0, -1):

@@ -14,7 +14,7 @@ from audit.contamination.batch import Batch
 from audit.contamination.compiled import Hashes, Positions, Weights
 from audit.contamination.items import ItemSet
 from audit.contamination.kernel.tokeniser import tokenise
-from audit.contamination.passages import DISTINCT, Passages
+from audit.contamination.passages import DISTINCT, WORD, Passages
 from audit.contamination.screen import STRETCH, Stretches
 from audit.contamination.verdicts import PARAPHRASE
 from audit.contamination.windows import gathered, owners
@@ -53,7 +53,7 @@ class Paraphrases:
         self._numbers = [set(_NUMBER.findall(text)) for text in texts]
         self._sizes = np.percentile([len(text.encode()) for text in texts] or [0], [15, 50, 85])
         owner = owners(passages.bounds)
-        own = np.isin(owner, self._whole) & passages.own & (passages.weight > 0.25)
+        own = np.isin(owner, self._whole) & passages.own & (passages.weight > WORD / 4)
         self._words, word = np.unique(passages.tokens[own], return_inverse=True)
         row = np.searchsorted(self._whole, owner[own])
         holds = _incidence(row, word, (len(texts), len(self._words)))

@@ -4,14 +4,16 @@ A question that says too little by itself stands together with one of its choice
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from audit.contamination.batch import Batch
-from audit.contamination.compiled import Flags, Hashes, Positions, Weights, compiled
-from audit.contamination.discount import discount
-from audit.contamination.items import ItemSet
+from audit.contamination.compiled import Bytes, Flags, Hashes, Positions, Weights, compiled
+from audit.contamination.discount import Templates, Text, weights
+from audit.contamination.items import Item, ItemSet
 from audit.contamination.kernel.tokeniser import tokenise
 from audit.contamination.operators import operators_before
 from audit.contamination.quotations import quoted
@@ -30,16 +32,20 @@ ENOUGH = 5.5
 """Content words that make a `LONG` passage distinct, or a verbatim match of a short one telling."""
 LEAST, LEAST_OWN = 1.25, 0.5
 """Content words, in all and of its own, without which a question is not looked for by itself."""
+WORD = 20
+AT_ONCE = 1 << 18
+"""The tokens that are indexed in one step."""
 
 
 class Passages(NamedTuple):
     tokens: Hashes
     own: Flags
-    weight: Weights
+    weight: Bytes
+    """In parts of a content word, which has `WORD`."""
     seam: Flags
     """The token opens a field or a choice, so a label such as `B.` may come before it."""
     quoted: Flags
-    operators: Positions
+    operators: NDArray[np.int32]
     compounds: Hashes
     bounds: Positions
     """Passage `i` is `tokens[bounds[i]:bounds[i + 1]]`. The rest are by passage."""
@@ -53,6 +59,14 @@ class Passages(NamedTuple):
     share: Weights
     """How much of its item it is: under 1 for a field."""
 
+    def part(self, start: int, end: int) -> "Passages":
+        """Those passages, as views."""
+        at, bounds = self._fields.index("bounds"), self.bounds[start : end + 1]
+        by_token = [array[bounds[0] : bounds[-1]] for array in self[:at]]
+        by_passage = [array[start:end] for array in self[at + 1 :]]
+        arrays: list[Any] = [*by_token, bounds - bounds[0], *by_passage]
+        return Passages(*arrays)
+
 
 @compiled
 def evidence(own: float, shared: float) -> float:
@@ -61,24 +75,47 @@ def evidence(own: float, shared: float) -> float:
 
 
 def lay_out(benchmarks: Sequence[ItemSet]) -> Passages:
-    parts = []
+    """Items are taken a few thousand at a time, so that the result is most of the memory used."""
+    stores = [bytearray() for _ in Passages._fields]
+    arrays: list[Any] = []
     tokens = items = 0
     for number, benchmark in enumerate(benchmarks):
-        part = _lay_out(benchmark, number)
-        parts.append(part._replace(bounds=part.bounds[1:] + tokens, item=part.item + items))
-        tokens += len(part.tokens)
-        items += len(benchmark.items)
-    joined = Passages(*map(np.concatenate, zip(*parts, strict=True)))
-    return joined._replace(bounds=np.append(0, joined.bounds))
+        sizes = np.cumsum([0, *(len(item.text) for item in benchmark.items)])
+        groups = [benchmark.items[start:end] for start, end in pairwise(cuts(sizes, 3 * AT_ONCE))]
+        templates = Templates([_text(group) for group in groups])
+        for group in groups:
+            part = _lay_out(group, templates, number)
+            bounds = part.bounds[bool(arrays) :] + tokens
+            arrays = list(part._replace(bounds=bounds, item=part.item + items))
+            for store, array in zip(stores, arrays, strict=True):
+                store += array.tobytes()
+            tokens, items = tokens + len(part.tokens), items + len(group)
+    return Passages(*(np.frombuffer(s, a.dtype) for s, a in zip(stores, arrays, strict=True)))
 
 
-def _lay_out(benchmark: ItemSet, number: int) -> Passages:
-    items = benchmark.items
+def cuts(bounds: Positions, size: int) -> list[int]:
+    """Where to part the stretches between `bounds` into groups of about that size."""
+    inner = np.searchsorted(bounds, np.arange(bounds[0] + size, bounds[-1], size))
+    return sorted({0, *inner.tolist(), len(bounds) - 1})
+
+
+def _pieces(items: Sequence[Item]) -> tuple[Batch, Positions]:
+    """Every field and choice, and the number of each item's first."""
     batch = Batch.of_text([piece for item in items for piece in (*item.fields, *item.choices)])
+    return batch, np.cumsum([0, *(len(item.fields) + len(item.choices) for item in items)])
+
+
+def _text(items: Sequence[Item]) -> Text:
+    batch, first = _pieces(items)
     tokens, pieces = tokenise(batch)
-    first = np.cumsum([0, *(len(item.fields) + len(item.choices) for item in items)])
-    first_choice = first[:-1] + [len(item.fields) for item in items]
-    own, weight = discount(tokens.values, pieces[first])
+    return tokens.values.copy(), pieces[first]
+
+
+def _lay_out(items: Sequence[Item], templates: Templates, number: int) -> Passages:
+    batch, first = _pieces(items)
+    tokens, pieces = tokenise(batch)
+    first_choice = first[:-1] + np.array([len(item.fields) for item in items], np.int64)
+    own, weight = templates.own(tokens.values, pieces[first]), weights(tokens.values, pieces[first])
     seam, is_quoted = np.zeros(len(own) + 1, bool), np.zeros(len(own), bool)
     seam[pieces] = True
     spans = [
@@ -135,10 +172,10 @@ def _lay_out(benchmark: ItemSet, number: int) -> Passages:
     return Passages(
         tokens.values[source],
         own[source],
-        weight[source],
+        np.rint(WORD * weight).astype(np.uint8)[source],
         seam[source],
         is_quoted[source],
-        np.where(seam[:-1], 0, operators_before(batch, tokens))[source],
+        np.where(seam[:-1], 0, operators_before(batch, tokens)).astype(np.int32)[source],
         compounds(batch, tokens)[source],
         bounds[::2],
         own_length[kept].astype(np.int64),

@@ -1,5 +1,7 @@
 """The pass over a corpus: hash each shingle, probe the sketches, align where hits gather."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,13 +9,15 @@ from audit.contamination.alignment import Workspace, align, slack
 from audit.contamination.alphabet import Alphabet, alphabet
 from audit.contamination.batch import Batch
 from audit.contamination.compiled import Bytes, Hashes, Positions, compiled, inlined
-from audit.contamination.kernel.intrinsics import prefetch
+from audit.contamination.kernel.intrinsics import HALVES, prefetch
 from audit.contamination.kernel.tokeniser import Tokens, read_tokens
 from audit.contamination.operators import unpair_contradicted
-from audit.contamination.passages import Passages
-from audit.contamination.sketches import FEWEST, Sketches, filter_bits, look_up, shingle
+from audit.contamination.passages import DISTINCT, LONG, SHORTEST, Passages
+from audit.contamination.reach import within_reach
+from audit.contamination.shingles import FEWEST, shingle
+from audit.contamination.sketches import WOKEN, Sketches, filter_bits, look_up, unpacked
 from audit.contamination.splits import pair_splits
-from audit.contamination.verdicts import IN_PROSE, NOTHING, PARTIAL, STAMPS, judge, within_reach
+from audit.contamination.verdicts import IN_PROSE, NOTHING, PARTIAL, judge
 
 STRETCH = np.dtype(
     [
@@ -29,11 +33,25 @@ STRETCH = np.dtype(
 )
 """An aligned stretch of a batch, in bytes. Its question ends at `asked`, and its choices follow."""
 Stretches = NDArray[np.void]
+Places = NDArray[np.uint32]
 
-# Per passage. Positions count tokens through all the documents, so nothing is cleared between them.
 _TRAIL = np.dtype(
-    [("diagonal", "i8"), ("judged", "i8"), ("until", "i8"), ("hits", "i4"), ("needed", "i4")]
+    [
+        *((name, "i8") for name in ("diagonal", "judged")),
+        *((name, "i4") for name in ("taken", "start", "length")),
+        *((name, "i1") for name in ("hits", "needed", "shortest_run", "unused")),
+    ]
 )
+"""All that a hit needs to know of its passage, in half a cache line.
+
+Positions count tokens through all the documents, so nothing is cleared between them. The `taken`
+tokens from the diagonal that was last `judged` belong to that alignment.
+"""
+_LINE = 64
+_WOKEN_AT_ONCE = 128
+_AHEAD = np.uint64(48)
+"""Less than a batch's padding, so that there is always a number to read."""
+_CACHED_WORDS = 1 << 16
 _GAP = 1 << 20
 _NEIGHBOURS = 64
 _OUTDONE_BY = 4
@@ -49,28 +67,38 @@ class Screen:
         self._sketches = sketches
         self._clock = _GAP
         self._found = np.empty(1024, STRETCH)
-        self._trails = np.zeros(len(passages.grade), _TRAIL)
-        self._trails["needed"] = np.where(np.diff(sketches.bounds) > FEWEST, 2, 1)
-        self._workspace = Workspace.room_for(np.diff(passages.bounds).max(initial=0))
-        self._stamps = np.zeros(STAMPS, np.int64)
-        self._woken = np.empty(2 * len(sketches.entries) + 1, np.int64)
-        self._tokens, self._hits = Tokens.room_for(0), np.empty(0, np.uint32)
+        room = np.zeros(len(passages.grade) * _TRAIL.itemsize + _LINE, np.uint8)
+        skipped = -room.ctypes.data % _LINE
+        self._trails = trails = room[skipped : skipped - _LINE].view(_TRAIL)
+        trails["start"], trails["length"] = passages.bounds[:-1], np.diff(passages.bounds)
+        trails["needed"] = np.where(np.diff(sketches.bounds) > FEWEST, 2, 1)
+        shortest = np.where(passages.share == 1, SHORTEST, LONG)
+        trails["shortest_run"] = shortest * (passages.grade == DISTINCT)
+        self._workspace = Workspace.room_for(trails["length"].max(initial=0))
+        most = 2 * (len(sketches.entries) + _WOKEN_AT_ONCE) + 2
+        self._woken = np.empty(most, WOKEN)
+        self._room = _room_for(0)
 
     def search(self, batch: Batch) -> Stretches:
         size = len(batch.text)
-        if size > len(self._hits):
-            self._tokens, self._hits = Tokens.room_for(2 * size), np.empty(2 * size, np.uint32)
+        if size > len(self._room[-1]):
+            self._room = _room_for(2 * size)
         index = alphabet(), self._passages, self._sketches
-        buffers = self._tokens, self._hits, self._workspace, self._trails, self._stamps, self._woken
+        buffers = *self._room, self._workspace, self._trails, self._woken
         while True:
             count = _search(batch.text, batch.bounds, *index, buffers, self._clock, self._found)
             self._clock += size + _GAP * len(batch)
             if count < len(self._found):
                 found = self._found[:count]
-                if not self._borrowed:
+                if count > 1 and not self._borrowed:
                     _drop_borrowed(found, self._passages.item, self._passages.benchmark)
                 return np.compress(found["verdict"] != NOTHING, found)
             self._found = np.empty(4 * count, STRETCH)
+
+
+def _room_for(size: int) -> tuple[Tokens, Hashes, Places]:
+    """For the tokens of a document, its shingles and its hits."""
+    return Tokens.room_for(size), np.empty(size, np.uint64), np.empty(size, np.uint32)
 
 
 @compiled
@@ -80,47 +108,43 @@ def _search(
     alphabet: Alphabet,
     passages: Passages,
     sketches: Sketches,
-    buffers: tuple[Tokens, NDArray[np.uint32], Workspace, NDArray[np.void], Positions, Positions],
+    buffers: tuple[Tokens, Hashes, Places, Workspace, NDArray[np.void], NDArray[np.void]],
     clock: int,
     found: Stretches,
 ) -> int:
     """Fill `found` and return the count, stopping early if it is full."""
-    read, hits, workspace, trails, stamps, woken = buffers
+    read, hashes, hits, workspace, trails, woken = buffers
     count = 0
     for document in range(len(bounds) - 1):
         length = read_tokens(text, bounds[document], bounds[document + 1], alphabet, read, 0)
         tokens = read.values[:length]
-        for position in hits[: _probe(tokens, sketches, hits)]:
-            at = int(position)
-            for place in woken[: look_up(tokens, at, sketches, woken)]:
-                number = sketches.owner[place]
-                start, end = passages.bounds[number], passages.bounds[number + 1]
-                diagonal = at - (place - start)
-                trail = trails[number]
-                if clock + at < trail.until or clock + diagonal == trail.judged:
+        left = hits[: _probe(tokens, sketches, hashes, hits)]
+        while len(left):
+            used, awake = _wake(tokens, left, sketches, trails, woken)
+            left = left[used:]
+            for i in range(np.uint64(awake)):
+                (number, offset), at = unpacked(woken[i].place), woken[i].at
+                trail, diagonal = trails[np.uint64(number)], at - offset
+                if not _is_due(trail, clock + at, clock + diagonal) or not within_reach(
+                    sketches.marks, trail.start, trail.length, trail.shortest_run, tokens, diagonal
+                ):
                     continue
+                start, end = trail.start, trail.start + trail.length
                 passage = passages.tokens[start:end]
-                on_course = abs(clock + diagonal - trail.diagonal) <= slack(len(passage))
-                trail.diagonal, trail.hits = clock + diagonal, trail.hits * on_course + 1
-                if trail.hits < trail.needed:
-                    continue
-                trail.hits, trail.judged = 0, clock + diagonal
-                if not within_reach(passages, number, tokens, diagonal, stamps, clock + at):
-                    continue
                 align(passage, tokens, diagonal, workspace)
                 pair_splits(passage, passages.compounds[start:end], tokens, diagonal, workspace)
                 pairs = workspace.pairs
                 unpair_contradicted(passages.operators[start:end], text, read, alphabet, pairs)
                 verdict, overlap, matched, first, last = judge(passages, number, workspace)
-                trail.until = clock + min(last, diagonal + len(passage))
+                trail.taken = min(last - diagonal, len(passage))
                 if verdict != NOTHING:
                     row = found[count]
                     row.document, row.passage, row.verdict = document, number, verdict
                     row.overlap, row.matched = overlap, matched
                     row.start, row.end = read.starts[first], read.ends[last]
                     asked = first
-                    for i in range(passages.asked_length[number]):
-                        asked = max(asked, workspace.lasts[i])
+                    for token in range(passages.asked_length[number]):
+                        asked = max(asked, workspace.lasts[token])
                     row.asked = read.ends[asked]
                     count += 1
                     if count == len(found):
@@ -130,20 +154,67 @@ def _search(
 
 
 @inlined
-def _probe(tokens: Hashes, sketches: Sketches, hits: NDArray[np.uint32]) -> int:
-    """List the shingles that pass the filter, without a branch that could be mispredicted."""
-    count = 0
-    for at in range(len(tokens) - 2):
-        hashed = shingle(tokens, at)
-        bits = filter_bits(hashed)
-        hits[np.uint64(count)] = at
-        count += sketches.filter[hashed >> sketches.shift] & bits == bits
-    # Asking for all their entries now lets the waits for memory overlap.
+def _is_due(trail: Any, at: int, diagonal: int) -> bool:
+    """Note a hit, and say whether enough lie on one course that has not been judged."""
+    if at < trail.judged + trail.taken or diagonal == trail.judged:
+        return False
+    on_course = abs(diagonal - trail.diagonal) <= slack(trail.length)
+    trail.diagonal, trail.hits = diagonal, trail.hits * on_course + 1
+    if trail.hits < trail.needed:
+        return False
+    trail.hits, trail.judged, trail.taken = 0, diagonal, 0
+    return True
+
+
+@compiled
+def _probe(tokens: Hashes, sketches: Sketches, hashes: Hashes, hits: Places) -> int:
+    """List the shingles that pass the filter, without a branch that could be mispredicted.
+
+    A large index is seldom in the processor's cache. Here and in `_wake`, what many hits will need
+    is asked for at once, so that the waits for memory overlap.
+    """
+    count, shift, size = 0, sketches.filter_shift, np.uint64(max(0, len(tokens) - 2))
+    for at in range(size):
+        hashes[at] = shingle(tokens, at)
+    if len(sketches.filter) <= _CACHED_WORDS:
+        for at in range(size):
+            hits[np.uint64(count)] = at
+            count += not filter_bits(hashes[at]) & ~sketches.filter[hashes[at] >> shift]
+    else:
+        for at in range(min(size, _AHEAD)):
+            prefetch(sketches.filter, hashes[at] >> shift)
+        for at in range(size):
+            prefetch(sketches.filter, hashes[at + _AHEAD] >> shift)
+            hits[np.uint64(count)] = at
+            count += not filter_bits(hashes[at]) & ~sketches.filter[hashes[at] >> shift]
     for position in hits[:count]:
-        first = sketches.buckets[shingle(tokens, position) >> sketches.shift]
+        prefetch(sketches.buckets, hashes[position] >> sketches.shift)
+    for position in hits[:count]:
+        first = sketches.buckets[hashes[position] >> sketches.shift]
         prefetch(sketches.entries, first)
-        prefetch(sketches.entries, first + 4)
+        prefetch(sketches.entries, first + 3)
     return count
+
+
+@compiled
+def _wake(
+    tokens: Hashes,
+    hits: Places,
+    sketches: Sketches,
+    trails: NDArray[np.void],
+    woken: NDArray[np.void],
+) -> tuple[int, int]:
+    """List the places that the first hits may be. Gives the counts of those hits and places."""
+    used = count = 0
+    while used < len(hits) and count < _WOKEN_AT_ONCE:
+        used, count = used + 1, look_up(tokens, int(np.int64(hits[used])), sketches, woken, count)
+    for one in woken[:count]:
+        prefetch(trails, unpacked(one.place)[0])
+    for one in woken[:count]:
+        trail = trails[np.uint64(unpacked(one.place)[0])]
+        prefetch(sketches.marks, trail.start)
+        prefetch(sketches.marks, trail.start + HALVES - 1)
+    return used, count
 
 
 @compiled

@@ -1,13 +1,15 @@
 """Looks for the items of one or more benchmarks in a stream of documents."""
 
+import hashlib
+import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from audit.contamination.answers import REACH, Beside, answers_beside
 from audit.contamination.batch import Batch
-from audit.contamination.compiled import Positions
 from audit.contamination.holders import Holder, by_document
 from audit.contamination.items import ItemSet
 from audit.contamination.kernel.tokeniser import tokens_of
@@ -16,12 +18,13 @@ from audit.contamination.passages import TEMPLATED, lay_out
 from audit.contamination.result import Match, Verdict
 from audit.contamination.rules import Rules
 from audit.contamination.screen import STRETCH, Screen, Stretches
+from audit.contamination.shingles import shingles
 from audit.contamination.short import vouching, weigh_short
-from audit.contamination.sketches import shingles, sketch
+from audit.contamination.sketches import sketch
 from audit.contamination.tally import KEPT, LONGEST_QUOTE, PieceMatch, Tally
 from audit.contamination.verdicts import IN_PROSE, PARAPHRASE, PARTIAL, SET_APART, VERBATIM
 
-METHOD = 2
+METHOD = 3
 """Raised whenever a scan of the same text could give another result."""
 MOST_TWINS = 5
 
@@ -42,12 +45,31 @@ class Search:
         self.benchmark_of = np.repeat(np.arange(len(sizes)), sizes)
         self.rules = Rules(benchmarks) if rules else None
         self.paraphrases = Paraphrases(benchmarks, self._passages, embed) if embed else None
+        self._idle: list[Screen] = []
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_idle": []}
+
+    @cached_property
+    def sought(self) -> bytes:
+        """A digest of the items, without their ids."""
+        digest = hashlib.sha256()
+        for benchmark in self.benchmarks:
+            rows = [(item.fields, item.choices, item.answer) for item in benchmark.items]
+            for start in range(0, len(rows), 1000):
+                digest.update(json.dumps(rows[start : start + 1000]).encode())
+            digest.update(b"\n")
+        return digest.digest()
 
     def scan(self, batches: Iterable[Batch], every: list[Stretches] | None = None) -> Tally:
         """`every` gains each item's best stretch in each document, numbered by its record."""
         tally = Tally()
-        screen = Screen(self._passages, self._sketches)
-        counted = np.full(len(self.items), -1)
+        counted: dict[int, int] = {}
+        # Making one takes as long as scanning a small file, so it is kept for the next.
+        try:
+            screen = self._idle.pop()
+        except IndexError:
+            screen = Screen(self._passages, self._sketches)
         for batch in batches:
             found = screen.search(batch)
             weigh_short(batch, found, self._passages, self.items)
@@ -57,6 +79,7 @@ class Search:
                 self._record(batch, found, tally, counted, every)
             if self.rules:
                 tally.pieces_seen |= self.rules.seen(batch)
+        self._idle.append(screen)
         return tally
 
     def holders(self, batches: Iterable[Batch], size: Callable[[], int]) -> list[Holder]:
@@ -102,7 +125,7 @@ class Search:
         batch: Batch,
         found: Stretches,
         tally: Tally,
-        counted: Positions,
+        counted: dict[int, int],
         every: list[Stretches] | None,
     ) -> None:
         """Count every document, but look closely only at those that may be among the best."""
@@ -120,7 +143,7 @@ class Search:
                 into = tally.pending.setdefault(kind, Tally()) if kind else tally
                 self._count(batch, found[rows], into, counted)
 
-    def _count(self, batch: Batch, found: Stretches, tally: Tally, counted: Positions) -> None:
+    def _count(self, batch: Batch, found: Stretches, tally: Tally, counted: dict[int, int]) -> None:
         items = self._passages.item[found["passage"]]
         distinct, starts, sizes = np.unique(items, return_index=True, return_counts=True)
         self._settle(found)
@@ -130,7 +153,7 @@ class Search:
             distinct.tolist(), starts.tolist(), sizes.tolist(), strict=True
         ):
             # The parts of one very long document arrive as batches with the same record.
-            again = int(counted[item] == batch.records[0] and item in tally.documents)
+            again = int(counted.get(item) == batch.records[0] and item in tally.documents)
             counted[item] = batch.records[-1]
             tally.documents[item] = tally.documents.get(item, 0) + size - again
             best = every[start : start + min(size, KEPT)]

@@ -45,16 +45,18 @@ _ASKS = re.compile(r"[^\w\n]{0,4}[?？؟]")
 
 def weigh_short(batch: Batch, found: Stretches, passages: Passages, items: Sequence[Item]) -> None:
     """Settle those that have their answer beside them, and mark those that are set apart."""
-    keys = passages.item[found["passage"]] * len(batch) + found["document"]
-    # An item's passage in the same document is evidence enough, wherever it stands.
-    with_passage = np.isin(keys, keys[found["verdict"] == PASSAGE_ONLY])
-    found["verdict"][with_passage & (found["verdict"] == IN_PROSE)] = PARTIAL
-    open_rows = (found["verdict"] == IN_PROSE) & ~np.isin(
-        keys, keys[found["verdict"] < PASSAGE_ONLY]
-    )
+    if IN_PROSE not in (verdicts := found["verdict"].tolist()):
+        return
+    keys = (passages.item[found["passage"]] * len(batch) + found["document"]).tolist()
+    quoting = {key for key, verdict in zip(keys, verdicts, strict=True) if verdict == PASSAGE_ONLY}
+    holding = {key for key, verdict in zip(keys, verdicts, strict=True) if verdict < PASSAGE_ONLY}
     cases = {}
-    for at in np.flatnonzero(open_rows).tolist():
-        document, passage, _, _, length, start, asked, end = found[at].item()
+    for at, (document, passage, verdict, _, length, start, asked, end) in enumerate(found.tolist()):
+        # An item's passage in the same document is evidence enough, wherever it stands.
+        if verdict == IN_PROSE and keys[at] in quoting:
+            found["verdict"][at] = PARTIAL
+        if verdict != IN_PROSE or keys[at] in quoting or keys[at] in holding:
+            continue
         low, high = batch.bounds[document : document + 2].tolist()
         before = batch.decode(max(low, start - _AROUND), start)
         after = batch.decode(asked, min(high, asked + _AROUND))
@@ -72,6 +74,8 @@ def weigh_short(batch: Batch, found: Stretches, passages: Passages, items: Seque
             cases[at] = Beside(item, following, batch.decode(asked, end))
         if not apart and length < FEWEST_IN_PROSE:
             found["verdict"][at] = NOTHING
+    if not cases:
+        return
     answered = list(compress(cases, answers_beside(list(cases.values()))))
     whole = passages.share[found["passage"][answered]] == 1
     found["verdict"][answered] = np.where(whole, VERBATIM, PARTIAL)

@@ -1,9 +1,7 @@
 """Reads a verdict from an alignment."""
 
-import numpy as np
-
-from audit.contamination.alignment import Workspace, slack
-from audit.contamination.compiled import Hashes, Positions, compiled, inlined
+from audit.contamination.alignment import Workspace
+from audit.contamination.compiled import Positions, compiled
 from audit.contamination.passages import (
     DISTINCT,
     ENOUGH,
@@ -11,10 +9,10 @@ from audit.contamination.passages import (
     LONG,
     SHORTEST,
     TEMPLATED,
+    WORD,
     Passages,
     evidence,
 )
-from audit.contamination.windows import GOLDEN
 
 VERBATIM, EDITED, PARTIAL, PARAPHRASE = range(4)
 """Positions in `FOUND`."""
@@ -34,9 +32,6 @@ LABEL = 3
 """Tokens that may stand between fields or choices, as in `Options: (A)`."""
 SLOTS = 3
 """Own tokens that an edited match of a templated passage must hold."""
-
-STAMPS = 1 << 12
-_STAMP_SHIFT = np.uint64(64 - 12)
 
 
 @compiled
@@ -63,7 +58,7 @@ def judge(
             inserted += max(gap - skipped, 0)
             skipped, run, run_own, run_weight, run_shared = 0, 0, 0, 0.0, 0.0
         first, last = pairs[i] if first < 0 else first, workspace.lasts[i]
-        is_own, value = passages.own[start + i], passages.weight[start + i]
+        is_own, value = passages.own[start + i], passages.weight[start + i] / WORD
         matched, run = matched + 1, run + 1
         own_matched, run_own = own_matched + is_own, run_own + is_own
         weight, run_weight = weight + value * is_own, run_weight + value * is_own
@@ -111,7 +106,7 @@ def _only_quoted(passages: Passages, number: int, pairs: Positions) -> bool:
         if passages.quoted[start + i]:
             quoted += paired
         else:
-            weight += paired * own * passages.weight[start + i]
+            weight += paired * own * passages.weight[start + i] / WORD
             held, size = held + (paired and i < asked), size + (i < asked)
     return quoted > held and weight < TELLING and (not size or held < MOST * size)
 
@@ -128,34 +123,3 @@ def _lacks_field(passages: Passages, number: int, pairs: Positions) -> bool:
                 return True
             held, size, fields = 0, 0, fields + 1
     return False
-
-
-@inlined
-def within_reach(
-    passages: Passages, number: int, text: Hashes, diagonal: int, stamps: Positions, stamp: int
-) -> bool:
-    """Whether enough of the passage's tokens lie near, in any order, for any verdict at all.
-
-    It refuses nothing that `judge` would accept, and costs a small part of an alignment.
-    """
-    start, end = passages.bounds[number], passages.bounds[number + 1]
-    length = end - start
-    reach = slack(length)
-    for token in text[max(0, diagonal - reach) : diagonal + length + reach]:
-        stamps[token * GOLDEN >> _STAMP_SHIFT] = stamp
-    present = own_present = run = longest = 0
-    own_weight = 0.0
-    for at in range(np.uint64(start), np.uint64(end)):
-        near = stamps[passages.tokens[at] * GOLDEN >> _STAMP_SHIFT] == stamp
-        present += near
-        own_present += near & passages.own[at]
-        own_weight += (near & passages.own[at]) * passages.weight[at]
-        run = (run + 1) * near
-        longest = max(longest, run)
-    own = passages.own_length[number]
-    if present >= MOST * length and own_present >= HALF * own:
-        return True
-    shortest = SHORTEST if passages.share[number] == 1 else LONG
-    most_of_own = own_present >= MOST * own and own_weight >= ENOUGH
-    enough = most_of_own or longest >= max(shortest, LONG_RUN_SHARE * own)
-    return bool(enough and passages.grade[number] == DISTINCT)

@@ -44,15 +44,6 @@ def covered(starts: Positions, ends: Positions, size: int) -> Positions:
     return np.flatnonzero(np.cumsum(opened))
 
 
-def repeats(hashes: Hashes, groups: Positions) -> Positions:
-    """The positions whose hash has occurred earlier in the same group."""
-    keys = hashes + groups.astype(np.uint64)
-    # A stable sort takes several times as long as this one and the search for each first.
-    order = np.argsort(keys)
-    opens = np.flatnonzero(np.diff(keys[order], prepend=~keys[order[:1]]))
-    return np.delete(np.arange(len(keys)), np.minimum.reduceat(order, opens))
-
-
 @compiled
 def window_hash(tokens: Hashes, start: int, end: int) -> np.uint64:
     value = ZERO

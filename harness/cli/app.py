@@ -1,5 +1,7 @@
 """The `benchvet` command, and its exit statuses."""
 
+import atexit
+import gc
 import io
 import signal
 import sys
@@ -56,6 +58,9 @@ lay_out(app)
 
 
 def main() -> None:
+    # Looking for cycles among the libraries' objects, as they load and at exit, is slow.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     # Unwinding on SIGTERM lets containers and reservations be released, as on Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):

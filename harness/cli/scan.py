@@ -66,7 +66,7 @@ def scan(
     as_json: AsJson = False,
 ) -> None:
     """Look for a benchmark's items in training text."""
-    from harness.config.project import user_cache
+    from harness.config.user_cache import user_cache
     from harness.corpora.items import ItemFields, read_benchmarks
     from harness.corpora.scan import scan_corpora
     from harness.corpora.sweep import Resources

@@ -13,6 +13,7 @@ from pathlib import Path
 from harness.config.benchmark import Benchmark, Benchmarks
 from harness.config.document import read_document
 from harness.config.fields import suggestion
+from harness.config.user_cache import user_cache as user_cache
 from harness.errors import InputError
 
 FILE_NAME = "benchmarks.yaml"
@@ -78,10 +79,3 @@ class Project:
             (home / ".gitignore").write_text("*\n")
         (home / name).mkdir(exist_ok=True)
         return home / name
-
-
-def user_cache() -> Path:
-    """The cache of commands that have no `benchmarks.yaml`."""
-    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "benchvet"
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return folder

@@ -32,11 +32,7 @@ def question(search: Search) -> bytes:
     """All that a reading depends on, besides the text and how it is stored."""
     method = (METHOD, version("benchvet"), unicodedata.unidata_version, bool(search.rules))
     model = search.paraphrases.embed.identity if search.paraphrases else None
-    sought = [
-        [(item.fields, item.choices, item.answer) for item in benchmark.items]
-        for benchmark in search.benchmarks
-    ]
-    return ascii((_READERS, method, model, sought)).encode()
+    return ascii((_READERS, method, model, search.sought)).encode()
 
 
 class Cache:

@@ -12,21 +12,20 @@ from typing import Any
 import msgspec
 
 from audit.contamination.batch import Batch
-from audit.contamination.kernel.escapes import unescape
+from audit.contamination.compiled import Positions
+from audit.contamination.kernel.json_lines import field_of_lines
 from harness.corpora.account import (
-    BATCH,
-    TOO_LARGE,
     Account,
     Document,
     UnreadableError,
 )
 from harness.corpora.fields import EVERY, MissingFieldError, field_names, record_text, whole_text
 from harness.corpora.json_parts import BrokenJsonError, json_parts
-from harness.corpora.pieces import MAX_RECORD, Piece
+from harness.corpora.lines import Block, line_blocks
+from harness.corpora.pieces import Piece
 from harness.formats.documents import table_rows
 from harness.formats.layout import is_json_lines
 
-_LONGEST_SKIP = 8 * MAX_RECORD
 _FIRST_RECORDS = 1000
 _UNPARSED = (ValueError, RecursionError)
 
@@ -46,22 +45,16 @@ def in_lines(stream: io.BufferedReader, kind: str) -> bool:
 def _lines(
     stream: io.BufferedReader, fields: Sequence[str], account: Account, is_first: bool
 ) -> Iterator[Batch]:
-    layout = msgspec.defstruct(
-        "Record", [("text", msgspec.Raw)], rename={"text": fields[0]}, gc=False
-    )
-    decode: Any = msgspec.json.Decoder(layout).decode
-    for lines in line_blocks(stream, account):
-        batch = None
+    for block in line_blocks(stream, account):
         # The quick way serves where each line has one plain string.
-        if len(fields) == 1 and EVERY not in fields:
+        plain = len(fields) == 1 and EVERY not in fields
+        if plain and (taken := field_of_lines(*block, fields[0], account.records)):
+            batch, edges = taken
             with suppress(*_UNPARSED):
-                numbers = range(account.records, account.records + len(lines))
-                batch = unescape(Batch.of([decode(line).text for line in lines], numbers))
-                account.present = account.present or field_names(_parse(lines[0]))
-        if batch is not None:
-            yield from account.counted(batch, fields[0], partial(_rest, lines, fields[0]))
+                account.present = account.present or field_names(_parse(block.line(edges, 0)))
+            yield from account.counted(batch, fields[0], partial(_rest, block, edges, fields[0]))
             continue
-        yield from account.batches(_each_line(lines, fields, account))
+        yield from account.batches(_each_line(block.lines(), fields, account))
         if is_first and account.records >= _FIRST_RECORDS:
             _require_field(account)
     if is_first:
@@ -70,45 +63,14 @@ def _lines(
         raise UnreadableError("No line of the file is JSON.")
 
 
-def _rest(lines: list[bytes], text_field: str, row: int) -> str:
+def _rest(block: Block, edges: Positions, text_field: str, row: int) -> str:
     """A line too short for a second field, as half of some corpora are, needs no parsing."""
-    if len(lines[row]) <= len(text_field) + len('{"": ""}\r\n'):
+    if len(line := block.line(edges, row)) <= len(text_field) + len('{"": ""}\r\n'):
         return ""
     try:
-        return whole_text(_parse(lines[row]))
+        return whole_text(_parse(line))
     except _UNPARSED:
-        return _unescaped(lines[row]).decode(errors="replace")
-
-
-def line_blocks(stream: io.BufferedReader, account: Account) -> Iterator[list[bytes]]:
-    lines: list[bytes] = []
-    size = 0
-    try:
-        while line := stream.readline(MAX_RECORD + 1):
-            if len(line) <= MAX_RECORD:
-                lines.append(line)
-            size += len(line)
-            if size >= BATCH and lines:
-                yield lines
-                lines, size = [], 0
-            if len(line) > MAX_RECORD:
-                account.lose(TOO_LARGE)
-                _skip_line(stream, line)
-    except UnreadableError as error:
-        if lines:
-            yield lines
-        account.lose(str(error))
-        return
-    if lines:
-        yield lines
-
-
-def _skip_line(stream: io.BufferedReader, read: bytes) -> None:
-    for _ in range(_LONGEST_SKIP // BATCH):
-        if not read or read.endswith(b"\n"):
-            return
-        read = stream.readline(BATCH)
-    raise UnreadableError("That record has no end in sight, so the rest of the file was left.")
+        return _unescaped(line).decode(errors="replace")
 
 
 def _each_line(lines: list[bytes], fields: Sequence[str], account: Account) -> Iterator[Document]:

@@ -13,7 +13,7 @@ from harness.corpora.account import UnreadableError
 from harness.corpora.fields import MissingFieldError
 from harness.corpora.pieces import Piece
 
-_CHUNK = 1 << 17
+CHUNK = 1 << 17
 
 
 class _Stream(io.RawIOBase):
@@ -37,10 +37,13 @@ class _Stream(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         wanted = len(buffer) if self._size is None else min(len(buffer), self._size - self._given)
         with breaking_off():
-            chunk = self._read(wanted)
-        buffer[: len(chunk)] = chunk
-        self._given += len(chunk)
-        return len(chunk)
+            if self._source is self._file:
+                size: int = self._file.readinto1(memoryview(buffer)[:wanted])
+            else:
+                size = len(chunk := self._read(min(wanted, CHUNK)))
+                buffer[:size] = chunk
+        self._given += size
+        return size
 
     def _read(self, wanted: int) -> bytes:
         try:
@@ -74,7 +77,7 @@ def open_stream(piece: Piece, *, keep_bom: bool = False) -> Iterator[io.Buffered
         file = piece.shard.open()
     with file:
         with breaking_off():
-            stream: io.BufferedReader = io.BufferedReader(_Stream(file, piece), _CHUNK)
+            stream: io.BufferedReader = io.BufferedReader(_Stream(file, piece), CHUNK)
         head = b"" if piece.start else stream.peek()
         if piece.shard.compressed and not piece.shard.size and not head:
             raise UnreadableError("The file is truncated.")

@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from harness.errors import InputError
-from harness.formats.limits import MAX_DEPTH, check_shape, open_text
+from harness.formats.layout import is_json_lines
+from harness.formats.limits import MAX_DEPTH, check_names, check_shape, open_text
 
 MAPPING_COLUMNS = ["id", "value"]
 """The headers given to a JSON object that holds one plain value for each id."""
@@ -23,6 +25,26 @@ def read_json_lines(path: Path, *, whole: bool = False) -> Iterator[Any]:
         for number, line in enumerate(stream, 1):
             if not line.isspace():
                 yield parse_json(line.rstrip(), path, number)
+
+
+def read_json_columns(path: Path, *, lines: bool) -> dict[str, list[Any]]:
+    with open_text(path, whole=True) as stream:
+        head = list(islice((line for line in stream if not line.isspace()), 2))
+    if not head:
+        raise InputError(path, "is empty.")
+    if (lines or len(head) > 1) and is_json_lines("\n".join(head), named_so=lines):
+        rows = list(read_json_lines(path, whole=True))
+    elif (held := table_rows(read_json(path), path)) is not None:
+        rows = held
+    else:
+        raise InputError(path, "is JSON, but not a table. Give a list with an object for each row.")
+    for number, row in enumerate(rows, 1):
+        if not isinstance(row, dict):
+            raise InputError(path, f"record {number} is not an object. Give one for each row.")
+    keys = list(dict.fromkeys(key for row in rows for key in row))
+    check_shape(path, len(rows), len(keys))
+    names = check_names(path, [key.strip() for key in keys])
+    return {name: [row.get(key) for row in rows] for name, key in zip(names, keys, strict=True)}
 
 
 def parse_json(text: str, path: Path, first_line: int = 1) -> Any:

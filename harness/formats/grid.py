@@ -1,7 +1,6 @@
 """Makes a table of rows of text, as a CSV file or a worksheet holds them."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -12,17 +11,10 @@ import pyarrow.compute as pc
 
 from harness.errors import InputError
 from harness.formats.layout import SAMPLE_ROWS, Row, find_header, reach
-from harness.formats.limits import check_shape
+from harness.formats.limits import check_names, check_shape
 
 _BATCH_CELLS = 500_000
 _INDEX_HEADER = re.compile(r"|Unnamed: 0(\.\d+)?")
-
-
-def check_names(path: Path, names: list[str]) -> list[str]:
-    for name, times in Counter(names).most_common(1):
-        if times > 1:
-            raise InputError(path, f"the header {name!r} appears {times} times. Rename one.")
-    return names
 
 
 def read_grid(path: Path, rows: Iterator[Row], *, compact: bool = False) -> pa.Table:

@@ -10,9 +10,8 @@ import numpy as np
 import pandas as pd
 
 from harness.errors import InputError
-from harness.formats.grid import check_names
 from harness.formats.layout import SAMPLE_LINES, Dialect, Row, reach
-from harness.formats.limits import MAX_LINE_BYTES, check_shape, open_text
+from harness.formats.limits import MAX_LINE_BYTES, check_names, check_shape, open_text
 from harness.formats.table import Table
 
 SPACES = " "

@@ -101,3 +101,15 @@ def is_json_lines(head: str, *, named_so: bool) -> bool:
         return named_so and first.endswith("]") and bool(rest)
     unclosed = first.startswith("{") and not first.endswith("}") and bool(rest)
     return not unclosed or (named_so and first != "{")
+
+
+def find_name(names: Collection[str], name: str) -> str | None:
+    """The header that `name` means."""
+    if name in names:
+        return name
+    return next((str(other) for other in names if header_key(other) == header_key(name)), None)
+
+
+def are_samples(head: str) -> bool:
+    """Whether JSON Lines are lm-eval's samples, which is the only log that is written so."""
+    return '"doc_id"' in head and bool(re.search(r'"(filtered_resps|resps|doc_hash)"', head))

@@ -5,6 +5,7 @@ import lzma
 import struct
 import sys
 import zlib
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePath
@@ -64,6 +65,13 @@ def require_file(path: Path) -> None:
     if not path.is_file():
         problem = "is not a regular file." if path.exists() else "there is no such file."
         raise InputError(path, problem)
+
+
+def check_names(path: Path, names: list[str]) -> list[str]:
+    for name, times in Counter(names).most_common(1):
+        if times > 1:
+            raise InputError(path, f"the header {name!r} appears {times} times. Rename one.")
+    return names
 
 
 def check_shape(path: Path, rows: int, columns: int) -> None:

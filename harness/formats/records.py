@@ -1,7 +1,6 @@
 """Tables whose cells have types of their own: JSON, JSON Lines, Parquet and Arrow."""
 
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
@@ -10,33 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from harness.errors import InputError
-from harness.formats.documents import read_json, read_json_lines, table_rows
-from harness.formats.grid import check_names
-from harness.formats.layout import is_json_lines
-from harness.formats.limits import MAX_BYTES, check_shape, check_size, open_text
+from harness.formats.documents import read_json_columns
+from harness.formats.limits import MAX_BYTES, check_names, check_shape, check_size
 
 
 def read_records(path: Path, *, lines: bool) -> pd.DataFrame:
-    with open_text(path, whole=True) as stream:
-        head = list(islice((line for line in stream if not line.isspace()), 2))
-    if not head:
-        raise InputError(path, "is empty.")
-    if (lines or len(head) > 1) and is_json_lines("\n".join(head), named_so=lines):
-        rows = list(read_json_lines(path, whole=True))
-    elif (held := table_rows(read_json(path), path)) is not None:
-        rows = held
-    else:
-        raise InputError(path, "is JSON, but not a table. Give a list with an object for each row.")
-    for number, row in enumerate(rows, 1):
-        if not isinstance(row, dict):
-            raise InputError(path, f"record {number} is not an object. Give one for each row.")
-    keys = list(dict.fromkeys(key for row in rows for key in row))
-    check_shape(path, len(rows), len(keys))
-    names = check_names(path, [key.strip() for key in keys])
-    columns = ([row.get(key) for row in rows] for key in keys)
-    return pd.DataFrame(
-        {name: pd.Series(cells, dtype=object) for name, cells in zip(names, columns, strict=True)}
-    )
+    columns = read_json_columns(path, lines=lines).items()
+    return pd.DataFrame({name: pd.Series(cells, dtype=object) for name, cells in columns})
 
 
 def read_columnar(path: Path, kind: str, *, compact: bool) -> pd.DataFrame:

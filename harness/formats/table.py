@@ -18,6 +18,7 @@ from harness.formats.arrays import read_wide
 from harness.formats.cells import CellError, decimal_marks, distinct_text, listed, parse_numbers
 from harness.formats.dates import parse_dates
 from harness.formats.delimited import read_delimited
+from harness.formats.layout import find_name
 from harness.formats.layout import header_key as header_key
 from harness.formats.limits import TABLE_FORMATS, extension, require_file
 from harness.formats.records import read_columnar, read_records
@@ -44,10 +45,7 @@ class Table:
 
     def find(self, name: str) -> str | None:
         """The header that `name` means, whatever its case, spaces, hyphens or underscores."""
-        if name in self.frame:
-            return name
-        wanted = header_key(name)
-        return next((str(c) for c in self.frame if header_key(c) == wanted), None)
+        return find_name(self.frame.columns, name)
 
     def column(self, name: str) -> str:
         if (found := self.find(name)) is None:

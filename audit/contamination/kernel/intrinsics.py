@@ -13,10 +13,11 @@ from llvmlite import ir
 from numba import types
 from numba.extending import lower_builtin, type_callable
 
-BLOCK = 64
+BLOCK, HALVES = 64, 32
+"""The bytes, and the 16-bit numbers, that are taken at once."""
 
-_BYTE, _INT, _WORD = ir.IntType(8), ir.IntType(32), ir.IntType(64)
-_VECTOR = ir.VectorType(_BYTE, BLOCK)
+_BYTE, _HALF, _INT, _WORD = map(ir.IntType, (8, 16, 32, 64))
+_VECTOR, _HALF_VECTOR = ir.VectorType(_BYTE, BLOCK), ir.VectorType(_HALF, HALVES)
 
 
 def _intrinsic(result: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
@@ -45,6 +46,11 @@ def _address(builder: Any, array: Any, at: Any, of: Any) -> Any:
     return builder.bitcast(builder.gep(array, [at]), of.as_pointer())
 
 
+def _spread(builder: Any, vector: Any, number: Any) -> Any:
+    first = builder.insert_element(vector(None), builder.trunc(number, vector.element), _INT(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_INT, vector.count)(None))
+
+
 @_intrinsic(types.uint64)
 def load_word(builder: Any, text: Any, at: Any) -> Any:
     """The eight bytes from `at`, the first lowest."""
@@ -54,14 +60,19 @@ def load_word(builder: Any, text: Any, at: Any) -> Any:
 @_intrinsic(types.uint64)
 def bytes_within(builder: Any, text: Any, at: Any, low: Any, high: Any) -> Any:
     """One bit for each of the `BLOCK` bytes from `at`: whether it lies from `low` to `high`."""
-
-    def spread(byte: Any) -> Any:
-        first = builder.insert_element(_VECTOR(None), builder.trunc(byte, _BYTE), _INT(0))
-        return builder.shuffle_vector(first, first, ir.VectorType(_INT, BLOCK)(None))
-
+    spread = partial(_spread, builder, _VECTOR)
     above = builder.sub(builder.load(_address(builder, text, at, _VECTOR), align=1), spread(low))
     inside = builder.icmp_unsigned("<=", above, spread(builder.sub(high, low)))
     return builder.bitcast(inside, _WORD)
+
+
+@_intrinsic(types.uint64)
+def halves_equal(builder: Any, array: Any, at: Any, mask: Any, value: Any) -> Any:
+    """One bit for each of the `HALVES` from `at`: whether it is `value` in the bits of `mask`."""
+    block = builder.load(_address(builder, array, at, _HALF_VECTOR), align=2)
+    masked = builder.and_(block, _spread(builder, _HALF_VECTOR, mask))
+    wanted = _spread(builder, _HALF_VECTOR, builder.and_(value, mask))
+    return builder.zext(builder.bitcast(builder.icmp_unsigned("==", masked, wanted), _INT), _WORD)
 
 
 @_intrinsic(types.void)
@@ -83,3 +94,13 @@ def prefetch(builder: Any, array: Any, at: Any) -> None:
 def lowest_bit(builder: Any, bits: Any) -> Any:
     """The position of the lowest set bit, and 64 if there is none."""
     return builder.cttz(bits, ir.IntType(1)(0))
+
+
+@_intrinsic(types.int64)
+def count_bits(builder: Any, bits: Any) -> Any:
+    return builder.ctpop(bits)
+
+
+@_intrinsic(types.uint64)
+def leading_zeros(builder: Any, bits: Any) -> Any:
+    return builder.ctlz(bits, ir.IntType(1)(0))

@@ -21,7 +21,7 @@ PROSE_WORDS = 6
 
 @inlined
 def read_character(text: Bytes, at: int, end: int, alphabet: Alphabet) -> tuple[int, int]:
-    byte = np.int64(text[at])
+    byte = np.int64(text[np.uint64(at)])
     if byte >= 0x80:
         return _utf8(text, at, end)
     if byte == LESS:
@@ -54,7 +54,9 @@ def _is_letter(byte: int) -> bool:
 
 @inlined
 def _utf8(text: Bytes, at: int, end: int) -> tuple[int, int]:
-    lead = np.int64(text[at])
+    lead, second = np.int64(text[np.uint64(at)]), np.int64(text[np.uint64(at + 1)])
+    if 0xC2 <= lead < 0xE0 and second & 0xC0 == 0x80 and at + 2 <= end:
+        return int((lead & 0x1F) << 6 | second & 0x3F), 2
     length = 2 + (lead >= 0xE0) + (lead >= 0xF0)
     if lead < 0xC2 or at + length > end:
         return SPACE, 1

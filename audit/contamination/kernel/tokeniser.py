@@ -12,13 +12,20 @@ from numpy.typing import NDArray
 from audit.contamination.alphabet import ALONE, LETTER, SEPARATOR, SILENT, Alphabet, alphabet
 from audit.contamination.batch import Batch
 from audit.contamination.compiled import Bytes, Hashes, Positions, compiled, inlined
-from audit.contamination.kernel.intrinsics import BLOCK, bytes_within, load_word, lowest_bit
+from audit.contamination.kernel.intrinsics import (
+    BLOCK,
+    bytes_within,
+    leading_zeros,
+    load_word,
+    lowest_bit,
+)
 from audit.contamination.kernel.joins import COMMA, HYPHEN, carries_on
 from audit.contamination.kernel.markup import AMPERSAND, BACKSLASH, BRACKET, LESS, read_character
-from audit.contamination.windows import BYTE, EIGHT, ONE, ZERO, scramble
+from audit.contamination.windows import ONE, ZERO, scramble
 
 # Setting this bit lowers an ASCII capital, and leaves a digit as it is.
 _LOWER = np.uint64(0x2020202020202020)
+_WORD = np.uint64(64)
 _FIRST_BYTES = np.array([(1 << 8 * min(n, 8)) - 1 for n in range(BLOCK)], np.uint64)
 _NEXT_BYTES = np.append(np.zeros(8, np.uint64), _FIRST_BYTES)
 _IS_LONG = np.where(_NEXT_BYTES > 0, ~ZERO, ZERO)
@@ -69,6 +76,9 @@ def read_tokens(text: Bytes, at: int, end: int, alphabet: Alphabet, out: Tokens,
             plain = min(lowest_bit(special), end - at, BLOCK - 1)
             starts = word & ~(word << ONE)
             ends = ~word & word << ONE & (ONE << np.uint64(plain)) - ONE
+            # A word that may go on past the plain bytes is left for the next block.
+            unended = starts & ~((ONE << _WORD - leading_zeros(ends)) - ONE)
+            step = min(lowest_bit(unended), plain)
             while ends:
                 first, last = lowest_bit(starts), lowest_bit(ends)
                 length = last - first
@@ -86,7 +96,6 @@ def read_tokens(text: Bytes, at: int, end: int, alphabet: Alphabet, out: Tokens,
                 count += 1
                 starts &= starts - ONE
                 ends &= ends - ONE
-            step = min(lowest_bit(starts), plain)
             at += step
             if at == end or (plain == BLOCK - 1 and step):
                 continue
@@ -103,7 +112,7 @@ def _read_token(
     start = stop = at
     while at < end:
         point, length = read_character(text, at, end, alphabet)
-        kind = alphabet.kinds[point] if point < len(alphabet.kinds) else SEPARATOR
+        kind = alphabet.kinds[np.uint64(point)] if point < len(alphabet.kinds) else SEPARATOR
         if filled and (kind == SEPARATOR or kind == SILENT):  # noqa: SIM109
             resumed = carries_on(text, point, start, at, at + length, end)
             if resumed:
@@ -112,13 +121,12 @@ def _read_token(
         if kind == LETTER:
             if not filled:
                 start = at
-            folded = alphabet.folded[point]
-            while folded:
-                if filled == 64:
-                    token, word, filled = scramble(token + word), ZERO, ZERO
-                word |= (folded & BYTE) << filled
-                filled += EIGHT
-                folded >>= EIGHT
+            folded, room = alphabet.folded[np.uint64(point)], _WORD - filled
+            bits = _WORD - (leading_zeros(folded) & ~np.uint64(7))
+            word |= folded << filled if room else ZERO
+            filled += bits
+            if bits > room:
+                token, word, filled = scramble(token + word), folded >> room, bits - room
         elif kind == ALONE:
             if filled:
                 break

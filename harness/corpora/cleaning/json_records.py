@@ -7,7 +7,8 @@ from contextlib import suppress
 
 from harness.corpora.account import Account, UnreadableError
 from harness.corpora.json_parts import decode, json_parts, past_gap
-from harness.corpora.json_records import line_blocks, table_in
+from harness.corpora.json_records import table_in
+from harness.corpora.lines import Block, line_blocks
 
 RAW = "surrogateescape"
 """Bytes that are not UTF-8 pass through text unchanged."""
@@ -17,7 +18,7 @@ def kept_lines(
     stream: io.BufferedReader, fields: Sequence[str], dropped: Collection[int]
 ) -> Iterator[bytes]:
     record, account = 0, Account()
-    for lines in line_blocks(stream, account):
+    for lines in map(Block.lines, line_blocks(stream, account)):
         rows = None
         if len(lines) == 1 and not record:
             with suppress(ValueError, RecursionError):

@@ -11,6 +11,7 @@ from audit.metrics.direction import names_an_error
 from harness.errors import InputError
 from harness.formats.cells import cell_text
 from harness.formats.documents import read_json_lines
+from harness.formats.layout import are_samples
 from harness.formats.limits import extension
 from harness.formats.logs.format import LogChoice, choose, number
 from harness.formats.logs.lm_eval_items import Row, is_pair, read_items
@@ -33,8 +34,7 @@ _REPRODUCED = (*_MEANS, *_PAIRED.values())
 
 
 def recognises(path: Path, start: str) -> bool:
-    keys = '"doc_id"' in start and re.search(r'"(filtered_resps|resps|doc_hash)"', start)
-    return extension(path) == ".jsonl" and bool(keys)
+    return extension(path) == ".jsonl" and are_samples(start)
 
 
 def task_of(path: Path) -> str:

@@ -11,7 +11,7 @@ from audit.contamination.items import Item, ItemSet
 from audit.contamination.kernel.tokeniser import tokens_of
 from audit.contamination.passages import lay_out
 from audit.contamination.search import Search
-from audit.contamination.sketches import look_up, sketch
+from audit.contamination.sketches import WOKEN, look_up, sketch
 
 BAKER = (
     "A baker in Lisbon sells 48 custard tarts before noon and twice as many lemon buns after "
@@ -131,9 +131,9 @@ def test_one_hit_wakes_few_of_the_items_that_share_a_template():
     )
     texts = [story.format(*rng.sample(range(10, 40), 3)) for _ in range(4000)]
     sketches = sketch(lay_out([ItemSet("quiz", as_items(texts))]))
-    places = np.empty(2 * len(sketches.entries), np.int64)
+    places = np.empty(2 * len(sketches.entries), WOKEN)
     for tokens in tokens_of(texts[:20]):
-        woken = sum(look_up(tokens, at, sketches, places) for at in range(len(tokens) - 2))
+        woken = sum(look_up(tokens, at, sketches, places, 0) for at in range(len(tokens) - 2))
         assert 0 < woken < 100
     assert verdicts(texts, texts[:50]) == [
         "verbatim" if t in texts[:50] else "not_found" for t in texts

@@ -7,12 +7,8 @@ import lzma
 import pandas as pd
 import pyarrow as pa
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from pyarrow import feather
 
-from audit.contamination.batch import Batch
-from audit.contamination.kernel.escapes import unescape
 from harness.corpora import pieces, reading
 from harness.corpora.pieces import MAX_RECORD
 
@@ -231,11 +227,3 @@ def test_cutting_a_file_into_pieces_changes_nothing(library, scan, monkeypatch, 
 def test_nothing_to_scan_is_an_error(library, scan):
     assert "no text files" in scan("absent/*.jsonl", status=2)
     assert "holds no text" in scan(library.write("a.jsonl", ""), status=2)
-
-
-@settings(deadline=None)
-@given(st.lists(st.text(max_size=200) | st.text('a\\"\n/', max_size=200)), st.booleans())
-def test_unescaping_agrees_with_the_json_module(texts, only_ascii):
-    literals = [json.dumps(text, ensure_ascii=only_ascii).encode() for text in texts]
-    batch = unescape(Batch.of(literals, range(len(texts))))
-    assert [batch.document(i) for i in range(len(texts))] == texts
