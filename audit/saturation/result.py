@@ -2,7 +2,9 @@
 
 from typing import Annotated, Literal
 
-from audit.values import Interval, ItemLevel, Value
+from pydantic import Field
+
+from audit.values import Interval, ItemLevel, Value, absent
 
 Status = Literal["near_ceiling", "too_small", "plateau", "not_saturated", "inconclusive", "too_few"]
 Remedy = Literal["enlarge", "relabel", "harden", "retire"]
@@ -46,7 +48,7 @@ class Comparison(Value):
     a_better: int | None = None
     """Items on which A does better than B."""
     b_better: int | None = None
-    loser_could_be_best: bool | None = None
+    loser_could_be_best: bool | None = Field(default=None, exclude_if=absent)
     """From `compare`, for a significant gap. Allowing for the board's many comparisons, the
     worse of the two is still not clearly behind the best."""
 
@@ -158,7 +160,7 @@ class Measures(Value):
 
     ceiling: float | None = None
     """The best attainable score."""
-    raters: Raters | None = None
+    raters: Raters | None = Field(default=None, exclude_if=absent)
     chance: float | None = None
     headroom: float | None = None
     """The share of the way from chance to the ceiling that is still to go."""

@@ -63,7 +63,9 @@ def test_a_group_that_averages_its_tasks_is_not_called_a_false_claim(cli, codes)
 
 def test_an_audit_knows_the_chance_and_the_name_of_its_metric(cli, tmp_path):
     options = ("--task", "drinks", "--metric", "acc_norm", "--out", "out")
-    assert "acc_norm on 12 items" in cli("audit", LOGS / "lm_eval/tasks", *options).stdout
+    assert (
+        "accuracy (“acc_norm”) on 12 items" in cli("audit", LOGS / "lm_eval/tasks", *options).stdout
+    )
     assert json.loads((tmp_path / "out/report.json").read_text())["saturation"]["chance"] == 0.25
     for name in ("report.html", "report.md"):
         page = (tmp_path / "out" / name).read_text().lower().replace("\\_", "_")

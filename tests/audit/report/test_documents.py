@@ -68,6 +68,8 @@ def specimen(kind, text, rng, gaps=0.0, name=""):
         return "0.5"
     if name.endswith("_picture"):
         return "AAAA"
+    if name.endswith("_picture"):
+        return "AAAA"
     if kind is date or name.endswith("date") or name == "created":
         return f"2025-0{rng.randint(1, 9)}-01"
     return {bool: rng.random() < 0.5, int: rng.randint(1, 9), float: rng.random()}.get(kind, text)

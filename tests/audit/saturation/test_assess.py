@@ -170,7 +170,8 @@ def test_only_declared_terms_are_unequal():
 )
 def test_every_null_has_a_reason(results):
     notes = Notes()
-    nulls = {f"saturation.{key}" for key, value in assess(results, notes) if value is None}
+    found = assess(results, notes).model_dump()
+    nulls = {f"saturation.{key}" for key, value in found.items() if value is None}
     assert nulls and nulls <= {skipped.check for skipped in notes.not_checked}
 
 
