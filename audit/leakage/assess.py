@@ -18,6 +18,7 @@ from audit.statistics.intervals import difference, estimate
 
 # A score on fewer rows says little, and would tell of single labels.
 _FEWEST_ROWS = 10
+_NEGLIGIBLE = 0.01
 _BY_ROWS = (
     "The submission's score on the leaked test rows, against the others. "
     "The two sets of rows may also differ in difficulty."
@@ -101,7 +102,13 @@ def note_leakage(
     if seen:
         pairs = ", ".join(f"{pair.test_id} repeats {pair.train_id}" for pair in found.repeats)
         pairs = ", ".join(f"{one.test} repeats {one.train}" for one in found.pairs[:5]) or pairs
-        notes.flag("split-leakage", " ".join(seen), detail=pairs or None)
+        only_repeats = len(seen) == 1 and bool(exact or near)
+        if only_repeats and _too_few_to_matter(found):
+            notes.flag(
+                "split-leakage", seen[0], detail=pairs or None, severity="info", variant="few"
+            )
+        else:
+            notes.flag("split-leakage", " ".join(seen), detail=pairs or None)
     if overlap.images:
         note_images(found, overlap.images, notes, named=overlap.subjects is not None)
     for role, count in (("site", found.shared_sites), ("device", found.shared_devices)):
@@ -144,6 +151,12 @@ def note_leakage(
     if near is None and not found.images and not timed_only:
         reason = "There is no text, and there are too few inputs to tell a near copy from chance."
         notes.skip("leakage.near_duplicates", reason, "Include the inputs that the model sees.")
+
+
+def _too_few_to_matter(found: Leakage) -> bool:
+    """By their share alone, which bounds what they can add to a mean and tells of no label."""
+    share = found.leaked_rows / found.test_rows
+    return share < (2 * _NEGLIGIBLE if found.leaked_rows == 1 else _NEGLIGIBLE)
 
 
 def reference_worth(

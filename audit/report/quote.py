@@ -9,6 +9,7 @@ from audit.report.model import Quote, QuoteBasis, Report
 from audit.values import Interval
 
 _WORDING = tomllib.loads(files("audit.report").joinpath("closing.toml").read_text("utf-8"))["quote"]
+_FEW_LEAKED = 0.05
 
 
 def quote(report: Report) -> Quote:
@@ -74,6 +75,9 @@ def _corrections(report: Report, standing: set[str]) -> Iterator[Quote]:
             yield _quote("without_leak", "leak", clean.value, clean.interval, n=leakage.leaked_rows)
         elif (worth := leakage.worth) and worth.method == "rows":
             yield _quote("without_leak", "leak", worth.without_leak, n=worth.n_with)
+        elif report.score and leakage.leaked_rows <= _FEW_LEAKED * leakage.test_rows:
+            whole = report.score
+            yield _quote("score", "few_leaked", whole.value, whole.interval, n=leakage.leaked_rows)
         elif "score.interval" not in report.withheld:
             yield _quote("none", "overlap")
 

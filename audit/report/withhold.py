@@ -206,7 +206,8 @@ def _label_free(findings: tuple[Finding, ...]) -> Iterator[Finding]:
     for finding in findings:
         # Contamination turns into an error through its effect on the score.
         if not (meaning := CATALOGUE[finding.code]).uses_labels:
-            yield finding.model_copy(update={"severity": meaning.severity})
+            raised = finding.severity == "error"
+            yield finding.model_copy(update={"severity": meaning.severity}) if raised else finding
 
 
 def _counts(reuse: Reuse) -> Reuse:

@@ -159,3 +159,26 @@ def test_compare_explains_a_loser_that_could_still_be_the_best(cli, data):
     said = cli("compare", table, leader, others[-1]).stdout
     assert "by more than noise" in said
     assert "among many submissions some gaps are large by chance" in said
+
+
+@pytest.mark.parametrize(
+    ("repeats", "feedback", "severity", "basis"),
+    [
+        (1, "full", "info", "score"),
+        (1, "score", "info", "score"),
+        (6, "full", "warning", "score"),
+        (40, "full", "warning", "without_leak"),
+    ],
+)
+def test_a_warning_of_repeats_needs_something_at_stake(
+    cli, quiz, write, codes, repeats, feedback, severity, basis
+):
+    copies = quiz.sets["test"][::10][:repeats].assign(id=lambda rows: "copy-" + rows.id)
+    write("train.csv", pd.concat([quiz.sets["fresh"], copies]))
+    quiz.configure(train="train.csv", text=["question"], feedback=feedback)
+    report = cli("audit", quiz.submit("a", 0.8), "--json").json
+    assert (codes(report)["split-leakage"], report["closing"]["quote"]["basis"]) == (
+        severity,
+        basis,
+    )
+    assert ("overstates" in json.dumps(report["findings"])) == (severity == "warning")
