@@ -2,7 +2,7 @@
 
 Real candidates are correlated and unequal. Luck that they share favours none of them, and one that
 is far behind never had a chance. So the winner is treated as the best of a smaller number of equal
-contenders, each with only a part of the standard error to itself. docs/reuse.md gives the data
+contenders, each with only a part of the standard error to itself. docs/measurements.md has the data
 that fixed the constants, and the other data that they were then tested on.
 """
 

@@ -137,8 +137,9 @@ def _drift(operation: Operation, most: int) -> str:
     if operation.drift is None:
         return "not measured"
     shown = (
-        f"{shift.column}{' missing' * (shift.kind == 'missingness')} "
-        f"{shift.before:.3g} to {shift.after:.3g}"
+        f"{shift.column} missing in {shift.after:.0%}, was {shift.before:.0%}"
+        if shift.kind == "missingness"
+        else f"{shift.column}: {shift.after:.3g}, was {shift.before:.3g}"
         for shift in operation.drift[:most]
     )
     return "; ".join(shown) or "none found"

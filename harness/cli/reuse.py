@@ -132,15 +132,16 @@ def _show(answer: ReuseAnswer) -> None:
         [
             "Selection bound",
             f"{side} {figure(answer.selection_bound or 0)}",
-            "95%, if no candidate learned from an earlier result",
+            "with 95% confidence, if no candidate was tuned on earlier scores",
         ],
     ]
     if answer.estimate_range and answer.consultations > 1:
-        ends = "between equal, independent candidates and one clear leader"
+        ends = "low if the candidates were equally good, high if one led clearly"
         rows.insert(2, ["Its range", span(answer.estimate_range), ends])
     if answer.worst_case_bound is not None:
         worst = f"{side} {figure(answer.worst_case_bound)}"
-        rows.append(["Worst case", worst, "95%, however they used earlier scores, if only scores"])
+        tuned = "with 95% confidence, even if all were, provided that nobody saw the labels"
+        rows.append(["Worst case", worst, tuned])
     show_table(None, rows)
     say(f"Adjusted from {answer.evidence}.")
     say(answer.advice or "")

@@ -127,7 +127,7 @@ def _measures(found: Saturation) -> Iterator[tuple[str, str]]:
         outcome = "first place holds" if challenge.survives else f"{challenge.leader} leads"
         yield f"Without {challenge.name}", outcome
     if found.saturation_index is not None:
-        yield "Published index", f"{found.saturation_index:.3f}"
+        yield "Saturation index", f"{found.saturation_index:.3f}"
 
 
 def _by_reason(skipped: tuple[NotChecked, ...]) -> list[NotChecked]:

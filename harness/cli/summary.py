@@ -67,6 +67,8 @@ def _figures(report: Report) -> list[tuple[str, str, str]]:
     if score:
         digits = report.benchmark.digits
         about = f"{main_metric(report)} on {score.n:,} items"
+        if report.tasks:
+            about = f"average of {count(len(report.tasks), 'task')}, {score.n:,} items in all"
         about += f" in {len(report.folds):,} folds" * bool(report.folds)
         if score.interval:
             about += f", 95% interval {figure(score.interval[0])} to {figure(score.interval[1])}"

@@ -283,3 +283,8 @@ def test_a_ruling_that_every_task_shares_holds_for_the_suite(suite, cli, codes):
     suite.configure(severity={"selective-tasks": "error"})
     done = cli("audit", suite.submit("s", SHARES, claim={"tasks": {"easy": "0.90"}}), "--json")
     assert (done.status, codes(done.json)["selective-tasks"]) == (1, "error")
+
+
+def test_the_terminal_does_not_pass_an_average_off_as_one_accuracy(cli, suite):
+    said = cli("audit", suite.submit("mine", {"easy": 1, "hard": 0.5, "odd": 0.6})).stdout
+    assert "average of 3 tasks, 300 items in all" in said

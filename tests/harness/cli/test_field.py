@@ -51,7 +51,11 @@ def test_silent_operation_keeps_unanswered_cases_in_every_denominator(field, log
     assert found["latency"]["median"] == 149.5
     drifted = {part["name"]: bool(part["operation"]["drift"]) for part in study["strata"]}
     assert drifted == {"1.1": False, "1.10": True}
-    assert "Cannot establish: Anything about users" in field(log, *options).stdout
+    said = field(log, *options).stdout
+    assert "Cannot establish: Anything about users" in said
+    assert f"age: {log.age[600:].mean():.3g}, was {log.age[:600].mean():.3g}" in said
+    lost = field(log.assign(age=log.age.where(log.index < 600)), *options).stdout
+    assert "age missing in 55%, was 10%" in lost
 
 
 def test_each_model_version_is_its_own_intervention(field, log):
