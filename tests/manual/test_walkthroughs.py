@@ -183,8 +183,10 @@ def test_the_workflow_passes_actionlint(root):
 
 
 @pytest.mark.parametrize(
-    ("heading", "made"), [("Audit a result", "audit/report.md"), ("Count your looks", ".benchvet")]
+    ("heading", "made"),
+    [("Audit a result", "audit/report.md"), ("Count your evaluations", ".benchvet")],
 )
-def test_the_python_examples_run(follow, tmp_path, heading, made):
-    follow("python.md", heading)
+def test_the_python_examples_run(follow, root, tmp_path, heading, made):
+    printed = follow("python.md", heading)
+    assert f"```\n{printed}```" in (root / "docs/python.md").read_text()
     assert (tmp_path / made).exists()

@@ -13,6 +13,12 @@ def test_a_score_and_a_count(cli, score):
     assert answer["worst_case_bound"] < answer["selection_bound"] < answer["estimate"] < 0.85
 
 
+def test_the_manual_shows_what_is_printed(cli, request):
+    page = (request.config.rootpath / "docs/reuse.md").read_text()
+    command, shown = page.split("$ benchvet ")[1].split("\n...")[0].split("\n", 1)
+    assert " ".join(shown.split()) in " ".join(cli(*command.split()).stdout.split())
+
+
 def test_an_error_metric_is_bounded_from_above(cli):
     options = ["--standard-error", 0.1, "--lower-is-better", "--consultations", 5]
     assert "at most 3.433" in cli("reuse", "--score", 3.2, *options).stdout
