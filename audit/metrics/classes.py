@@ -1,5 +1,6 @@
 """Metrics of answers that name a class."""
 
+import heapq
 from dataclasses import replace
 from functools import partial
 
@@ -31,6 +32,42 @@ def _graded(truth: Codes, given: Codes, failed: Mask, classes: int) -> Graded:
     # Naming a wrong class, and not just none, keeps silence from sparing a false alarm.
     answer = np.where(failed, (truth + 1) % classes, given)
     return Graded(truth.astype(float), answer.astype(float), failed)
+
+
+def _grade_macro_f1(labels: Labels, answers: Texts, _: Texts | None) -> Graded:
+    """Failures name the wrong classes that cost most, of those that are true or answered."""
+    graded = grade_classes(labels, answers, None)
+    truth, given = graded.truth.astype(np.intp), graded.answer[~graded.failed].astype(np.intp)
+    seen = np.bincount(np.append(truth, given))
+    if np.count_nonzero(seen) < 2 or not graded.failed.any():
+        return graded
+    rows = np.flatnonzero(graded.failed)
+    rows = rows[np.argsort(truth[rows], kind="stable")]
+    hits = np.bincount(given[given == truth[~graded.failed]], minlength=len(seen))
+    own = np.bincount(truth[rows], minlength=len(seen))
+    alarms = _costliest_alarms(hits, seen, (len(rows) - own) * (seen > 0), len(rows))
+    # Both are in order of class, and this turn moves each class's alarms past its own rows.
+    turn = np.max(np.cumsum(own) - np.cumsum(alarms) + alarms)
+    answer = graded.answer.copy()
+    answer[rows] = np.roll(np.repeat(np.arange(len(seen)), alarms), turn)
+    return replace(graded, answer=answer)
+
+
+def _costliest_alarms(hits: Codes, seen: Codes, room: Codes, total: int) -> Codes:
+    """Each false alarm costs a class less than the one before, so the greedy choice is exact."""
+    alarms = np.zeros_like(seen)
+
+    def step(code: int) -> tuple[float, int]:
+        below = int(seen[code] + alarms[code])
+        return -int(hits[code]) / (below * (below + 1)), code
+
+    queue = sorted(map(step, np.flatnonzero(room).tolist()))
+    for _ in range(total):
+        code = heapq.heappop(queue)[1]
+        alarms[code] += 1
+        if alarms[code] < room[code]:
+            heapq.heappush(queue, step(code))
+    return alarms
 
 
 def _ballots(labels: Labels, answers: Texts) -> list[int | None]:
@@ -92,7 +129,9 @@ METRICS = (
         by_class=True,
         known_chance=True,
     ),
-    class_metric(name="macro_f1", title="macro F1", statistic=_macro_f1, by_class=True),
+    class_metric(
+        name="macro_f1", title="macro F1", statistic=_macro_f1, grade=_grade_macro_f1, by_class=True
+    ),
     _binary(name="f1", title="F1", statistic=F1),
     _binary(name="ppv", title="positive predictive value", statistic=Precision),
     _binary(
