@@ -14,7 +14,7 @@ from audit.claims.offered import (
 )
 from audit.claims.printed import judge_printed
 from audit.claims.reproduction import Attempt, judge_log_rerun, judge_reproduction
-from audit.claims.result import Claims, Verdict
+from audit.claims.result import Claims, Stated, Verdict
 from audit.claims.summary import judge_claims
 from audit.claims.tested import Tested
 from audit.claims.wording import reason
@@ -45,7 +45,7 @@ def assess_claims(
 ) -> Checked[Claims]:
     """`findings` are those of the run and of every check."""
     notes, codes = Notes(), {finding.code for finding in findings}
-    _note_unmet(tested, notes)
+    _check_claim(tested, notes)
     if tested.record.printed and (tested.stated.beats or tested.stated.at_least is not None):
         why = "`beats` and `at_least` are tested on an answer for each item, and there are none."
         notes.skip("claims.finding", why, "Give `writes` in place of `prints`.")
@@ -66,13 +66,20 @@ def assess_claims(
     return notes.checked(claims)
 
 
-def _note_unmet(tested: Tested, notes: Notes) -> None:
+def _check_claim(tested: Tested, notes: Notes) -> None:
     """No verdict tests the finding on the test set, so a false one could pass unremarked."""
     sides = tested.runs, tested.scored(tested.test, tested.comparator)
     (own, theirs), claim = (estimate(runs).value if runs else None for runs in sides), tested.stated
     if own is None:
         return
-    sign = 1 if METRICS[tested.rule.metric].higher_is_better else -1
+    note_unmet(claim, own, theirs, METRICS[tested.rule.metric].higher_is_better, notes)
+
+
+def note_unmet(
+    claim: Stated, own: float, theirs: float | None, higher_is_better: bool, notes: Notes
+) -> None:
+    """`theirs` is the score of the model that it claims to beat."""
+    sign = 1 if higher_is_better else -1
     if claim.at_least is not None and sign * (own - claim.at_least) < -_ROUNDING:
         notes.flag("claim-unmet", reason("unmet_at_least", score=own, line=claim.at_least))
     if theirs is not None and sign * (own - theirs) <= _ROUNDING:

@@ -15,7 +15,7 @@ from audit.metrics.rule import Rule
 from audit.metrics.scored import Scored, constant_score
 from audit.score.calibration import calibrations
 from audit.score.missing import EXPECTED, note_missing, note_unextracted
-from audit.score.result import Comparison, Figure, Score, Subgroup
+from audit.score.result import Comparison, Figure, Score, Subgroup, outcome
 from audit.score.samples import describe_samples
 from audit.score.secondary import per_label, secondary
 from audit.score.seeds import split_variance
@@ -169,14 +169,12 @@ class Scoring:
                 f"The comparison with {name} rests on one training run of {' and of '.join(once)}."
             )
             self._notes.flag("single-seed", seen)
-        low, high = found.interval or (0, 0)
-        better = (low > 0) == runs[0].higher_is_better
         return Comparison(
             baseline=name,
             baseline_value=value,
             difference=found.difference,
             interval=found.interval,
             p_value=found.p_value,
-            outcome="unclear" if low <= 0 <= high else "better" if better else "worse",
+            outcome=outcome(found.interval, runs[0].higher_is_better),
             baseline_seeds=len(theirs),
         )

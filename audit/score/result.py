@@ -153,3 +153,10 @@ class Score(Value):
     comparisons: tuple[Comparison, ...] = ()
     masks: MaskScores | None = None
     """For a segmentation: by class and by case."""
+
+
+def outcome(gap: Interval | None, higher_is_better: bool) -> Literal["better", "worse", "unclear"]:
+    """Of a comparison, from the interval of the score less the baseline's."""
+    if gap is None or gap[0] <= 0 <= gap[1]:
+        return "unclear"
+    return "better" if (gap[0] > 0) == higher_is_better else "worse"

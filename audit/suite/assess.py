@@ -174,7 +174,7 @@ def _reproduction(
         return each
     if score is None or suite.from_logs:
         return each
-    claims.note_unmet(claim, score, notes)
+    claims.check_claim(claim, score, notes)
     whole, weighting = None, suite.weighting
     slopes = dict(zip((task.name for task in tasks), map(abs, weighting.slopes), strict=True))
     if claimed:

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from audit.claims.assess import note_unmet
 from audit.claims.claimed import Claimed
 from audit.claims.result import Stated, Status, Verdict
 from audit.claims.summary import weakest
-from audit.claims.wording import figure, reason
+from audit.claims.wording import figure
 from audit.findings import Notes
 from audit.score.result import Score
 from audit.suite.average import Stratum, Weighting
@@ -62,17 +63,12 @@ def reproduction(whole: Verdict, tasks: Sequence[Task], notes: Notes) -> Verdict
     return whole
 
 
-def note_unmet(claim: Stated, score: Score, notes: Notes) -> None:
-    sign = 1 if score.higher_is_better else -1
-    if claim.at_least is not None and sign * (score.value - claim.at_least) < -1e-12:
-        notes.flag("claim-unmet", reason("unmet_at_least", score=score.value, line=claim.at_least))
-    if claim.beats and all(rival.baseline != claim.beats for rival in score.comparisons):
+def check_claim(claim: Stated, score: Score, notes: Notes) -> None:
+    theirs = {rival.baseline: rival.baseline_value for rival in score.comparisons}
+    note_unmet(claim, score.value, theirs.get(claim.beats or ""), score.higher_is_better, notes)
+    if claim.beats and claim.beats not in theirs:
         why = f"Not every task has a comparison with {claim.beats}, so the average has none."
         notes.skip("claims.finding", why, "Give answers for every task, from both.")
-    for rival in score.comparisons:
-        if rival.baseline == claim.beats and sign * rival.difference <= 1e-12:
-            facts = {"score": score.value, "theirs": rival.baseline_value}
-            notes.flag("claim-unmet", reason("unmet_beats", comparator=claim.beats, **facts))
 
 
 def note_selection(

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from audit.findings import Notes
-from audit.score.result import Comparison, Score
+from audit.score.result import Comparison, Score, outcome
 from audit.suite.average import Stratum, Weighting
 from audit.suite.result import Task
 
@@ -62,13 +62,12 @@ def _comparisons(
         differences, intervals = [p.difference for p in parts], [p.interval for p in parts]
         known = list(filter(None, intervals))
         interval = gaps.interval(differences, known) if all(intervals) else None
-        gap, (low, high) = float(gaps.total(np.array(differences))), interval or (0, 0)
-        better = (low > 0) == gaps.higher_is_better
+        gap = float(gaps.total(np.array(differences)))
         yield Comparison(
             baseline=name,
             baseline_value=value - gap,
             difference=gap,
             interval=interval,
             p_value=None,
-            outcome="unclear" if low <= 0 <= high else "better" if better else "worse",
+            outcome=outcome(interval, gaps.higher_is_better),
         )
