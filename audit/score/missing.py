@@ -5,6 +5,7 @@ from audit.data import Runs, Split
 from audit.findings import Notes
 from audit.metrics.catalogue import METRICS
 from audit.metrics.labels import read_labels
+from audit.metrics.parts import parted
 from audit.metrics.predictions import Predictions
 from audit.metrics.rule import Rule
 from audit.metrics.scored import unusable
@@ -109,7 +110,10 @@ def all_unusable(rule: Rule, data: Split, given: Predictions) -> tuple[str, str]
         classes = read_labels(rule, () if rule.labels else data.labels).classes
         expected = "0 or 1" if classes == ("0", "1") else expected
         expected += ". A probability becomes a class only if the benchmark sets `threshold`"
-    found = [repr(value[:40]) for value in dict.fromkeys(given.values) if value]
+    values = [value for value in given.values if value]
+    if rule.labels:
+        values = [part for value in values for part in parted(value).values()]
+    found = [value[:40] for value in dict.fromkeys(values)]
     held = f"The predictions include {listed(found, 5)}." if found else "Every prediction is empty."
     return (
         f"None of the predictions for {data.name} can be scored by {METRICS[rule.metric].title}. "

@@ -84,6 +84,8 @@ def _answers(table: Table, rule: Rule | None) -> tuple[Texts, Texts | None]:
         return found
     if rule and METRICS[rule.metric].reads == "probability":
         _refuse_unread_probabilities(table)
+    if rule and METRICS[rule.metric].reads == "risk" and not table.find("prediction"):
+        return table.text("risk" if table.find("risk") else _answer_column(table)), None
     chances = table.text("probability") if table.find("probability") else None
     return table.text(_answer_column(table)), chances
 
