@@ -99,6 +99,12 @@ def inputs(
             say(f"Wrote {result.n:,} unlabelled items to {result.path}.")
             if result.folds:
                 say(f"Wrote the fold of each id to {result.folds}.")
+            if result.folds_withheld:
+                say(
+                    "The folds were not written: they are balanced by label, and so give private "
+                    "labels away. Put folds that may be shared in the data, and name that `column` "
+                    "under `folds`. If the team may know the labels, set `visibility: public`."
+                )
             say(f"The ledger records that team {team} has them. The test set was not used.")
         else:
             say("Nothing was written.")

@@ -27,6 +27,8 @@ class Exposure(Value):
     """Null when nothing was written, because an input gives the label away."""
     folds: str | None = None
     """Of a cross-validation: the file that gives each id's fold."""
+    folds_withheld: bool = False
+    """The benchmark is private, and its folds were balanced by label."""
     ledger: ChainHead | None = None
     findings: tuple[Finding, ...] = ()
 
@@ -40,6 +42,10 @@ def export_inputs(project: Project, name: str, data: str, team: str, folder: Pat
     dataset, as_json = asked[data], asked[data].table.is_json
     path = folder / ("test.jsonl" if as_json else "test.csv")
     folding, folds = splits.folding if data == "test" else None, folder / "folds.csv"
+    private = benchmark.visibility == "private" or benchmark.feedback != "full"
+    # Dealing by label follows a known order, from which the labels can be worked out again.
+    withheld = bool(private and folding and folding.by_label)
+    folding = None if withheld else folding
     for taken in filter(Path.exists, [path, folds] if folding else [path]):
         raise InputError(
             taken, "already exists, and may be the labelled file. Choose another --out."
@@ -58,9 +64,13 @@ def export_inputs(project: Project, name: str, data: str, team: str, folder: Pat
     Blinder(benchmark, key, as_json).write_test(dataset, folder, own_ids=True)
     if folding:
         table = pd.DataFrame({"id": folding.whole.ids, "fold": folding.names(folding.folds)})
+        if private and benchmark.folds and benchmark.folds.by:
+            # A fold may bear its subject's name, which test.csv hides. So may the order of names.
+            shuffled = sorted(set(table.fold), key=lambda fold: digest([key, fold]))
+            table["fold"] = table.fold.map({fold: n for n, fold in enumerate(shuffled, 1)})
         table.to_csv(folds, index=False, lineterminator="\n")
     sent = {"path": str(path), "folds": str(folds) if folding else None, "ledger": head}
-    return unsent.model_copy(update=sent)
+    return unsent.model_copy(update={**sent, "folds_withheld": withheld})
 
 
 def record_exposure(project: Project, name: str, dataset: Dataset, team: str) -> ChainHead:

@@ -31,6 +31,8 @@ class Folding:
     splits_groups: bool = False
     regrouped: Sequence[Fold] = ()
     """Folds by subject, where the benchmark's own split one."""
+    by_label: bool = False
+    """The labels decided which row is in which of `folds`."""
 
     @property
     def tested(self) -> Mask:
@@ -54,10 +56,11 @@ def divide(benchmark: Benchmark, keys: Folds, whole: "Dataset") -> Folding:
     if empty := [fold.name for fold in folds if not fold.train.any()]:
         raise _refusal(whole, f"fold {empty[0]} has no row to train on. Lower `gap` or `k`.")
     groups = whole.groups and list(map(canonical, whole.groups))
+    by_label = bool(keys.k and not keys.forward and plan.are_classes(labels))
     if not (groups and plan.split_groups(folds, groups)):
-        return Folding(whole, folds)
+        return Folding(whole, folds, by_label=by_label)
     again = plan.regroup(folds, groups, labels, in_time=bool(keys.forward)) if keys.regroup else ()
-    return Folding(whole, folds, splits_groups=True, regrouped=again)
+    return Folding(whole, folds, splits_groups=True, regrouped=again, by_label=by_label)
 
 
 def _by_value(benchmark: Benchmark, keys: Folds, whole: "Dataset", labels: list[str]) -> list[Fold]:
