@@ -146,10 +146,11 @@ def note_other_folds(
     if len(pairs) == len({a for a, _ in pairs}) == len({b for _, b in pairs}):
         return
     seen = "The `fold` column of the predictions divides the rows otherwise than the benchmark."
+    split = 0
     if groups:
         spread: dict[str, set[str]] = {}
         for row in known:
             spread.setdefault(groups[row], set()).add(theirs[row])
         if split := sum(len(names) > 1 for names in spread.values()):
             seen += f" It puts {split:,} of {len(spread):,} subjects in more than one fold."
-    notes.flag("other-folds", seen)
+    notes.flag("other-folds", seen, variant="subjects" if split else None)

@@ -5,6 +5,7 @@ from importlib.resources import files
 from typing import Literal
 
 from audit.claims.wording import figure
+from audit.report.caveats import standing
 from audit.report.model import Closing, Report
 from audit.report.quote import quote
 from audit.report.summary import beyond_the_test_set, on_the_score
@@ -73,7 +74,7 @@ def _informed(report: Report) -> str:
 
 def _spoilers(report: Report) -> list[str]:
     """What each finding that undermines the test set calls for."""
-    codes = (finding.code for finding in report.findings if finding.waived is None)
+    codes = (finding.code for finding in standing(report))
     return [_SPOILS_THE_TEST_SET[code] for code in codes if code in _SPOILS_THE_TEST_SET]
 
 

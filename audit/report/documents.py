@@ -72,6 +72,7 @@ def board_page(board: Board) -> str:
         scale=leaders.scale_of(board),
         gaps=skipped,
         opening=leaders.first_against_second(board),
+        caveat=leaders.against_the_lead(board),
         ranked_by=leaders.ranked_by(board),
     )
 

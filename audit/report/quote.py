@@ -5,16 +5,25 @@ from collections.abc import Iterator
 from importlib.resources import files
 
 from audit.claims.wording import figure
+from audit.report.caveats import FLATTER_THE_SCORE, OF_THE_CLAIM, as_clauses, caveats
 from audit.report.model import Quote, QuoteBasis, Report
+from audit.score.result import Score
 from audit.values import Interval
 
 _WORDING = tomllib.loads(files("audit.report").joinpath("closing.toml").read_text("utf-8"))["quote"]
 _FEW_LEAKED = 0.05
+_ALLOWS_FOR = {
+    "worst_case": "adaptive-reuse",
+    "without_found": "contaminated",
+    "without_leak": "split-leakage",
+    "regrouped": "split-leakage",
+    "score": "split-leakage",
+}
 
 
 def quote(report: Report) -> Quote:
     """Of the corrections that the findings call for, the one that leaves the least."""
-    standing, score = standing_codes(report), report.score
+    score, standing = report.score, {one.code for one in report.findings if one.waived is None}
     if score is None:
         return _quote("none", "printed" if report.run and report.run.printed else "unscored")
     if "label-leak" in standing:
@@ -23,21 +32,29 @@ def quote(report: Report) -> Quote:
     if unknown := [one for one in corrections if one.value is None]:
         return unknown[0]
     if not corrections:
-        limited = "score.interval" in report.withheld
-        why = "withheld" if limited else "rerun" if report.run and report.run.rerun else "rescored"
-        why = "ladder" if limited and report.benchmark.feedback == "ladder" else why
-        return _quote("score", why, score.value, score.interval)
+        return _uncorrected(report, score)
     sign = 1 if score.higher_is_better else -1
     # Any other correction starts from the score of the folds that leak.
     least = min(corrections, key=lambda one: (one.basis != "regrouped", sign * (one.value or 0)))
-    if corrections[1:]:
+    allowed = (*OF_THE_CLAIM, _ALLOWS_FOR.get(least.basis))
+    if corrections[1:] or any(one.code not in allowed for one in caveats(report)):
         return least.model_copy(update={"reason": f"{least.reason} {_WORDING['not_combined']}"})
     return least
 
 
-def standing_codes(report: Report) -> set[str]:
-    """Those of the findings that the maintainer has not waived."""
-    return {finding.code for finding in report.findings if finding.waived is None}
+def _uncorrected(report: Report, score: Score) -> Quote:
+    limited, rerun = "score.interval" in report.withheld, report.run and report.run.rerun
+    why = "rerun" if rerun else "rescored"
+    if limited:
+        why = "ladder" if report.benchmark.feedback == "ladder" else "withheld"
+    against = [one for one in caveats(report) if one.code not in OF_THE_CLAIM]
+    waived = [one for one in report.findings if one.waived is not None]
+    waived = [one for one in waived if one.code in FLATTER_THE_SCORE]
+    end = "." if limited else _WORDING["uncorrected"]
+    if against or waived:
+        end = _WORDING["caveat" if against else "waived"].format(as_clauses(against or waived))
+    reason = _WORDING[why] + end + ("" if limited or rerun else f" {_WORDING['not_rerun']}")
+    return Quote(basis="score", value=score.value, interval=score.interval, reason=reason)
 
 
 def _corrections(report: Report, standing: set[str]) -> Iterator[Quote]:

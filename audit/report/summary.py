@@ -5,23 +5,11 @@ from importlib.resources import files
 
 from audit.claims.falls import clearly_fell, falls, score_fall, worst
 from audit.claims.wording import reason
+from audit.report.caveats import as_clauses, caveats
 from audit.report.model import Report
 
 _WORDING = tomllib.loads(files("audit.report").joinpath("closing.toml").read_text("utf-8"))
 _SAY = _WORDING["summary"]
-# Warnings that bear on the number itself. Any error does.
-_LOWER_THE_SCORE = (
-    "contaminated",
-    "model-saw-items",
-    "split-leakage",
-    "adaptive-reuse",
-    "claim-unmet",
-    "few-shot-leak",
-    "incomplete-run",
-    "log-mismatch",
-    "selective-tasks",
-)
-_MOST_PROBLEMS = 2
 
 
 def how_obtained(report: Report) -> str:
@@ -31,18 +19,12 @@ def how_obtained(report: Report) -> str:
 def on_the_score(report: Report) -> str:
     """How the score was obtained, and the gravest things against it."""
     origin = _origin(report)
-    titles = (
-        finding.title
-        for finding in report.findings
-        if finding.waived is None
-        and (finding.fails or (finding.code in _LOWER_THE_SCORE and finding.severity != "info"))
-        and not (finding.code == "score-mismatch" and origin == "not_supported")
-    )
-    problems = [title[0].lower() + title[1:] for title in dict.fromkeys(titles)][:_MOST_PROBLEMS]
+    said = "score-mismatch" if origin == "not_supported" else None
+    problems = as_clauses([one for one in caveats(report) if one.code != said])
     if not problems:
         return f"{_SAY[origin]}."
     joined = "but" if origin in ("supported", "measured") else "also"
-    return str(_SAY[joined]).format(first=_SAY[origin], problems=", and ".join(problems))
+    return str(_SAY[joined]).format(first=_SAY[origin], problems=problems)
 
 
 def beyond_the_test_set(report: Report) -> str:

@@ -42,7 +42,7 @@ def board(
 ) -> None:
     """Write a leaderboard as a static site that shows which ranks are noise."""
     from audit.findings import Notes
-    from audit.report.leaders import first_against_second
+    from audit.report.leaders import against_the_lead, first_against_second
     from audit.report.scale import count
     from harness.formats.logs import LogChoice, is_log
     from harness.formats.results.arguments import stated_standards
@@ -88,7 +88,7 @@ def board(
     if as_json:
         show_json(made)
         return
-    say(first_against_second(made))
+    say(f"{first_against_second(made)} {against_the_lead(made)}".strip())
     if made.saturation:
         say(f"{made.saturation.verdict.title}. {made.saturation.verdict.summary}")
     entries, pages = count(len(made.entries), "submission"), count(len(reports), "report")

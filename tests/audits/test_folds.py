@@ -245,6 +245,48 @@ def test_predictions_from_other_folds_are_told_apart(study, codes):
     assert "12 of 12 subjects" in found["seen"]
 
 
+def test_predictions_from_folds_that_split_subjects_get_a_caveat(study):
+    study.configure({"by": "subject", "k": 2})
+    entry = study.answers("p", prediction=study.table.status, fold=study.table.fold)
+    closing = study.audit(entry)["closing"]
+    assert "folds that split subjects" in closing["summary"]
+    assert "folds that split subjects" in closing["quote"]["reason"]
+    assert "no check" not in closing["quote"]["reason"]
+
+
+@pytest.mark.parametrize(
+    ("keys", "said"),
+    [({"feedback": "score"}, "caveat"), ({"waive": {"split-leakage": "Personal."}}, "waived")],
+)
+def test_a_leak_that_is_not_corrected_for_is_named_beside_the_quote(study, keys, said):
+    study.configure({"column": "fold"}, **keys)
+    quote = study.audit(study.answers("p", prediction=study.table.status))["closing"]["quote"]
+    assert quote["value"] == 1
+    assert f"{said}: the training and test data overlap." in quote["reason"]
+
+
+@pytest.mark.parametrize(
+    ("feedback", "said"), [("full", "12 of 12 subjects on both sides"), ("score", "data overlap")]
+)
+def test_a_board_opens_with_the_leak_in_its_folds(study, tmp_path, feedback, said):
+    study.configure({"column": "fold"}, feedback=feedback)
+    study.audit(study.answers("p", prediction=study.table.status))
+    assert said in " ".join(study.cli("board", "study", "--out", "site").stdout.split())
+    assert said in (tmp_path / "site/index.html").read_text().split("</header>")[0]
+
+
+def test_a_private_benchmark_hands_out_no_folds_that_tell_labels_or_names(study, tmp_path):
+    def handed(folds, out):
+        study.configure(folds, visibility="private")
+        return study.cli("inputs", "study", "--out", out, "--json").json
+
+    assert handed({"by": "subject", "k": 3}, "dealt")["folds_withheld"]
+    assert [path.name for path in (tmp_path / "dealt").iterdir()] == ["test.csv"]
+    assert not handed({"by": "subject"}, "each")["folds_withheld"]
+    folds = pd.read_csv(tmp_path / "each/folds.csv").fold
+    assert sorted(folds.groupby(study.table.subject).mean()) == list(range(1, 13))
+
+
 def test_a_class_that_a_fold_never_trains_on_is_named(study, codes):
     table = study.table.assign(status=(study.table.subject == "zq3") * 1)
     study.configure({"by": "subject", "k": 3}, table)

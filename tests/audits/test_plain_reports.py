@@ -182,3 +182,12 @@ def test_a_warning_of_repeats_needs_something_at_stake(
         basis,
     )
     assert ("overstates" in json.dumps(report["findings"])) == (severity == "warning")
+
+
+def test_one_repeated_row_calls_for_no_new_split(cli, quiz, write):
+    test = quiz.sets["test"]
+    write("train.csv", test[:1].assign(id="again"))
+    quiz.configure(train="train.csv", visibility="public")
+    report = cli("audit", quiz.submit("a", 0.6), "--json").json
+    assert [f["severity"] for f in report["findings"] if f["code"] == "split-leakage"] == ["info"]
+    assert report["closing"]["next_study"].startswith("A rerun")
