@@ -14,6 +14,7 @@ from audit.leakage.subjects import note_ungrouped
 from audit.metrics.rule import Rule
 from audit.values import NotChecked
 from harness.errors import InputError
+from harness.formats.arrays import ARRAYS
 from harness.formats.table import Table, header_key
 from harness.items.kinds.samples import Samples
 from harness.items.overlap import Roles, read_overlap
@@ -74,6 +75,12 @@ def compare_splits(
     note_leakage(found, overlap, notes, _option)
     if named.group is None and overlap.subjects is None:
         note_ungrouped(train, candidates, notes)
+    if test.path.suffix.lower() in ARRAYS and overlap.windows and overlap.windows.names:
+        notes.skip(
+            "leakage.duplicates",
+            f"{test.path.name} was read as one recording, so its rows were not compared as items.",
+            "If each row is an item or a short window, save both sides as tables.",
+        )
     given = [name for name in unavailable if train.find(name) or test.column(name)]
     note_unavailable("The data holds", given, notes)
     worth = None
@@ -101,7 +108,8 @@ def compare_splits(
 
 
 def _option(key: str) -> str:
-    return f"--{key.removeprefix('window.').replace('_', '-')}"
+    name = "window" if key == "window.length" else key.removeprefix("window.")
+    return f"--{name.replace('_', '-')}"
 
 
 def _is_id(name: str, *tables: Table) -> bool:

@@ -68,7 +68,7 @@ def read_windows(
         overlap = replace(overlap, names=names)
         return Windowed(overlap, searches=(overlap.near_copies,))
     shifted = any(link.similarity < 1 for link in overlap.links.values())
-    if not (kind.patterns or shifted or signals[0].smooth):
+    if not (kind.patterns or shifted or (not kind.vague and signals[0].smooth)):
         # These may be features that happen to be numbered, so rows are still compared by cell.
         return replace(placed, overlap=overlap)
     whole = {"samples": _contents(overlap)}

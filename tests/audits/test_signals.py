@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 import wfdb
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.signal import lfilter
+from scipy.signal import detrend, lfilter
 
 from harness.config.project import Project
 from harness.items.blinding import Blinder
@@ -82,6 +82,10 @@ def test_times_that_restart_accuse_nobody(cli, cut, split):
     assert cli("leakage", *files, *options).json["overlapping_windows"] == 0
 
 
+def bracketed(frame):
+    return frame.map(lambda value: f"({-value})" if value < 0 else str(value))
+
+
 WRITERS = {
     "a.npy": lambda path, w: np.save(path, w.astype("f4")),
     "last.npy": lambda path, w: np.save(path, w.transpose(0, 2, 1)),
@@ -94,7 +98,12 @@ WRITERS = {
     "pandas.csv": lambda path, w: pd.DataFrame(w[:, 0]).to_csv(path),
     "a.csv": lambda path, w: wide(w).to_csv(path, index=False, sep=";", decimal=","),
     "a.parquet": lambda path, w: wide(w, "t{at}_{channel}").sort_index(axis=1).to_parquet(path),
-    "a.jsonl": lambda path, w: pd.DataFrame({"acc": w.tolist()}).to_json(
+    "r.csv": lambda path, w: pd.DataFrame(w[:, 0]).add_prefix("V").to_csv(path, index=False),
+    "brackets.csv": lambda path, w: bracketed(wide(w)).to_csv(path, index=False),
+    "named.csv": lambda path, w: bracketed(wide(w)).to_csv(path, index=False),
+    "lists.parquet": lambda path, w: pd.DataFrame({"x": list(w[:, 0])}).to_parquet(path),
+    "lists.csv": lambda path, w: pd.DataFrame({"x": w.tolist()}).to_csv(path, index=False),
+    "named.jsonl": lambda path, w: pd.DataFrame({"acc": w.tolist()}).to_json(
         path, orient="records", lines=True
     ),
 }
@@ -103,12 +112,42 @@ WRITERS = {
 @pytest.mark.parametrize("name", WRITERS)
 def test_shared_stretches_in_every_format(cli, cut, tmp_path, name):
     windows, rows, test, truth = cut
-    options = ["--samples", "acc"] * name.endswith("jsonl")
+    options = ["--samples", "a[cx]*"] * name.startswith("named")
     for tested, expected in ((test, truth.sum()), ((rows.subject > "D").to_numpy(), 0)):
         WRITERS[name](tmp_path / f"tr{name}", windows[~tested])
         WRITERS[name](tmp_path / f"te{name}", windows[tested])
         found = cli("leakage", f"tr{name}", f"te{name}", *options, "--json").json
         assert (found["overlapping_windows"], found["leaked_rows"]) == (expected, expected)
+
+
+def reasons(found):
+    return " ".join(f"{one['reason']} {one['supply']}" for one in found["not_checked"])
+
+
+def test_features_and_token_ids_are_not_taken_for_samples(cli, cut, split):
+    noise = np.random.default_rng(0).normal(size=(240, 64))
+    frame = pd.DataFrame(noise).add_prefix("V")
+    frame = frame.assign(vector=noise.tolist(), input_ids=cut[0][:, 0].tolist())
+    assert "overlapping_windows" not in cli("leakage", *split(frame, cut[2]), "--json").json
+
+
+def test_a_missing_list_is_one_unjudged_window(cli, cut, split):
+    cells, test = pd.Series(cut[0][:, 0].tolist()), cut[2]
+    cells[test.argmax()] = None
+    found = cli("leakage", *split(cut[1][["t0"]].assign(x=cells), test), "--json").json
+    assert found["windows"]["unjudged"] == 1 and found["overlapping_windows"] > 80
+
+
+def test_a_count_of_none_says_what_it_could_have_missed(cli, cut, split, tmp_path):
+    windows, rows, test, _ = cut
+    for array, cause in ((detrend(windows), "one by one"), (windows[:, 0, :9], "one recording")):
+        np.save(tmp_path / "train.npy", array[~test])
+        np.save(tmp_path / "test.npy", array[test])
+        assert cause in reasons(cli("leakage", "train.npy", "test.npy", "--json").json)
+    options = [*split(rows.assign(t0=rows.t0 * 1000), test), "--start", "t0", "--group", "subject"]
+    for length, doubted in ((2, True), (1000, False)):
+        found = cli("leakage", *options, "--window", length, "--json").json
+        assert ("Give --window in the unit of --start" in reasons(found)) == doubted
 
 
 def test_flat_windows_are_neither_a_leak_nor_a_pass(cli, tmp_path):

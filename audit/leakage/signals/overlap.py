@@ -119,12 +119,24 @@ class WindowOverlap:
             notes.skip(_CHECK, reason, f"Name the column that tells them apart with {recording}.")
         elif self.timed and (blank := int((~self.timed.known).sum())):
             notes.skip(_CHECK, f"{blank:,} windows have no time or no recording.", "Fill them in.")
+        give_times = f"Give their times, with {option('window.start')} and {option('window.end')}."
+        if self.timed and not self.timed.links and (sparse := self.timed.sparse):
+            notes.skip(
+                _CHECK,
+                "Windows last {:,.4g} and usually start {:,.0f} apart, so none could overlap "
+                "unless those are in different units.".format(*sparse),
+                f"Give {option('window.length')} in the unit of {option('window.start')}.",
+            )
+        if self.stretches and not self.times and found.overlapping_windows is not None:
+            reason = "Windows that were filtered, detrended, resampled or given noise one by one "
+            reason += "share no samples, so their overlap is missed."
+            notes.skip("leakage.windows.by_time", reason, give_times)
         if self.stretches and (unjudged := found.windows.unjudged):
             notes.skip(
                 _CHECK,
                 f"{unjudged:,} of {total:,} test windows are too short, flat, periodic or coarsely "
                 "quantised for a shared stretch to show.",
-                f"Give their times, with {option('window.start')} and {option('window.end')}.",
+                give_times,
             )
         if not found.overlapping_windows:
             return []

@@ -11,6 +11,7 @@ from audit.leakage.rows import Link
 
 _REPEATED = 0.2
 _FEWEST_REPEATS = 10
+_SPARSE = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +36,17 @@ class Times:
         keys = pd.DataFrame({"side": side, "recording": self.recordings, "start": self.starts})
         repeats = int(keys[self.known].duplicated(keep=False).sum())
         return repeats >= max(_FEWEST_REPEATS, _REPEATED * self.known.sum())
+
+    @cached_property
+    def sparse(self) -> tuple[float, float] | None:
+        """The usual length and step, where they differ as seconds and milliseconds do."""
+        rows = np.flatnonzero(self.known)
+        rows = rows[np.lexsort((self.starts[rows], self.recordings[rows]))]
+        steps = np.diff(self.starts[rows])[np.diff(self.recordings[rows]) == 0]
+        if not steps.any():
+            return None
+        length, step = np.median((self.ends - self.starts)[rows]), np.median(steps[steps > 0])
+        return (float(length), float(step)) if step > _SPARSE * length else None
 
     @cached_property
     def links(self) -> dict[int, Link]:

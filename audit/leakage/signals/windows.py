@@ -98,8 +98,12 @@ class Windows:
     @cached_property
     def smooth(self) -> bool:
         """Whether a sample follows the one before it, as numbered features seldom do."""
-        rows = np.flatnonzero(self.lengths == self.lengths[0])
-        block = np.nan_to_num([self.window(row) for row in rows[:: 1 + len(rows) // 500]])
+        rows = np.flatnonzero(self.lengths >= SHORTEST)
+        if not len(rows := rows[:: 1 + len(rows) // 500]):
+            return False
+        common = self.lengths[rows].min()
+        starts = [self.window(row)[:, :common] for row in rows.tolist()]
+        block = np.nan_to_num(starts, posinf=0, neginf=0)
         block = block - block.mean(axis=0)
         block = block / np.maximum(block.std(axis=0), 1e-30)
         block = block - block.mean(axis=2, keepdims=True)
