@@ -1,6 +1,7 @@
 """Sets each predicted mask beside its reference, class by class. No case is ever dropped."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -17,6 +18,7 @@ from audit.metrics.rule import LabelError, Rule
 _WHITE = (1, 255)
 _MOST_STRAY_VALUES = 32
 """A few values that no reference has are classes that the test set lacks. More are greys."""
+_FEWEST_GREYS = 6
 _REMEMBERED = 50_000
 
 
@@ -77,6 +79,21 @@ def known_values(labels: Iterable[str]) -> tuple[str, ...]:
     values = sorted(frozenset().union(*held))
     binary = set(values) <= set(_WHITE) and frozenset(_WHITE) not in held
     return ("1",) if binary else tuple(map(str, values))
+
+
+def doubtful_classes(labels: Iterable[str]) -> str | None:
+    """Why the values in the references may not each be a class."""
+    areas: Counter[int] = Counter()
+    for mask in map(reference, labels):
+        areas.update({value: size(mask.edges([value])) for value in mask.runs})
+    white = areas.pop(255, 0)
+    if not (white and areas):
+        return None
+    if len(areas) >= _FEWEST_GREYS and white > areas.total():
+        return f"mostly 255, with {len(areas)} shades of grey, as masks with smoothed edges do"
+    if max(areas) <= len(areas) + _MOST_STRAY_VALUES:
+        return "255 beside small numbers, where it usually marks what to ignore"
+    return None
 
 
 def classes_of(rule: Rule, labels: Sequence[str]) -> tuple[MaskClass, ...]:

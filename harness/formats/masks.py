@@ -21,6 +21,8 @@ MAX_STORED = 512 * MIB
 """Of one table's masks, once they are coded by their runs."""
 MAX_SEARCHED = 256 * MIB
 """Of a submission's own images and arrays, for copies of the references."""
+_ROUNDING = 0.03
+"""nibabel scales floats to fill a header's type of integer, so a 1 may come back as 1.004."""
 
 FileId = tuple[int, int]
 
@@ -141,6 +143,10 @@ def _classes(image: Image) -> NDArray[Any]:
         if (pixels != pixels[..., :1]).any():
             raise MaskError("is in colour, and not one number for each class")
         return pixels[..., 0]
+    if pixels.dtype.kind == "f":
+        whole = pixels.round()
+        with np.errstate(invalid="ignore"):
+            return whole if (np.abs(pixels - whole) <= _ROUNDING).all() else pixels
     palette = image.palette
     # A palette's indices are the classes. But of black and white, either may come first.
     if palette is not None and (palette[0] == 255).all() and not palette[pixels[pixels > 0]].any():

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from audit.cells import listed
 from audit.data import Split
-from audit.masks.cases import known_values, reference
+from audit.masks.cases import doubtful_classes, known_values, reference
 from harness.config.benchmark import Benchmark
 from harness.errors import InputError
 from harness.formats.images import require_libraries
@@ -69,7 +69,13 @@ def mask_values(
                 raise InputError("masks.classes", problem)
         return known
     tested = (data for name, data in held_out.items() if name not in benchmark.further)
-    known = known_values(label for data in tested for label in data.labels)
+    known = known_values(own := [label for data in tested for label in data.labels])
+    if "255" in known and (doubt := doubtful_classes(own)):
+        raise InputError(
+            "masks.classes",
+            f"the reference masks hold {doubt}. List the classes to score, such as "
+            "{lesion: 255} or {liver: 1}. Other values then count as background.",
+        )
     if known != known_values(labels):
         problem = "the masks of further data have a class that the test set's lack."
         raise InputError("masks.classes", f"{problem} List the classes to score.")

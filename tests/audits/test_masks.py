@@ -9,6 +9,7 @@ import nibabel
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from medpy.metric import binary as medpy
 from PIL import Image
 
@@ -363,3 +364,45 @@ def test_a_picture_is_one_mask_however_it_was_saved(tmp_path):
     grey.save(tmp_path / "lossy.jpg")
     with pytest.raises(MaskError, match="is no PNG"):
         read_mask(tmp_path / "lossy.jpg")
+
+
+@pytest.mark.parametrize("stored", ["u1", "i2"])
+def test_floats_saved_under_a_header_of_integers_are_whole_numbers(tmp_path, stored):
+    scaled = nibabel.Nifti1Image(organ(1).astype(float), AFFINE, dtype=stored)
+    nibabel.save(scaled, tmp_path / "scaled.nii")
+    assert (nibabel.load(tmp_path / "scaled.nii").get_fdata() % 1).any()
+    save(tmp_path / "plain.nii", organ(1))
+    assert read_mask(tmp_path / "scaled.nii") == read_mask(tmp_path / "plain.nii")
+
+
+@pytest.mark.parametrize(
+    ("rim", "inside", "cause"),
+    [(255, 1, "what to ignore"), (None, 255, "smoothed edges"), (128, 255, None)],
+)
+def test_values_that_may_be_no_classes_are_not_scored_unasked(liver, cli, rim, inside, cause):
+    def drawn(case):
+        edge = (organ(case, 1) > 0) * (rim or 20 + 15 * case)
+        return np.where(organ(case), inside, edge).astype("u1")
+
+    for case in liver.cases["test"]:
+        save(liver.folder / f"scans/{case}.nii.gz", drawn(case))
+    liver.configure(train=None)
+    outcome = cli("check", liver.submit("a", drawn))
+    assert cause in " ".join(outcome.stderr.split()) if cause else outcome.status == 0
+    liver.configure(train=None, masks={"classes": {"organ": inside}})
+    assert cli("check", "a").status == 0
+
+
+def test_a_suite_of_masks_is_replicated_on_new_cases(liver, audit, write):
+    liver.configure(further={"site": {"data": "site.csv", "kind": "replication"}}, margin=0.1)
+    given = {"test": "test.csv", "site": "site.csv"}
+    liver.submit("a", predictions=given)
+    worse = liver.submit("b", lambda case: organ(case, 1 if case < CASES else 5), predictions=given)
+    statuses = [audit(name)["claims"]["replication"]["status"] for name in ("a", worse)]
+    assert statuses == ["supported", "not_supported"]
+    task = yaml.safe_load((liver.folder / "benchmarks.yaml").read_text())["benchmarks"]["liver"]
+    task["further"] = {}
+    tasks = {"one": task, "two": task | {"test": "site.csv"}}
+    write("benchmarks.yaml", {"benchmarks": tasks, "suites": {"both": {"benchmarks": [*tasks]}}})
+    liver.describe("a", benchmark="both", predictions={"one": "test.csv", "two": "site.csv"})
+    assert audit("a")["tasks"][0]["score"]["value"] == pytest.approx(expected().mean())
