@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +16,8 @@ LASTING = " in "
 _LONGEST_ALARM = 300.0
 _MOST_PIECES = 1e6
 _SLACK = 1e-9
+_NUMPY_NUMBER = re.compile(r"np\.(?:float|u?int)\d+\(([^()]*)\)")
+_NUMPY_ROW = re.compile(r"\[([^\[\],]*)\]")
 
 
 @dataclass(frozen=True)
@@ -43,13 +46,15 @@ def read_events(text: str) -> Floats | None:
     >>> read_events("[[30, 42], 12.5]").tolist()
     [[12.5, 12.5], [30.0, 42.0]]
     """
-    text = text.strip().replace("(", "[").replace(")", "]")
+    text = _NUMPY_NUMBER.sub(r"\1", text).strip().replace("(", "[").replace(")", "]")
     if text.casefold() == "none":
         return np.empty((0, 2))
     try:
         given = json.loads(text) if text.startswith("[") else None
     except (ValueError, RecursionError):
         given = None
+    if given is None and _NUMPY_ROW.sub("", text[1:]).strip() == "]" and text.startswith("[["):
+        given = [list(map(number, row.split())) for row in _NUMPY_ROW.findall(text)]
     if given is None:
         # As NumPy prints an array, or as people type one. A bare 1,5 could be one time or two.
         words = (

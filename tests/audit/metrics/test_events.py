@@ -112,3 +112,13 @@ def test_intervals_cover_the_truth_when_patients_differ():
             [low <= true <= high for (low, high), true in zip(limits, (0.8, 2), strict=True)]
         )
     assert (np.mean(covered, axis=0) >= 0.9).all()
+
+
+def test_events_as_pandas_saves_them_from_numpy():
+    spans = np.array([[110, 120.5], [2000, 2010]])
+    for cell in (spans, spans.tolist(), [tuple(span) for span in spans]):
+        assert read_events(str(cell)).tolist() == spans.tolist()
+    assert read_events(str(list(spans[0]))).tolist() == [[110, 110], [120.5, 120.5]]
+    # NumPy leaves out the middle of a long array.
+    assert read_events(str(np.ones((600, 2)))) is None
+    assert read_events(str(np.ones((2, 3)))) is None
