@@ -1,6 +1,7 @@
 """Scans a benchmark's test set against the corpora of an audit."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain, islice, zip_longest
 
 from audit.contamination.differences import side_by_side
@@ -23,8 +24,9 @@ from harness.corpora.named import NamedCorpus
 from harness.corpora.pieces import Piece
 from harness.corpora.reading import no_such_field, read_piece
 from harness.corpora.together import ScannedTogether, items_of
-from harness.indexes.address import parse_address
+from harness.indexes.address import Served, parse_address
 from harness.indexes.lookup import check_index
+from harness.indexes.privacy import refuse_private
 
 MOST_EXAMPLES = 12
 MOST_ITEMS = 20_000
@@ -32,10 +34,13 @@ MOST_ITEMS = 20_000
 
 def check_fields(case: Case, corpora: Sequence[NamedCorpus]) -> None:
     """Read the items, and the beginning of each corpus."""
-    items_of(case)
+    items = items_of(case)
     for named in corpora:
         if named.corpus.index:
-            check_index(parse_address(named.corpus.index))
+            address = parse_address(named.corpus.index)
+            if case.log and isinstance(address, Served) and not case.send_private_items:
+                refuse_private([replace(items, name=str(case.log.result.path))], address)
+            check_index(address)
         fields = named.corpus.text
         structured = (s for s in named.listing.shards if s.format != "text" and not s.incidental)
         for shard in islice(structured, 1):

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing, suppress
-from pathlib import Path
 
 from audit.contamination.excerpts import judge_excerpts
 from audit.contamination.items import ItemSet
@@ -35,7 +34,7 @@ def scan_index(
     """What `benchvet scan --index` does. Each benchmark's name is the path of its file."""
     address = parse_address(where)
     if isinstance(address, Served) and not send_private:
-        refuse_private([Path(benchmark.name) for benchmark in benchmarks], address)
+        refuse_private(benchmarks, address)
     progress.step("Indexing the items")
     search = Search(benchmarks)
     return summarise(search, look_up_items(search, address, resources, progress), 0)

@@ -56,6 +56,7 @@ def run_case(
             progress=options.progress,
             log=notes.checked(run.log),
             rerun=options.rerun,
+            send_private_items=options.send_private_items,
         )
         for other in others:
             _record(case, other)

@@ -147,3 +147,18 @@ def test_the_report_names_the_index_of_an_open_model(quiz, cli, tmp_path):
 )
 def test_only_the_published_models_are_recognised(model, name):
     assert getattr(public_index(model), "name", None) == name
+
+
+def test_a_log_of_a_private_benchmark_is_sent_only_with_the_flag(quiz, index, serve, cli, write):
+    server, questions = serve(index), quiz.sets["test"].question[95:105]
+    samples = (
+        {"doc_id": n, "doc": {"question": text}, "target": "A", "filtered_resps": ["A"], "acc": 1}
+        | {"filter": "none", "metrics": ["acc"], "resps": [["A"]], "arguments": {}}
+        for n, text in enumerate(questions)
+    )
+    log = write("samples_quiz_2026-01-21T03-44-18.jsonl", "\n".join(map(json.dumps, samples)))
+    quiz.configure(text="question")
+    refused = cli("audit", log, "--index", server.where)
+    assert (refused.status, server.seen) == (2, []) and "--send-private-items" in refused.stderr
+    sent = cli("audit", log, "--index", server.where, "--send-private-items", "--json")
+    assert sent.json["contamination"]["found"] == 5

@@ -151,9 +151,12 @@ def test_a_private_file_is_sent_only_with_the_flag(
         write_lines(name, shelf.items[:2])
     quiz = {"metric": "accuracy", "test": "test.jsonl", "label": "label", **keys}
     (tmp_path / "benchmarks.yaml").write_text(yaml.safe_dump({"benchmarks": {"quiz": quiz}}))
-    for items in ("test.jsonl", "copy.jsonl"):
+    (tmp_path / "part.csv").write_text(f"text\n{shelf.items[1].lower()}\n")
+    for items in ("test.jsonl", "copy.jsonl", "part.csv"):
         outcome = cli("scan", items, "--index", server.where)
         assert (outcome.status, bool(server.seen)) == (0 if sent else 2, sent)
         assert sent or "--send-private-items" in outcome.stderr
+    write_lines("other.jsonl", shelf.items[2:4])
+    assert cli("scan", "other.jsonl", "--index", server.where).status == 0
     assert cli("scan", "test.jsonl", "--index", shelf.index).status == 0
     assert cli("scan", "test.jsonl", "--index", server.where, "--send-private-items").status == 0
