@@ -60,8 +60,10 @@ def assess_claims(
         ("generalization", "data from another setting"),
     ):
         if (verdict := getattr(claims, kind)).status == "not_assessed":
-            advice = f"Add {supply} under the benchmark's `further`, with predictions for it."
+            advice = f"Add {supply} under the benchmark's `further`."
             advice = "Give predictions for it." if verdict.evidence else advice
+            if tested.record.printed:
+                advice = f"Give `writes` in place of `prints`. {advice}"
             notes.skip(f"claims.{kind}", verdict.reason, advice)
     return notes.checked(claims)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from audit.cells import figure
 from audit.claims.result import Stated
 from audit.claims.wording import figure as written
+from audit.claims.wording import places_apart
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,7 @@ class Claimed:
         """Three, or as many as it takes for a mismatch with this score to show."""
         if score is None or self.matches(score):
             return 3
-        apart = (n for n in range(3, 9) if f"{score:.{n}f}" != f"{self.value:.{n}f}")
-        return next(apart, 9)
+        return places_apart(score, self.value)
 
     def beside(self, score: float | None) -> str:
         """In the unit and digits of a report's other scores, but with none that was not claimed."""

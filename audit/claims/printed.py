@@ -20,6 +20,13 @@ def values(printed: Printed) -> list[float]:
     return scores if repeat == scores[0] else [*scores, repeat]
 
 
+def as_shown(text: str, claimed: Claimed | None = None) -> str:
+    """In the unit and digits of a report's other scores, but with none that was not printed."""
+    score = Claimed.parse(text)
+    places = claimed.places(score.value) if claimed else 3
+    return figure(score.value, max(min(places, score.decimals), 0))
+
+
 def follows_labels(printed: Printed) -> bool | None:
     """None where the run with placeholders gave no number, or one that chance could explain."""
     if printed.with_placeholders is None:
@@ -43,9 +50,9 @@ def judge_printed(printed: Printed, claimed: Claimed | None, standard: Standard)
     if status == "supported" and not follows_labels(printed):
         untied = "printed_unmoved" if follows_labels(printed) is False else "printed_untied"
         status, key = "inconclusive", untied
-    said = shown.text
+    said = as_shown(shown.text, claimed)
     if len(set(scores)) > 1:
         said = f"{figure(min(scores))} to {figure(max(scores))} in {len(scores)} runs"
-    why = reason(key, said=said, claim=claimed and claimed.text)
+    why = reason(key, said=said, claim=claimed and claimed.beside(shown.value))
     row = evidence("Printed score", "printed", status, why, score=fmean(scores), origin="declared")
     return Verdict(status=status, reason=why, evidence=(row,))

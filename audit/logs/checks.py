@@ -3,6 +3,7 @@
 import re
 
 from audit.cells import listed
+from audit.claims.wording import figure, places_apart
 from audit.findings import Notes
 from audit.logs.few_shot import shown_as_examples
 from audit.logs.log import EvalLog, same_figure
@@ -34,7 +35,9 @@ def check_headline(log: EvalLog, notes: Notes) -> None:
     lost, detail = _without_result(log)
     if log.headline is not None and not same_figure(log.headline, log.value):
         meaning = f" ({log.aggregation})" if log.aggregation else ""
-        seen = f"the log reports {log.headline:.6g}{meaning}, and its items give {log.value:.6g}."
+        places = places_apart(log.headline, log.value)
+        stated, given = figure(log.headline, places), figure(log.value, places)
+        seen = f"the log reports {stated}{meaning}, and its items give {given}."
         notes.flag("log-mismatch", f"{log.name}: {seen} {lost}".strip(), detail=detail)
     elif lost and not log.cut_short:
         notes.flag("missing-predictions", f"{log.name}: {lost}", detail=detail)

@@ -7,6 +7,7 @@ from importlib.resources import files
 from statistics import fmean
 
 from audit.claims.claimed import Claimed
+from audit.claims.printed import as_shown
 from audit.contamination.result import Contamination
 from audit.findings import CATALOGUE, SEVERITIES, Finding
 from audit.metrics.catalogue import METRICS
@@ -112,7 +113,10 @@ def scale_of(report: Report) -> Scale:
 def claimed(report: Report) -> str | None:
     """The claimed score, written as the report's other scores are."""
     claim = Claimed.stated(report.submission.claim)
-    return claim.beside(report.score.value if report.score else None) if claim else None
+    obtained = report.score.value if report.score else None
+    if report.run and report.run.printed:
+        obtained = Claimed.parse(report.run.printed.scores[0]).value
+    return claim.beside(obtained) if claim else None
 
 
 def metric_title(name: str) -> str:
@@ -181,7 +185,10 @@ def headline_scores(report: Report) -> list[Row]:
         rows.append(Row("Claimed", stated, value, mark="claimed"))
     if report.run and (printed := report.run.printed):
         value = fmean(Claimed.parse(text).value for text in printed.scores)
-        figure = scale.score(value) if printed.scores[1:] else printed.scores[0]
+        stated_claim = Claimed.stated(report.submission.claim)
+        figure = (
+            scale.score(value) if printed.scores[1:] else as_shown(printed.scores[0], stated_claim)
+        )
         rows.append(Row("Printed by the code", figure, value, mark="claimed"))
         return [*rows, Row("Scored by benchvet", "not scored")]
     if score is None:

@@ -8,6 +8,7 @@ from importlib.resources import files
 from statistics import fmean
 
 from audit.claims.result import Status
+from audit.claims.wording import figure, places_apart
 from audit.findings import Notes
 from audit.logs.log import EvalLog, same_figure
 from audit.metrics.predictions import Predictions
@@ -48,7 +49,9 @@ def compare(
         status = "supported"
 
     differing = [pair for pair in pairs if pair.part]
-    facts = {"claimed": f"{claimed:.4f}", "obtained": f"{obtained:.4f}", "items": len(pairs)}
+    places = 3 if matches else places_apart(claimed, obtained)
+    figures = {"claimed": figure(claimed, places), "obtained": figure(obtained, places)}
+    facts = {**figures, "items": len(pairs)}
     opening = "differs" if not matches else "same" if not differing else "same_number"
     said = [_say("number", opening, scores=scores, differing=len(differing), **facts)]
     said += [_because(why, log, rerun, given)] if why else []

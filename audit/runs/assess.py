@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from audit.cells import listed
+from audit.claims.printed import as_shown
 from audit.findings import Notes
 from audit.report.run import Failure, Manifest, Printed, RunnerName, RunRecord
 
@@ -52,12 +53,12 @@ def note_record(record: RunRecord, items: int, notes: Notes, to_rerun: str = TO_
 
 def _note_printed(printed: Printed, notes: Notes) -> None:
     first = printed.scores[0]
-    notes.flag("not-scored", f"The code was given the test labels, and printed {first}.")
+    notes.flag("not-scored", f"The code was given the test labels, and printed {as_shown(first)}.")
     if printed.repeat != first:
         seen = f"A second run with the same seed printed {printed.repeat}, and the first {first}."
         notes.flag("nondeterministic", seen)
     elif printed.with_placeholders == first:
-        seen = f"It printed {first} again when placeholders stood for the test labels."
+        seen = f"It printed {as_shown(first)} again when placeholders stood for the test labels."
         notes.flag("score-ignores-labels", seen)
 
 

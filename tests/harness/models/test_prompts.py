@@ -1,13 +1,15 @@
 """What a run is given for a benchmark's prompt. No model is loaded."""
 
 import json
+import tomllib
 from contextlib import contextmanager
+from importlib.resources import files
 
 import pandas as pd
 import pytest
 import yaml
 
-from audit.findings import Notes
+from audit.findings import CATALOGUE, Notes
 from harness.config.project import Project
 from harness.errors import InputError
 from harness.execution.fingerprint import fingerprint
@@ -205,6 +207,14 @@ def test_pickles_in_a_named_folder_fail_the_audit_and_cost_no_look(lab, cli):
     report = outcome.json
     assert outcome.status == 1 and "pickled" in report["run"]["failure"]["reason"]
     assert report["score"] is None and report["reuse"] is None
+    [failed] = (one for one in report["findings"] if one["code"] == "build-failed")
+    assert "Dockerfile" not in failed["action"] and "benchvet check" not in failed["action"]
+
+
+def test_a_model_given_by_name_is_never_sent_to_check_which_takes_a_folder():
+    instead = tomllib.loads(files("audit.report").joinpath("advice.toml").read_text("utf-8"))
+    for code, meaning in CATALOGUE.items():
+        assert "benchvet check" not in instead["model"]["findings"].get(code, meaning.action), code
 
 
 def test_a_suite_is_refused_for_a_slip_in_any_tasks_prompt(lab, cli, tmp_path):

@@ -47,6 +47,13 @@ def test_the_same_run_is_supported_in_any_order(read, name, task):
     assert answers == log.predictions(log.ids)
 
 
+def test_scores_have_three_decimals_unless_a_difference_needs_more(read):
+    log = read("honest")
+    assert f"scored {log.value:.3f}, as the log does" in judged(log, log)[0].reason
+    near = replace(log, headline=log.value + 0.00012)
+    assert f"{log.value:.4f}, not the log's {near.headline:.4f}," in judged(near, log)[0].reason
+
+
 def test_edited_scores_are_named_with_their_items(read):
     rerun = read("honest")
     wrong = [item.id for item in rerun.items if not item.score]

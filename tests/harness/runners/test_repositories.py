@@ -182,6 +182,9 @@ def test_a_printed_score_is_a_look_and_no_score(bench, repo, cli, audit, truth, 
     verdict = report["claims"]["reproduction"]
     assert verdict["status"] == "supported" and "benchvet did not score it" in verdict["reason"]
     assert report["run"]["printed"]["scores"] == [f"{truth:.4f}"] and "not-scored" in codes(report)
+    assert f"printed {truth:.3f}, which agrees with the claimed {truth:.3f}." in verdict["reason"]
+    [further] = (gap for gap in report["not_checked"] if gap["check"] == "claims.replication")
+    assert further["supply"].startswith("Give `writes` in place of `prints`.")
     unchecked = {"score", "reuse", "saturation"}
     assert "label-leak" not in codes(report)
     assert unchecked | {"run.label_leak"} <= {gap["check"] for gap in report["not_checked"]}
