@@ -2,7 +2,7 @@
 
     python -m perf.recall [--paraphrase]
 
-It takes about a minute, and ten more with paraphrases.
+It takes half a minute without paraphrases.
 """
 
 import argparse

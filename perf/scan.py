@@ -1,33 +1,37 @@
-"""Speed and recall of the scan, beside bare JSON parsing and other scanners, in one run.
+"""The scan's speed: beside bare JSON parsing, beside other scanners, and as a whole command.
 
     pip install --no-deps lm_eval rensa
-    python perf/scan.py SMALL LARGE [--index ITEMS --index-field F ...]
+    python -m perf.scan [parsing] [peers] [workers] [commands]
 
-SMALL and LARGE each hold `items.jsonl`, `corpus/*.jsonl` and `truth.json`, which maps the row of
-each planted item to how it was disguised. The peers are too slow for LARGE, so they read SMALL.
-Indexing and imports are left out of every figure.
+Half of GSM8K is planted in the Pile documents, which are 40 MB, and in 1 GB of them repeated.
+Only `commands` counts imports and indexing.
 """
 
 import argparse
 import json
 import re
 import shutil
+import subprocess
+import sys
 import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from audit.contamination.items import ItemSet
 from audit.contamination.search import Search
-from harness.corpora.items import ItemFields, read_benchmarks
 from harness.corpora.shards import list_shards
 from harness.corpora.sweep import Resources, sweep
 from harness.progress import Progress
+from perf.scan_workloads import every_set, gsm8k, many_sets, mmlu, planter
 
 Scanner = Callable[[Path], set[int]]
 """From a corpus to the rows of the items that it holds."""
 
 REPEATS = 3
+COPIES = 26
+MANY = 250_000
 PERMUTATIONS = 128
 WINDOW = 64
 
@@ -52,8 +56,8 @@ def parse_only(corpus: Path) -> set[int]:
     return set()
 
 
-def benchvet(items: Path, fields: tuple[str, ...] = ("text",), workers: int = 1) -> Scanner:
-    search = Search(read_benchmarks([items], ItemFields(fields), None))
+def benchvet(items: list[ItemSet], workers: int = 1) -> Scanner:
+    search = Search(items)
 
     def scan(corpus: Path) -> set[int]:
         # An empty cache, so that the cost of hashing and storing is counted.
@@ -156,7 +160,7 @@ def compare_peers(small: Path) -> None:
             peers[peer.__name__] = peer(items)
         except ImportError:
             print(f"{peer.__name__} is not installed, and is left out.")
-    scanners = {"benchvet": benchvet(small / "items.jsonl"), **peers}
+    scanners = {"benchvet": benchvet([gsm8k()]), **peers}
     scanners["benchvet"](small / "corpus")  # Loads the compiled code.
     results = race(scanners, small / "corpus", 1, time.process_time)
     for name, (speed, found) in results.items():
@@ -167,7 +171,7 @@ def compare_peers(small: Path) -> None:
 
 
 def compare_workers(large: Path) -> None:
-    scanners = {str(n): benchvet(large / "items.jsonl", workers=n) for n in (1, 2)}
+    scanners = {str(n): benchvet([gsm8k()], workers=n) for n in (1, 2)}
     with tempfile.TemporaryDirectory() as folder:
         with Path(folder, "all.jsonl").open("wb") as whole:
             for shard in sorted((large / "corpus").iterdir()):
@@ -178,27 +182,72 @@ def compare_workers(large: Path) -> None:
             print(f"two workers, {name}: {two / one:.2f} times one ({two:.0f} MB/s by the clock)")
 
 
+def compare_parsing(large: Path) -> None:
+    sets = {
+        "GSM8K": [gsm8k()],
+        "MMLU with choices": [mmlu()],
+        "all six sets": every_set(),
+        "those and imitations": many_sets(MANY),
+    }
+    scanners = {"json.loads": parse_only} | {name: benchvet(own) for name, own in sets.items()}
+    results = race(scanners, large / "corpus", REPEATS, time.process_time)
+    parsing, _ = results.pop("json.loads")
+    print(f"json.loads: {parsing:.0f} MB/CPU-s")
+    for name, (speed, _) in results.items():
+        size = sum(len(one.items) for one in sets[name])
+        print(f"{name}, {size:,} items: {speed:.0f} MB/CPU-s, {speed / parsing:.2f} of json.loads")
+
+
+# A child's peak memory starts from its parent's, so each command is run by a small process.
+_TIMER = """
+import os, subprocess, sys
+child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL)
+_, status, used = os.wait4(child.pid, 0)
+print(status, used.ru_utime + used.ru_stime, used.ru_maxrss)
+"""
+
+
+def time_command(name: str, *arguments: object, repeats: int = 1) -> None:
+    command = [sys.executable, "-m", "harness", *map(str, arguments), "--workers", "1"]
+    runs = [
+        subprocess.check_output([sys.executable, "-c", _TIMER, *command]) for _ in range(repeats)
+    ]
+    status, seconds, peak = min(tuple(map(float, run.split())) for run in runs)
+    assert not status, command
+    print(f"{name}: {seconds:.2f} CPU-s, {peak * 1024 / 1e6:,.0f} MB at most", flush=True)
+
+
+def time_commands(small: Path, large: Path) -> None:
+    def saved(name: str, sets: list[ItemSet]) -> list[object]:
+        rows = ({"text": i.fields[0], "choices": i.choices} for one in sets for i in one.items)
+        (path := small / name).write_text("".join(json.dumps(row) + "\n" for row in rows))
+        return [path, "--item-field", "text", "--item-field", "choices", "--no-cache"]
+
+    items, text = small / "items.jsonl", small / "corpus"
+    time_command("GSM8K, 5 MB", "scan", items, text / "00.jsonl", "--no-cache", repeats=REPEATS)
+    time_command("GSM8K, 40 MB", "scan", items, text, "--no-cache", repeats=REPEATS)
+    time_command("GSM8K, 1 GB", "scan", items, large / "corpus", "--no-cache")
+    time_command("clean GSM8K, 1 GB", "clean", items, large / "corpus", "--out", large / "out")
+    time_command("MMLU with choices, 40 MB", "scan", *saved("mmlu.jsonl", [mmlu()]), text)
+    time_command("250,000 in one file, 40 MB", "scan", *saved("many.jsonl", many_sets(MANY)), text)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("small", type=Path)
-    parser.add_argument("large", type=Path)
-    parser.add_argument("--index", type=Path, help="a larger benchmark to time as well")
-    parser.add_argument("--index-field", action="append", help="each adds to those before it")
-    arguments = parser.parse_args()
-    large, fields = arguments.large, tuple(arguments.index_field or ["text"])
-
-    compare_peers(arguments.small)
-    scanners = {"json.loads": parse_only, "benchvet": benchvet(large / "items.jsonl")}
-    for count in range(1, len(fields) + 1) if arguments.index else ():
-        scanners[f"index of {'+'.join(fields[:count])}"] = benchvet(arguments.index, fields[:count])
-    results = race(scanners, large / "corpus", REPEATS, time.process_time)
-    (parsing, _), (ours, found) = results.pop("json.loads"), results.pop("benchvet")
-    print(f"\njson.loads  {parsing:7.1f} MB/CPU-s")
-    print(f"benchvet    {ours:7.1f} MB/CPU-s  {recall(large, found)}")
-    print(f"{ours / parsing:.2f} times json.loads")
-    for name, (speed, _) in results.items():
-        print(f"{name}: {speed:.0f} MB/CPU-s, {speed / ours:.2f} of the speed")
-    compare_workers(large)
+    parser.add_argument("parts", nargs="*", help="parsing, peers, workers or commands")
+    parts = parser.parse_args().parts
+    with tempfile.TemporaryDirectory() as folder:
+        small, large, plant = Path(folder, "small"), Path(folder, "large"), planter()
+        for out, copies in (small, 1), (large, COPIES):
+            plant.make(out, [item.text for item in gsm8k().items], seed=0, copies=copies)
+        measures = {
+            "parsing": lambda: compare_parsing(large),
+            "peers": lambda: compare_peers(small),
+            "workers": lambda: compare_workers(large),
+            "commands": lambda: time_commands(small, large),
+        }
+        for part in parts or measures:
+            measures[part]()
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import importlib.util
 import json
 import random
 from collections import defaultdict
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 from types import ModuleType
@@ -67,6 +68,7 @@ def every_set() -> list[ItemSet]:
     return [gsm8k(), gsm8k("train.jsonl.gz"), fresh, humaneval(), mgsm(), mmlu()]
 
 
+@cache
 def many_sets(total: int) -> list[ItemSet]:
     """The real sets, and then imitations of them, until there are that many items.
 

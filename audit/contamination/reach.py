@@ -9,8 +9,14 @@ from numpy.typing import NDArray
 
 from audit.contamination.alignment import slack
 from audit.contamination.compiled import Hashes, inlined
-from audit.contamination.kernel.intrinsics import HALVES, count_bits, halves_equal, lowest_bit
-from audit.contamination.passages import Passages
+from audit.contamination.kernel.intrinsics import (
+    HALVES,
+    count_bits,
+    halves_equal,
+    leading_zeros,
+    lowest_bit,
+)
+from audit.contamination.passages import SHORTEST, Passages
 from audit.contamination.verdicts import HALF, LONG_RUN_SHARE, MOST
 from audit.contamination.windows import GOLDEN, ONE, ZERO
 
@@ -60,11 +66,12 @@ def within_reach(
         if linked == _ALL:
             longest = max(longest, run := run + HALVES)
             continue
-        longest, run, steps = max(longest, run + lowest_bit(~linked)), 0, 0
-        while linked:
-            run += int(np.int64(linked >> np.uint64(HALVES - 1)))
+        longest = max(longest, run + lowest_bit(~linked))
+        run, steps = int(np.int64(leading_zeros(~(linked << np.uint64(64 - HALVES))))), 0
+        # Most have too few links for a run, and are spared a loop whose end is hard to predict.
+        while linked and count_bits(linked) + steps + 1 >= SHORTEST:
             linked, steps = linked & linked << ONE, steps + 1
-        longest = max(longest, steps)
+        longest = max(longest, steps, run)
     present, own_present = (
         min(present, in_order + _CUT_WORDS),
         min(own_present, in_order + _CUT_WORDS),

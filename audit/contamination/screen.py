@@ -214,6 +214,7 @@ def _wake(
         trail = trails[np.uint64(unpacked(one.place)[0])]
         prefetch(sketches.marks, trail.start)
         prefetch(sketches.marks, trail.start + HALVES - 1)
+        prefetch(sketches.marks, trail.start + (trail.length - 1 | HALVES - 1))
     return used, count
 
 

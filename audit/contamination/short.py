@@ -50,21 +50,21 @@ def weigh_short(batch: Batch, found: Stretches, passages: Passages, items: Seque
     keys = (passages.item[found["passage"]] * len(batch) + found["document"]).tolist()
     quoting = {key for key, verdict in zip(keys, verdicts, strict=True) if verdict == PASSAGE_ONLY}
     holding = {key for key, verdict in zip(keys, verdicts, strict=True) if verdict < PASSAGE_ONLY}
-    cases = {}
+    cases, bounds = {}, batch.bounds.tolist()
     for at, (document, passage, verdict, _, length, start, asked, end) in enumerate(found.tolist()):
         # An item's passage in the same document is evidence enough, wherever it stands.
         if verdict == IN_PROSE and keys[at] in quoting:
             found["verdict"][at] = PARTIAL
         if verdict != IN_PROSE or keys[at] in quoting or keys[at] in holding:
             continue
-        low, high = batch.bounds[document : document + 2].tolist()
-        before = batch.decode(max(low, start - _AROUND), start)
-        after = batch.decode(asked, min(high, asked + _AROUND))
-        before = "\n" * (start - _AROUND <= low and not batch.offset) + before
-        after += "\n" * (asked + _AROUND >= high)
+        low, high = bounds[document : document + 2]
+        after = batch.decode(asked, min(high, asked + _AROUND)) + "\n" * (asked + _AROUND >= high)
         asks = _ASKS.match(after)
-        ends = asks or _ENDS_LINE.match(after)
-        apart = (ends or end > asked) and _OPENS_LINE.search(before)
+        ends, before = asks or _ENDS_LINE.match(after), ""
+        if ends or end > asked:
+            opens = start - _AROUND <= low and not batch.offset
+            before = "\n" * opens + batch.decode(max(low, start - _AROUND), start)
+        apart = _OPENS_LINE.search(before)
         if apart := apart or (asks and _OPENS_SENTENCE.search(before)):
             found["verdict"][at] = SET_APART
         # Prose that merely runs on into the answer is a saying or a fact, and no quiz.

@@ -1,7 +1,7 @@
 """What has been found so far. Its size depends on the items, never on the corpus."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from audit.contamination.result import FOUND, Match
 from audit.contamination.verdicts import PASSAGE_ONLY
@@ -30,6 +30,9 @@ class PieceMatch:
         """Best first, and total, so that the order of merging cannot change the result."""
         return self.verdict, -(self.similarity or self.overlap), self.piece, self.record, self.start
 
+    def of_piece(self, piece: int) -> "PieceMatch":
+        return PieceMatch(**vars(self) | {"piece": piece})
+
     def placed(self, shard: str, first_record: int) -> Match:
         fields = vars(self) | {"shard": shard, "passage_only": self.verdict == PASSAGE_ONLY}
         fields["verdict"] = "partial" if fields["passage_only"] else FOUND[self.verdict]
@@ -55,14 +58,18 @@ class Tally:
         return len(best) < KEPT or (verdict, -strength) < best[-1].rank[:2]
 
     def keep(self, item: int, matchs: Iterable[PieceMatch]) -> None:
+        if len(every := [*self.best.get(item, ()), *matchs]) == 1:
+            self.best[item] = every
+            return
         by_document: dict[tuple[int, int], PieceMatch] = {}
-        for match in sorted([*self.best.get(item, ()), *matchs], key=lambda s: s.rank):
+        for match in sorted(every, key=lambda s: s.rank):
             by_document.setdefault((match.piece, match.record), match)
         self.best[item] = list(by_document.values())[:KEPT]
 
     def take(self, item: int, other: "Tally", piece: int | None = None) -> None:
         self.documents[item] = self.documents.get(item, 0) + other.documents[item]
-        self.keep(item, (m if piece is None else replace(m, piece=piece) for m in other.best[item]))
+        best = other.best[item]
+        self.keep(item, best if piece is None else (match.of_piece(piece) for match in best))
 
     def absorb(self, other: "Tally", piece: int | None = None) -> None:
         for item in other.best:

@@ -5,7 +5,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from harness.cli.results import Ceiling, Chance, Difference, Disputed, Reading, reads_results
+from harness.cli.results import (
+    Ceiling,
+    Chance,
+    Difference,
+    Disputed,
+    Reading,
+    SubsetFile,
+    read_subset,
+    reads_results,
+)
 from harness.cli.terminal import AsJson, ConfigFile, progress_bar, say, show_json
 from harness.errors import InputError
 
@@ -38,6 +47,7 @@ def board(
     chance: Chance = None,
     difference: Difference = None,
     disputed: Disputed = None,
+    subset: SubsetFile = None,
     as_json: AsJson = False,
 ) -> None:
     """Write a leaderboard as a static site that shows which ranks are noise."""
@@ -54,31 +64,29 @@ def board(
     from harness.publish.suite_board import suite_board
 
     signer = read_signing_key(key) if key else None
+    some = read_subset(subset)
     standards = (ceiling, chance, difference, disputed)
     with progress_bar() as progress:
         progress.step("Ranking")
         if project := project_of(source, config):
-            if reading != Reading(subset=reading.subset) or any(
-                given is not None for given in standards
-            ):
+            if reading != Reading() or any(given is not None for given in standards):
                 raise InputError(
                     source,
                     f"is a benchmark, so {project.path.name} sets how it is read and "
                     "judged. Leave out the options that are for RESULTS.",
                 )
             gather = suite_board if source in project.config.suites else benchmark_board
-            subset = reading.read_subset()
             made, reports = (
-                (subset_board(project, source, subset), []) if subset else gather(project, source)
+                (subset_board(project, source, some), []) if some else gather(project, source)
             )
         else:
             notes, path = Notes(), Path(source)
-            results = reading.read(path, notes)
+            results = reading.read(path, notes, some)
             name = path.resolve().name.partition(".")[0]
-            stated = stated_standards(results, *standards, in_subset=bool(reading.subset))
+            stated = stated_standards(results, *standards, in_subset=bool(subset))
             made = results_board(name, results, stated, notes)
             choice = LogChoice(reading.task, reading.metric, reading.filter)
-            audits = audits_made(path, choice) if is_log(path) and not reading.subset else {}
+            audits = audits_made(path, choice) if is_log(path) and not subset else {}
             made, reports = with_audits(made, audits), list(audits.values())
         extent = (skipped.reason for skipped in made.not_checked if skipped.check == "items")
         note = " ".join(filter(None, [note, *extent])) or None

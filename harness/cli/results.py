@@ -3,7 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -39,6 +39,10 @@ Ceiling = Annotated[
 Chance = Annotated[float | None, _score(help="What guessing scores.")]
 Difference = Annotated[float | None, _score(help="The gap worth detecting. The default is 0.01.")]
 Disputed = Annotated[Path | None, typer.Option(metavar="F", help="Ids of items in doubt.")]
+SubsetFile = Annotated[
+    Path | None,
+    typer.Option(metavar="F", help="Count only these ids, as `scan --clean-ids` lists them."),
+]
 ResultsPath = Annotated[
     Path,
     typer.Argument(metavar="RESULTS", help="A long, wide or score-only table, or evaluation logs."),
@@ -75,22 +79,12 @@ class Reading:
         _option("--scale", "S", "fraction, percent, or raw for scores with no upper limit."),
     ] = None
     lower_is_better: Annotated[bool, _option("--lower-is-better", "", "Scores are errors.")] = False
-    subset: Annotated[
-        Path | None,
-        typer.Option(metavar="F", help="Count only these ids, as `scan --clean-ids` lists them."),
-    ] = None
     task: Task = None
     metric: Metric = None
     filter: Filter = None
     items: Annotated[
         Path | None, _option("--items", "F", "Every id, for logs that list only successes.", _LOGS)
     ] = None
-
-    def read_subset(self) -> "Subset | None":
-        from harness.formats.ids import read_ids
-        from harness.formats.results.subset import Subset
-
-        return Subset(self.subset, frozenset(read_ids(self.subset))) if self.subset else None
 
     def columns(self) -> "Columns":
         from harness.formats.results import Columns
@@ -106,7 +100,6 @@ class Reading:
             n_items=self.n,
             scale=self.scale,
             lower_is_better=self.lower_is_better,
-            subset=self.read_subset(),
         )
 
     def choice(self) -> "LogChoice":
@@ -118,10 +111,17 @@ class Reading:
             self.task, self.metric, self.filter, items, lower_is_better=self.lower_is_better
         )
 
-    def read(self, path: Path, notes: "Notes") -> "Results":
+    def read(self, path: Path, notes: "Notes", subset: "Subset | None" = None) -> "Results":
         from harness.formats.results import read_results
 
-        return read_results(path, self.columns(), self.choice(), notes)
+        return read_results(path, replace(self.columns(), subset=subset), self.choice(), notes)
+
+
+def read_subset(path: Path | None) -> "Subset | None":
+    from harness.formats.ids import read_ids
+    from harness.formats.results.subset import Subset
+
+    return Subset(path, frozenset(read_ids(path))) if path else None
 
 
 def reads_results(command: Callable[..., None]) -> Callable[..., None]:

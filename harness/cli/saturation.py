@@ -16,6 +16,8 @@ from harness.cli.results import (
     Disputed,
     Reading,
     ResultsPath,
+    SubsetFile,
+    read_subset,
     reads_results,
 )
 from harness.cli.terminal import AsJson, ConfigFile, show_json
@@ -33,6 +35,7 @@ def saturation(
     chance: Chance = None,
     difference: Difference = None,
     disputed: Disputed = None,
+    subset: SubsetFile = None,
     as_json: AsJson = False,
 ) -> None:
     """Show whether a leaderboard can still tell its leaders apart."""
@@ -42,9 +45,9 @@ def saturation(
     from harness.formats.results.arguments import stated_standards
 
     notes = Notes()
-    board = reading.read(results, notes)
+    board = reading.read(results, notes, read_subset(subset))
     stated = ceiling, chance, difference, disputed
-    found = assess(board, notes, stated_standards(board, *stated, in_subset=bool(reading.subset)))
+    found = assess(board, notes, stated_standards(board, *stated, in_subset=bool(subset)))
     answer = SaturationAnswer(**dict(found), **vars(notes))
     (show_json if as_json else show_saturation)(answer)
 
@@ -62,6 +65,7 @@ def compare(
     b: Annotated[str, typer.Argument(metavar="B", help="The one to subtract from it.")],
     reading: Reading,
     config: ConfigFile = None,
+    subset: SubsetFile = None,
     as_json: AsJson = False,
 ) -> None:
     """Test whether two submissions differ, item by item."""
@@ -77,7 +81,10 @@ def compare(
     project = project_of(str(results), config) if named else None
     if project and reading != Reading():
         raise InputError(results, "is a benchmark. Leave out the options that are for RESULTS.")
-    board = audited_results(project, str(results)) if project else reading.read(results, notes)
+    if project:
+        board = audited_results(project, str(results), read_subset(subset), notes)
+    else:
+        board = reading.read(results, notes, read_subset(subset))
     first, second = (position_of(name, board, results) for name in (a, b))
     found = assess_pair(board, first, second, notes)
     answer = ComparisonAnswer(**dict(found), **vars(notes), n_items=board.n_items)

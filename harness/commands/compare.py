@@ -1,18 +1,19 @@
 """The submissions on record for a benchmark, so that any two can be compared by its own rule."""
 
+from audit.findings import Notes
 from audit.saturation.results import Entry, Results
 from audit.saturation.submissions import results_of
 from audit.saturation.terms import declared_terms
 from audit.stored import Scoresheet
 from harness.config.project import Project
 from harness.errors import InputError
-from harness.items.datasets import benchmark_rule, load_splits
+from harness.formats.results.subset import Subset
+from harness.items.datasets import benchmark_rule
 from harness.ledger.cache import ScoreCache
-from harness.ledger.consultation import entrants
-from harness.ledger.reserve import set_aside
+from harness.ledger.subset import on_record
 
 
-def audited_results(project: Project, name: str) -> Results:
+def audited_results(project: Project, name: str, subset: Subset | None, notes: Notes) -> Results:
     """Each submission's latest answers. A name that two teams use is followed by the team."""
     if name in project.config.suites:
         raise InputError(name, "is a suite. Name one of its benchmarks, or use `benchvet board`.")
@@ -22,8 +23,8 @@ def audited_results(project: Project, name: str) -> Results:
             f"has `feedback: {benchmark.feedback}`, which withholds intervals and comparisons."
         )
         raise InputError(name, problem)
-    splits = set_aside(project, name, load_splits(benchmark))
-    latest = {(one.team, one.name): one for one in entrants(project, name, splits)}
+    splits, entered = on_record(project, name, subset, notes)
+    latest = {(one.team, one.name): one for one in entered}
     if not latest:
         raise InputError(name, "has no scored submission. Audit some with `benchvet audit`.")
     names = [one.name for one in latest.values()]

@@ -1,21 +1,14 @@
 """A benchmark's board on some of its items, from the answers on record."""
 
-from dataclasses import replace
-
 from audit.findings import Notes, under_policy
-from audit.metrics.predictions import Predictions
 from audit.report.board import Board, Entry
 from audit.report.withhold import without_items
 from audit.score.samples import sampled_title
-from audit.stored import Stored
 from harness.checks.saturation import board_saturation
 from harness.config.project import Project
 from harness.errors import InputError
 from harness.formats.results.subset import Subset
-from harness.hashing import digest
-from harness.items.datasets import load_splits
-from harness.ledger.consultation import entrants
-from harness.ledger.reserve import set_aside
+from harness.ledger.subset import on_record
 
 
 def subset_board(project: Project, name: str, subset: Subset) -> Board:
@@ -28,31 +21,12 @@ def subset_board(project: Project, name: str, subset: Subset) -> Board:
             f"a score on some items would tell more than `feedback: {benchmark.feedback}` allows."
         )
         raise InputError("--subset", problem)
-    splits = set_aside(project, name, load_splits(benchmark))
-    # Sealed items were scanned with the others, and stay sealed.
-    subset = replace(
-        subset, ids=subset.ids.difference(splits.reserve.ids if splits.reserve else ())
-    )
-    if not (rows := subset.rows(splits.test.ids)):
-        raise InputError(subset.path, "lists only sealed items.")
-    subset.note(len(splits.test), notes)
-    mark = digest(rows).encode()
-
-    def taken(whole: Stored) -> Stored:
-        def read() -> tuple[Predictions, ...]:
-            return tuple(run.take(rows) for run in whole.read())
-
-        return Stored(whole.digest + mark, read)
-
-    entered = [
-        replace(entrant, stored={"test": taken(entrant.stored["test"])})
-        for entrant in entrants(project, name, splits)
-    ]
+    splits, entered = on_record(project, name, subset, notes)
     disputed = tuple(key for key in benchmark.disputed if key in subset.ids)
     measured = board_saturation(
         project,
         benchmark.model_copy(update={"disputed": disputed}),
-        replace(splits, test=splits.test.take(rows)),
+        splits,
         entered,
     )
     if (saturation := notes.take(measured)) is None:

@@ -122,6 +122,8 @@ def test_an_audited_benchmark_is_ranked_on_the_subset(library, cli):
         return [(entry["name"], entry["score"]) for entry in board["entries"]]
 
     assert scores("--subset", "c.txt") == [("honest", 1), ("reciter", 0.4)]
+    pair = cli("compare", "b", "honest", "reciter", "--subset", "c.txt", "--json").json
+    assert (pair["n_items"], pair["difference"]) == (20, pytest.approx(0.6))
     assert scores() == [("reciter", 0.7), ("honest", 0.6)]
     library.write("benchmarks.yaml", config % ", feedback: ladder")
     assert "tell more than" in cli("board", "b", "--out", "site", "--subset", "c.txt").stderr
