@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 from audit.contamination.result import FOUND, Match
 from audit.contamination.verdicts import PASSAGE_ONLY
@@ -31,7 +32,8 @@ class PieceMatch:
         return self.verdict, -(self.similarity or self.overlap), self.piece, self.record, self.start
 
     def of_piece(self, piece: int) -> "PieceMatch":
-        return PieceMatch(**vars(self) | {"piece": piece})
+        fields: dict[str, Any] = vars(self) | {"piece": piece}
+        return PieceMatch(**fields)
 
     def placed(self, shard: str, first_record: int) -> Match:
         fields = vars(self) | {"shard": shard, "passage_only": self.verdict == PASSAGE_ONLY}
