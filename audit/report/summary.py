@@ -4,6 +4,7 @@ import tomllib
 from importlib.resources import files
 
 from audit.claims.falls import clearly_fell, falls, score_fall, worst
+from audit.claims.result import Verdict
 from audit.claims.wording import reason
 from audit.report.caveats import as_clauses, caveats
 from audit.report.model import Report
@@ -28,11 +29,17 @@ def on_the_score(report: Report) -> str:
 
 
 def beyond_the_test_set(report: Report) -> str:
-    statuses = {name: verdict.status for name, verdict in report.claims if name != "reproduction"}
+    statuses = {name: _status(verdict) for name, verdict in report.claims if name != "reproduction"}
     if set(statuses.values()) == {"not_assessed"}:
         return str(_SAY["neither"])
     said = (_SAY[name][status] for name, status in statuses.items())
     return " ".join(filter(None, (*said, _worst_fall(report))))
+
+
+def _status(verdict: Verdict) -> str:
+    """A site that lacks a class gives no verdict, but its other figures show that it was tried."""
+    tried = any((row.also or row.per_label) and not row.synthetic for row in verdict.evidence)
+    return "no_value" if verdict.status == "not_assessed" and tried else verdict.status
 
 
 def _worst_fall(report: Report) -> str | None:
@@ -58,6 +65,8 @@ def next_step(report: Report) -> str | None:
 
 def _origin(report: Report) -> str:
     status, run = report.claims.reproduction.status, report.run
+    if report.score is None and report.submission.claim.score is None and not (run and run.printed):
+        return "unscored"
     if status in ("supported", "not_supported", "withheld"):
         return status
     if run and run.printed:

@@ -50,3 +50,22 @@ def test_probabilities_for_a_metric_of_classes_are_quoted_as_written(cli, write)
     report = audit(cli, write, keys, {"edema": 0.25, "effusion": 0.75})
     [found] = [one for one in report["findings"] if one["code"] == "invalid-output"]
     assert found["detail"] == "The predictions include '0.25', '0.75'."
+
+
+def test_a_fall_at_a_site_with_one_class_reaches_the_summary(cli, write):
+    sick = pd.DataFrame({"x": np.arange(60), "sick": np.arange(60) % 2})
+    write("test.csv", sick)
+    write("ward.csv", sick.assign(x=sick.x + 100, sick=1))
+    keys = {"metric": "auroc", "also": ["sensitivity"], "threshold": 0.5, "label": "sick"}
+    keys |= {
+        "test": "test.csv",
+        "further": {"ward": {"data": "ward.csv", "kind": "generalization"}},
+    }
+    write("benchmarks.yaml", {"benchmarks": {"study": keys}})
+    for name, risk in (("test", 0.2 + 0.6 * sick.sick), ("ward", 0.1 + sick.x / 100)):
+        write(f"entry/{name}.csv", pd.DataFrame({"id": sick.x, "probability": risk}))
+    given = {"test": "test.csv", "ward": "ward.csv"}
+    write("entry/submission.yaml", {"name": "entry", "benchmark": "study", "predictions": given})
+    summary = cli("audit", "entry", "--json").json["closing"]["summary"]
+    assert "In ward, sensitivity falls from 1.000 to 0.333" in summary
+    assert "or in another setting" not in summary

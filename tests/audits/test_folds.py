@@ -463,3 +463,9 @@ def test_a_score_from_folds_that_leaked_loses_its_rank_when_they_are_mended(stud
     assert ranked("mended") == ["honest"] and report["reuse"]["board_consultations"] == 2
     study.configure({"column": "fold"}, study.table[::-1])
     assert ranked("reordered") == ["leaky"]
+
+
+def test_a_failed_run_is_not_said_to_miss_a_score_that_nobody_claimed(study):
+    study.configure({"by": "subject", "k": 2})
+    report = study.audit(study.code(source="raise SystemExit(3)"), *LOCAL)
+    assert report["closing"]["summary"].startswith("No score was obtained, and the run failed.")
