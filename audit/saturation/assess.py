@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from audit.findings import Notes
 from audit.saturation import wording
 from audit.saturation.measures import Measurer
-from audit.saturation.pairs import MAX_SUBMISSIONS, compare, measure_spread
-from audit.saturation.ranks import rank_ranges
+from audit.saturation.pairs import compare
 from audit.saturation.result import Comparison, Saturation
 from audit.saturation.results import Results, Standards
 from audit.saturation.terms import unequal_terms
@@ -42,17 +41,11 @@ def assess(
 def assess_pair(results: Results, a: int, b: int, notes: Notes) -> Comparison:
     """The entries at two positions, with the findings on them and the reason for nulls."""
     found = compare(results, a, b)
+    if found.significant and (ranking := Measurer(results, Standards(), Notes()).ranking):
+        found = compare(results, a, b, ranking[0])
     reason = wording.FEW_GROUPS if results.per_item else wording.ONLY_SCORES
     for key in ("interval", "p_value"):
         if getattr(found, key) is None:
             notes.skip(key, *reason)
-    if (
-        found.significant
-        and len(results.entries) <= MAX_SUBMISSIONS
-        and (spread := measure_spread(results))
-    ):
-        loser = b if results.merits[a] > results.merits[b] else a
-        open_to_it = bool(rank_ranges(results.merits, spread)[loser, 0] == 1)
-        found = found.model_copy(update={"loser_could_be_best": open_to_it})
     wording.flag_terms(found.a, unequal_terms(results.entries[a], [results.entries[b]]), notes)
     return found

@@ -160,7 +160,9 @@ class Measurer:
         found |= {
             "n_groups": spread.groups,
             "could_be_best": [names[at] for at in results.order if self.ranking[0][at]],
-            "comparisons": [compare(results, first, at) for at in others[: LEADERS - 1]],
+            "comparisons": [
+                compare(results, first, at, self.ranking[0]) for at in others[: LEADERS - 1]
+            ],
             "near_identical": pairs.best_placed(results, spread, parts, _MOST_LISTED),
         }
         rivals = self.leaders if len(self.leaders) > 1 else [first, others[0]]

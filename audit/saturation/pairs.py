@@ -72,8 +72,11 @@ def spread_of(summaries: Iterable[Summary]) -> Spread | None:
     return Spread(covariance, groups, 0, one.inflation)
 
 
-def compare(results: Results, a: int, b: int) -> Comparison:
-    """The entries at two positions. Without per-item results there is only their difference."""
+def compare(results: Results, a: int, b: int, contenders: Mask | None = None) -> Comparison:
+    """The entries at two positions. Without per-item results there is only their difference.
+
+    `contenders` marks the entries that could be the best.
+    """
     plain = Comparison(
         a=results.entries[a].name,
         b=results.entries[b].name,
@@ -98,7 +101,9 @@ def compare(results: Results, a: int, b: int) -> Comparison:
         gaps = results.item_scores[a] - results.item_scores[b]
         gaps = gaps if results.higher_is_better else -gaps
         tested |= {"a_better": int((gaps > 0).sum()), "b_better": int((gaps < 0).sum())}
-    return plain.model_copy(update=tested)
+    pair, loser = plain.model_copy(update=tested), min(a, b, key=results.merits.__getitem__)
+    still = pair.significant and contenders is not None and bool(contenders[loser])
+    return pair.model_copy(update={"loser_could_be_best": still})
 
 
 def near_identical(results: Results, spread: Spread, rows: Codes) -> Mask:

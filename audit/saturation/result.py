@@ -48,9 +48,9 @@ class Comparison(Value):
     a_better: int | None = None
     """Items on which A does better than B."""
     b_better: int | None = None
-    loser_could_be_best: bool | None = Field(default=None, exclude_if=absent)
-    """From `compare`, for a significant gap. Allowing for the board's many comparisons, the
-    worse of the two is still not clearly behind the best."""
+    loser_could_be_best: bool = False
+    """The gap is significant, and yet the worse of the two could be the best, once the board's
+    many comparisons are allowed for."""
 
     @property
     def significant(self) -> bool:

@@ -152,9 +152,9 @@ def test_the_estimate_moves_smoothly_from_every_look_known_to_none():
     assert steps[-1].estimate == adjusted(top, 40).estimate
     assert np.abs(np.diff([step.estimate for step in steps])).max() < 0.15 * top.error
     assert [step.evidence for step in (steps[0], steps[1], steps[-1])] == [
-        "every look's result on each item",
-        "per-item results of 39 looks and the count of 1 look",
-        "the number of looks alone",
+        "every evaluation's result on each item",
+        "per-item results of 39 evaluations and the count of 1 evaluation",
+        "the number of evaluations alone",
     ]
 
 

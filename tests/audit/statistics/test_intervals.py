@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from audit.masks.mask import encode
 from audit.metrics.catalogue import METRICS
 from audit.metrics.predictions import Predictions
 from audit.metrics.rule import Rule
@@ -74,7 +75,8 @@ def test_the_paired_interval_excludes_zero_only_when_the_test_does():
 @pytest.mark.parametrize("paired", [True, False])
 @pytest.mark.parametrize("groups", [None, tuple("aabbccddeeff")])
 def test_two_perfect_runs_on_few_items_are_not_shown_to_be_equal(metric, paired, groups):
-    labels = ("0", "1") * 6
+    masks = encode(np.eye(4)), encode(np.tri(4))
+    labels = (masks if METRICS[metric].reads == "mask" else ("0", "1")) * 6
     perfect = [score(Rule(metric), labels, Predictions(labels), groups)]
     low, high = estimate(perfect).interval
     found = difference(perfect, perfect, paired)

@@ -41,7 +41,11 @@ def test_squad_shows_its_plateau(cli, data, metric):
 
 def test_cifar_predictions_are_near_the_ceiling(cli, data):
     shown = cli("saturation", data / "boards/cifar10_predictions.csv.gz").stdout
-    assert shown.startswith("Near the ceiling") and "97.1%" in shown and "Relabel" in shown
+    assert (
+        shown.startswith("The best scores are near the ceiling")
+        and "97.1%" in shown
+        and "Relabel" in shown
+    )
 
 
 def test_logs_carry_their_findings(cli, data):

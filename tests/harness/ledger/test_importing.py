@@ -112,7 +112,7 @@ def test_a_look_by_hand_is_shown_as_text(board, cli):
         ("name,a,b\nm,1,1\n", ["--team", "t"], "name the test score with --metric"),
         ("name,score\nm,0.8\n,0.8\n", ["--team", "t"], "data row 2 has no name"),
         ("name,score\nm,high\n", ["--team", "t"], "'high'"),
-        ("submission,item,score\nm,1,1\n", ["--team", "t"], "one row for each look"),
+        ("submission,item,score\nm,1,1\n", ["--team", "t"], "one row for each evaluation"),
         ("name,score\nm,0.8\n", ["--team", "t", "--split", "tset"], "Did you mean 'test'"),
         ("SQLite format 3\0 cut short", ["--team", "t"], "not a readable MLflow store"),
         ('{"format":"benchvet-ledger","version":2}', [], "line 1: version"),

@@ -57,7 +57,7 @@ def test_a_reserve_sealed_after_looks_says_so(board, cli):
     board.configure(reserve=0.25)
     assert board.look(board.guesses(2)).consultations["test"] == 2
     done = cli("unseal")
-    assert "Earlier looks that took in the sealed items: 1." in done.stdout
+    assert "Earlier evaluations that took in the sealed items: 1." in done.stdout
 
 
 def write_plan(**keys):
@@ -112,7 +112,7 @@ def test_each_departure_is_listed_and_an_amendment_does_not_move_the_line(board,
     report = board.audit(board.guesses(2), name="other").full
     assert (report.plan.decision, report.plan.after_look) == ("do_not_ship", False)
     expected = ["amended", "not the plan", "primary metric", "planned candidates", "Subgroups"]
-    expected += ["2 looks", "have changed"]
+    expected += ["2 evaluations", "have changed"]
     assert len(deviations(report)) == len(expected)
     assert all(any(words in seen for seen in deviations(report)) for words in expected)
 
