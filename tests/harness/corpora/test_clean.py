@@ -2,11 +2,15 @@
 
 import bz2
 import csv
+import errno
 import gzip
 import io
 import json
 import lzma
 import random
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import openpyxl
 import pandas as pd
@@ -15,6 +19,8 @@ import pytest
 from pyarrow import feather, parquet
 from warcio.archiveiterator import ArchiveIterator
 from xopen import xopen
+
+from harness.corpora.cleaning import tasks
 
 PLANTED = {0: 3, 4: 3, 5: 3, 6: 3, 7: 3, 9: 8, 11: 20}
 """Record and item: the first and the last, a run, and more of one item than a scan keeps."""
@@ -273,3 +279,31 @@ def test_real_text(data, cli, scan, library):
         frame = pd.read_parquet(path) if "parquet" in name else pd.read_json(path, lines=True)
         assert list(frame["text"]) == [t for n, t in enumerate(before[name]) if n not in gone]
     assert library.found(scan("out")) == []
+
+
+def test_a_remote_folder(library, texts, clean):
+    for name in ("a.jsonl.gz", "deep/a.csv"):
+        library.write(f"site/data/{name}", STREAMS[name.removeprefix("deep/")](texts[0]))
+    handler = partial(SimpleHTTPRequestHandler, directory=library.folder / "site")
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        report = clean(f"http://127.0.0.1:{server.server_port}/data/")
+        server.shutdown()
+    assert report["dropped"] == 14
+    assert unpacked(library.folder / "out/a.jsonl.gz") == lines(texts[1])
+    assert (library.folder / "out/deep/a.csv").read_bytes() == delimited(texts[1])
+
+
+def test_a_full_disk_leaves_no_part_of_a_file(library, texts, clean, cli, monkeypatch):
+    library.write("a.jsonl", lines(texts[0]))
+
+    def fill(shard, fields, dropped, outs):
+        outs[0].write(b"{")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(tasks, "write_without", fill)
+        outcome = cli("clean", "items.jsonl", "a.jsonl", "--out", "out")
+    assert (outcome.status, "No space left" in outcome.stderr) == (3, True)
+    assert {p.name for p in (library.folder / "out").rglob("*") if p.is_file()} <= {"lock"}
+    assert clean("a.jsonl")["dropped"] == 7
