@@ -47,6 +47,8 @@ def follow(shell, tmp_path):
             if named := re.match(r"# (\S+\.\w+)\n", code):
                 (cwd / named[1]).parent.mkdir(exist_ok=True)
                 (cwd / named[1]).write_text(code)
+            elif language == "console":
+                printed += shell("\n".join(re.findall(r"^\$ (.*)", code, re.M)), cwd, **variables)
             else:
                 script = code if language == "sh" else f"python - <<'END'\n{code}END"
                 printed += shell(script, cwd, **variables)
