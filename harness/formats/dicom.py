@@ -10,6 +10,7 @@ import pydicom
 from pydicom import filereader, pixels, uid
 
 from harness.errors import InputError
+from harness.formats.dicom_jpeg import plugin_for
 from harness.formats.images import MAX_IMAGE_BYTES, Image, NoPixelsError, check_extent
 from harness.formats.limits import MIB, check_size
 
@@ -47,13 +48,14 @@ def read_dicom(path: Path, content: bytes) -> Image:
     check_extent(path, data.Rows * data.Columns, frames, depth)
     try:
         # Frames beyond those declared would escape the limit.
-        values = pixels.pixel_array(data, allow_excess_frames=False)
+        values = pixels.pixel_array(
+            data, allow_excess_frames=False, decoding_plugin=plugin_for(syntax)
+        )
     except (RuntimeError, NotImplementedError):
         if not syntax.is_transfer_syntax or not syntax.is_compressed:
             raise
-        problem = f"could not be decoded as {syntax.name}. If it is whole, try"
-        decoders = "`pip install python-gdcm`, or else `pip install 'pylibjpeg[all]'`."
-        raise InputError(path, f"{problem} {decoders}") from None
+        problem = f"could not be decoded as {syntax.name}. If it is whole, save it uncompressed."
+        raise InputError(path, problem) from None
     colour = data.SamplesPerPixel == 3
     if data.PhotometricInterpretation == "PALETTE COLOR":
         check_extent(path, data.Rows * data.Columns, frames, 6)

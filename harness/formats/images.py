@@ -55,7 +55,7 @@ class NoPixelsError(InputError):
 
 
 def has_libraries() -> bool:
-    return all(map(find_spec, ("PIL", "pydicom", "nibabel", "faiss")))
+    return all(map(find_spec, ("PIL", "pydicom", "nibabel", "faiss", "imagecodecs")))
 
 
 def require_libraries(user: Path | str) -> None:

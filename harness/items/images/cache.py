@@ -23,7 +23,9 @@ def version() -> str:
     """Of the code that makes thumbnails, so that corrected code inherits nothing."""
     own = Path(images.__file__).parent
     makers = [own / f"{name}.py" for name in ("grids", "thumbnails", "candidates", "verify")]
-    readers = [Path(reader.__file__).with_name(f"{name}.py") for name in ("images", "dicom")]
+    readers = [
+        Path(reader.__file__).with_name(f"{name}.py") for name in ("images", "dicom", "dicom_jpeg")
+    ]
     return digest([*map(file_digest, (*makers, own / "search.py", *readers))])[:16]
 
 

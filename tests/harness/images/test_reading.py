@@ -30,10 +30,32 @@ def test_nifti_keeps_its_axes(shipped):
     assert (image.spacing, image.orientation, image.slice_axis) == ((2, 2, 2), "LAS", 2)
 
 
-@pytest.mark.parametrize("coding", ["RLE", "bigendian", "implicit", "jp2klossless"])
+@pytest.mark.parametrize(
+    "coding", ["RLE", "bigendian", "implicit", "jp2klossless", "jpeg_ls_lossless"]
+)
 def test_every_coding_of_one_scan_gives_its_pixels(shipped, coding):
     plain, coded = (read_image(shipped.dicom / f"MR_small{end}.dcm") for end in ("", f"_{coding}"))
     assert (plain.pixels == coded.pixels).all()
+
+
+@pytest.mark.parametrize("name", ["SC_rgb_jpeg_gdcm", "JPGExtended", "SC_rgb_jls_lossy_line"])
+def test_lossless_and_twelve_bit_jpeg_give_the_pixels_that_itk_reads(shipped, name):
+    path = shipped.dicom / f"{name}.dcm"
+    theirs = SimpleITK.GetArrayFromImage(SimpleITK.ReadImage(path))[0]
+    assert np.array_equal(read_image(path).pixels, theirs)
+
+
+@pytest.mark.parametrize("fault", ["cut short", "larger than its header"])
+def test_a_faulty_jpeg_frame_is_refused(shipped, tmp_path, fault):
+    data = pydicom.dcmread(shipped.dicom / "SC_rgb_jpeg_gdcm.dcm")
+    if fault == "cut short":
+        frame = next(pydicom.encaps.generate_frames(data.PixelData))
+        data.PixelData = pydicom.encaps.encapsulate([frame[: len(frame) // 2]])
+    else:
+        data.Rows, data.Columns = 50, 200
+    data.save_as(tmp_path / "faulty.dcm")
+    with pytest.raises(InputError, match="could not be decoded as JPEG Lossless"):
+        read_image(tmp_path / "faulty.dcm")
 
 
 def test_a_tiff_keeps_sixteen_bits_and_all_pages_whatever_its_name(tmp_path):
