@@ -9,8 +9,10 @@ from audit.findings import Checked, under_policy
 from audit.report.advice import with_fitting_advice
 from audit.report.closing import concluded
 from audit.report.model import Report, in_report_order
+from audit.report.pseudonyms import renamed
 from audit.report.withhold import shareable
 from harness.case import Case
+from harness.items.images.patients import pseudonyms
 from harness.ledger.consultation import Receipt
 from harness.publish import facts
 from harness.sources.interface import Response
@@ -49,6 +51,7 @@ def assemble(
         not_checked=in_report_order(results.not_checked),
         **{name: result for name, result in results.result.items() if result is not None},
     )
+    report = renamed(report, pseudonyms(case.benchmark, case.data))
     shown = receipt.shown if receipt else None
     return Audited(_concluded(case, shareable(report, shown)), _concluded(case, report))
 

@@ -74,10 +74,26 @@ class Identifiers:
             or any(value.casefold() in text.casefold() for value in _long(own))
         )
 
+    def among(self, cells: Sequence[str]) -> dict[str, int]:
+        """The values of a column that tell an identifier in all their rows, with one such row."""
+        rows = defaultdict(list)
+        for row, cell in enumerate(cells):
+            rows[cell].append(row)
+        return {
+            cell: rows[cell][0]
+            for cell in _long(rows)
+            if all(self.appear_in(cell, row) for row in rows[cell])
+        }
+
     @cached_property
     def _telling(self) -> set[tuple[str, ...]]:
         """A PNG that was made from one of the DICOM files often has its identifier for a name."""
         return set(map(_parts, _long({value for row in self._rows for value in row.values()})))
+
+
+def pseudonym(digest: str) -> str:
+    """From the hash of a file, by which whoever holds the data can find it."""
+    return f"sha256:{digest[:12]}"
 
 
 def _long(values: Iterable[str]) -> Iterable[str]:

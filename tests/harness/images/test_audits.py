@@ -111,6 +111,24 @@ def test_folds_count_each_patient_once_and_name_none(audit, save, shipped, write
     assert not any(b"55901" in path.read_bytes() for path in (tmp_path / "out").rglob("*.*"))
 
 
+@pytest.mark.parametrize("keys", [{"folds": {"by": "patient"}}, {"subgroups": ["patient"]}])
+def test_identifiers_in_the_id_and_the_group_reach_no_report(
+    audit, save, shipped, write, tmp_path, keys
+):
+    patients = [f"ZQ{n // 4}55901" for n in range(12)]
+    ids = [f"{patient}-{n}" for n, patient in enumerate(patients)]
+    names = [
+        save(f"scans/{n}.dcm", tile, PatientID=patients[n]).name
+        for n, tile in enumerate(shipped.tiles[:12])
+    ]
+    table = pd.read_csv(tmp_path / "test.csv").assign(id=ids, scan=names, patient=patients)
+    write("test.csv", table)
+    write("s/p.csv", pd.DataFrame({"id": ids, "prediction": "a"})[1:])
+    report, page = audit(visibility="public", train=None, group="patient", **keys)
+    assert "55901" not in page + json.dumps(report)
+    assert f"sha256:{file_digest(tmp_path / 'scans/4.dcm')[:12]}" in page
+
+
 def test_images_are_identified_as_plain_files_were(audit, tmp_path, monkeypatch):
     before, _ = audit()
     test = load_splits(Project.open(tmp_path / "benchmarks.yaml").benchmark("b")).test
