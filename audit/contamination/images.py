@@ -73,7 +73,7 @@ def assess_images(
 
 def _scanned(images: ComparedImages) -> Scanned:
     compared = images.comparison
-    checked = set(compared.compared) if compared.searched else set()
+    checked = set(compared.compared) - set(compared.look_alikes) if compared.searched else set()
 
     def verdict(row: int) -> Verdict:
         if match := compared.matches.get(row):

@@ -17,7 +17,7 @@ def show_images(report: SplitReport, images: Images) -> None:
     outcome = "No leak in what was checked"
     if any(one.code == "split-leakage" and one.severity != "info" for one in report.findings):
         outcome = "The splits leak"
-    elif images.unreadable or report.near_duplicates is None:
+    elif images.unreadable or images.look_alikes or report.near_duplicates is None:
         outcome = "Some images could not be compared, and nothing else was found to leak"
     elif report.shared_groups is None:
         outcome = "Subjects were not checked, and no copy was found"
@@ -36,6 +36,7 @@ def show_images(report: SplitReport, images: Images) -> None:
         "Leaked test images": report.leaked_rows,
         "Unreadable": images.unreadable or None,
         "Too plain to compare": images.featureless or None,
+        "Like several training images": images.look_alikes or None,
     }
     show_table(None, [(name, f"{n:,}") for name, n in counts.items() if n is not None])
     if report.pairs:

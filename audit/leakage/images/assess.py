@@ -65,6 +65,13 @@ def note_uncompared(images: Images, check: str, notes: Notes) -> None:
             f"{_files(images.featureless)} showed too little to tell an edited copy from chance.",
             "Nothing is needed if they are blank or masks.",
         )
+    if images.look_alikes:
+        notes.skip(
+            check,
+            f"{_files(images.look_alikes)} resembled several training images alike, as images "
+            "with one frame or template do. None was counted as a copy.",
+            "Crop away what the images have in common, and compare them again.",
+        )
 
 
 def _note_identifiers(images: Images, notes: Notes, *, told: bool) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from audit.cells import canonical
-from audit.leakage.images.identifiers import LEVELS, Identifiers
+from audit.leakage.images.identifiers import LEVELS, Identifiers, pseudonym
 from audit.leakage.images.result import ImagePair, Images, Slice, UncomparedImage
 from audit.leakage.images.search import Match
 from audit.leakage.rows import Link
@@ -17,6 +17,7 @@ from audit.masks.mask import is_mask
 MOST_SHOWN = 12
 # Of the eight turns. The others mirror the image.
 _ROTATIONS = (3, 5, 6)
+_ALIKE = "looks like several training images, and no more like one than the others."
 
 Show = Callable[[int, tuple[int, int] | None], str | None]
 """Draws a row's image, or one slice of it."""
@@ -37,6 +38,8 @@ class ImageComparison:
     unreadable: Mapping[int, str]
     featureless: Mapping[int, str]
     """Each with its cause."""
+    look_alikes: Sequence[int]
+    """Test rows that agree with a training image only in what other pictures have too."""
     identifiers: Identifiers
     show: Show
 
@@ -71,7 +74,7 @@ class ImageComparison:
         """The name of a row's file, or other text that names the row, unless it is a patient's."""
         text = self.files[row] if text is None else text
         if self.identifiers.appear_in(text, row):
-            return f"sha256:{self.digests[row][:12]}"
+            return pseudonym(self.digests[row])
         return text.encode(errors="replace").decode()
 
     def _label(self, row: int, label: str) -> str:
@@ -123,11 +126,13 @@ class ImageComparison:
         patients, studies, series = map(shared, LEVELS)
         judged = [pair.labels_differ for pair in pairs if pair.labels_differ is not None]
         train = sum(row < self.split for row in self.compared)
+        causes = {**self.unreadable, **self.featureless, **dict.fromkeys(self.look_alikes, _ALIKE)}
         return Images(
             train_compared=train,
             test_compared=len(self.compared) - train,
             unreadable=len(self.unreadable),
             featureless=len(self.featureless),
+            look_alikes=len(self.look_alikes),
             copies=len(self.matches),
             shared_patients=patients,
             shared_studies=studies,
@@ -140,7 +145,7 @@ class ImageComparison:
                     unreadable=row in self.unreadable,
                     cause=cause,
                 )
-                for row, cause in {**self.unreadable, **self.featureless}.items()
+                for row, cause in causes.items()
             ),
         )
 

@@ -29,6 +29,7 @@ class AcrossFolds:
             return summed
         each = [part.images for part in self._parts if part.images]
         shared = [len(self._shared[level]) if level in self._shared else None for level in LEVELS]
+        left_out = {image.name: image for one in each for image in one.not_compared}
         facts: dict[str, object] = {
             **dict(
                 zip(("shared_patients", "shared_studies", "shared_series"), shared, strict=True)
@@ -37,7 +38,7 @@ class AcrossFolds:
                 name: max(getattr(one, name) for one in each)
                 for name in ("train_compared", "unreadable", "featureless")
             },
-            "not_compared": max((one.not_compared for one in each), key=len),
+            "not_compared": tuple(left_out.values()),
         }
         pairs = sorted(
             (pair for part in self._parts for pair in part.pairs),

@@ -45,7 +45,7 @@ class UncomparedImage(Value):
     split: Literal["train", "test"]
     name: str
     unreadable: bool
-    """Otherwise it was read, and shows too little to compare."""
+    """Otherwise it was read, and shows too little of its own to compare."""
     cause: str
 
 
@@ -66,6 +66,8 @@ class Images(Value):
     unreadable: int
     featureless: int
     """Images that are blank, tiny or no more than a shape, such as a mask."""
+    look_alikes: int = 0
+    """Test images that resemble several training images alike, as those from one template do."""
     copies: int
     """Test images that are a training image, edited or not."""
     shared_patients: int | None = None

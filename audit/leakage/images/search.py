@@ -1,16 +1,18 @@
 """From the thumbnails of files to the best match of each test file."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from audit.leakage.images.alignment import Aligned, align, promise
 from audit.leakage.images.candidates import MOST_CANDIDATES, SKETCH, Candidate, Index, sketch
 from audit.leakage.images.thumbnails import SIDE, Thumbnail, thumbnails
-from audit.leakage.images.verify import Verified, has_structure, verify
+from audit.leakage.images.verify import Verified, has_structure, shares_only_a_template, similarity
 
 Views = NDArray[Any]
 """A record for each thumbnail of one file, with its sketch."""
@@ -23,6 +25,7 @@ _VIEW = np.dtype(
 )
 _SAMPLED_SLICES = 16
 _MOST_VERIFIED = 96
+_PATIENCE = 2
 _CERTAIN = 0.995
 
 
@@ -43,6 +46,8 @@ class Match:
     train_slice: tuple[int, int] | None = None
     test_slice: tuple[int, int] | None = None
     """In a volume: the axis, and the place along it."""
+    look_alike: bool = False
+    """No copy: other pictures have what the two have in common."""
 
     @property
     def similarity(self) -> float:
@@ -86,16 +91,49 @@ class Search:
 def best_match(
     test: Views, proposals: Sequence[Proposal], train: Callable[[int], Views]
 ) -> Match | None:
-    best = None
-    for proposal in proposals:
-        theirs = _thumbnail(train(proposal.train), proposal.candidate.thumbnail)
-        ours = _thumbnail(test, proposal.view)
-        verified = verify(theirs, ours, proposal.candidate)
-        if verified and (best is None or verified.similarity > best.similarity):
-            best = Match(proposal.train, verified, _place(theirs), _place(ours))
-            if best.similarity >= _CERTAIN:
-                break
-    return best
+    """The most promising are verified first, until a few in a row have failed."""
+    train = cache(train)
+
+    def rank(one: Proposal) -> float:
+        theirs = train(one.train)["sketch"][one.candidate.thumbnail]
+        return -promise(theirs, test["sketch"][one.view], one.candidate)
+
+    @cache
+    def pictures(one: Proposal) -> tuple[Thumbnail, Thumbnail]:
+        return _thumbnail(train(one.train), one.candidate.thumbnail), _thumbnail(test, one.view)
+
+    @cache
+    def aligned(one: Proposal) -> Aligned | None:
+        return align(*pictures(one), one.candidate)
+
+    ordered, failures = sorted(proposals, key=rank), 0
+    best: Match | None = None
+    look_alike = None
+    for one in ordered:
+        if failures >= max(_PATIENCE, len(ordered) // 4):
+            break
+        score = (pair := aligned(one)) and similarity(pair)
+        if not (pair and score) or (best and score <= best.similarity):
+            failures += 1
+            continue
+        if shares_only_a_template(pair, filter(None, map(aligned, _others(one, ordered)))):
+            look_alike = Match(one.train, look_alike=True)
+            continue
+        verified = Verified(score, one.candidate.turn, one.candidate.inverted)
+        theirs, ours = map(_place, pictures(one))
+        best, failures = Match(one.train, verified, theirs, ours), 0
+        if score >= _CERTAIN:
+            break
+    return best or look_alike
+
+
+def _others(one: Proposal, ordered: Sequence[Proposal]) -> Iterable[Proposal]:
+    """The first proposal of every other training file, for the same test thumbnail."""
+    first: dict[int, Proposal] = {}
+    for other in ordered:
+        if other.view == one.view and other.train != one.train:
+            first.setdefault(other.train, other)
+    return first.values()
 
 
 def _thumbnail(views: Views, position: int) -> Thumbnail:

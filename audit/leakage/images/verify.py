@@ -1,30 +1,34 @@
 """Decides on the pixels whether two images are one picture.
 
 Two chests agree in outline, and only two copies agree in the fine structure of every part. So the
-pair is aligned exactly, cut into tiles, and judged by one of its worse tiles.
+pair is aligned exactly, cut into tiles, and judged by one of its worse tiles. Images from one
+template agree in most tiles too, so a match in doubt is held against other training images.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
-from audit.leakage.images.candidates import SKETCH, Candidate
-from audit.leakage.images.grids import Grid, Span, centres, detail, sampler, smooth, turned
-from audit.leakage.images.thumbnails import SIDE, Thumbnail
+from audit.arrays import Floats
+from audit.leakage.images.alignment import Aligned, overlap
+from audit.leakage.images.grids import Grid, smooth
+from audit.leakage.images.thumbnails import Thumbnail
 
 # Small images keep little but the outline, in which strangers agree more.
 _NEEDED = {16: 0.97, 28: 0.94, 48: 0.82, 64: 0.72, 96: 0.6}
 """The similarity from which a pair is a copy, by the shorter side of the smaller image."""
-_ALIGNED = 0.6
-"""The correlation that a pair must reach at each size, to be tried at the next."""
-_FARTHEST = 0.3
-# Of each edge. Resizing and compression leave a line of the padding there.
-_RIM = 0.04
 _TILES = 8
 _FEWEST_TILES = 12
 _QUANTILE = 0.3
 # In grey levels: a tile with less contrast shows nothing, and one with more counts in full.
 _FLAT, _CLEAR = 0.35, 3.0
+_ALIKE = 0.9
+"""The correlation of coarse structure that two versions of one picture reach almost everywhere."""
+_CONTROLS = 4
+_OWN = 0.65
+"""Of what sets an image apart from its look-alikes, the share that a copy has too."""
 # Brighter or darker than all around them. A plain shape or a gradient has fewer.
 _FEWEST_SPOTS = 3
 _RING = np.pad(np.zeros((3, 3), bool), 1, constant_values=True)
@@ -48,76 +52,88 @@ def has_structure(thumbnail: Thumbnail) -> bool:
     return bool(ndimage.label((levels > high + 1.5) | (levels < low - 1.5))[1] >= _FEWEST_SPOTS)
 
 
-def verify(train: Thumbnail, test: Thumbnail, candidate: Candidate) -> Verified | None:
-    first = np.ascontiguousarray(turned(train.pixels.astype(np.float32), candidate.turn))
-    second = test.pixels.astype(np.float32)
-    second = 255 - second if candidate.inverted else second
-    resolution = min(SIDE, train.height, train.width, test.height, test.width)
-    spans = np.array([candidate.rows, candidate.columns], np.float32)
-    for side in (min(SKETCH, resolution), min(2 * SKETCH, resolution)):
-        spans, agreement = _aligned(detail(first, side), detail(second, side), spans)
-        if agreement < _ALIGNED:
-            return None
-    similarity = _by_tiles(*_shared(first, second, spans, resolution))
-    if similarity < np.interp(resolution, list(_NEEDED), list(_NEEDED.values())):
+def similarity(pair: Aligned) -> float | None:
+    """None if it is too low for a copy."""
+    a, b = map(_fine, pair.shared())
+    aa, bb, weights = _contrasts(a, b)
+    if (shown := weights > 0).sum() < _FEWEST_TILES:
         return None
-    return Verified(min(similarity, 1), candidate.turn, candidate.inverted)
+    correlations = _tiles(a * b)[shown] / np.sqrt(aa * bb)[shown]
+    found = np.quantile(correlations, _QUANTILE, weights=weights[shown], method="inverted_cdf")
+    needed = np.interp(pair.resolution, list(_NEEDED), list(_NEEDED.values()))
+    return min(float(found), 1) if found >= needed else None
 
 
-def _aligned(first: Grid, second: Grid, spans: Grid) -> tuple[Grid, float]:
-    """Moves the four edges by Gauss-Newton steps, as in Lucas and Kanade's method."""
-    side = len(first)
-    places, fixed = centres(side), smooth(first, side, 0.6 / side)
-    down, across = np.gradient(fixed, 1 / side)
-    ends = (1 - places, places)
-    slopes = np.stack([*(down * end[:, None] for end in ends), *(across * end for end in ends)])
-    agreement = 0.0
-    for _ in range(6):
-        rows, columns = (centres(side, span) for span in spans)
-        inside = np.outer(abs(rows - 0.5) < 0.47, abs(columns - 0.5) < 0.47).ravel()
-        moved = sampler(rows, side, 0.6 / side) @ second @ sampler(columns, side, 0.6 / side).T
-        a, b, moves = fixed.ravel() * inside, moved.ravel() * inside, slopes.reshape(4, -1) * inside
-        agreement = float(a @ b / np.sqrt((a @ a) * (b @ b) + 1e-9))
-        step = np.linalg.solve(moves @ moves.T + np.eye(4), moves @ (a - b)).reshape(2, 2)
-        # What the two do not share makes every step fall short.
-        spans = (spans + 1.3 * step * np.diff(spans)).astype(np.float32)
-        if abs(spans - (0, 1)).max() > _FARTHEST:
-            return spans, 0
-        if abs(step).max() < 0.04 / side:
-            break
-    return spans, agreement
+def shares_only_a_template(pair: Aligned, others: Iterable[Aligned]) -> bool:
+    """Whether other pictures have what these two have in common, such as a frame, text or a grid.
+
+    `others` are further training images over the same test image. Their mean is regressed out of
+    both. If one is a copy, what remains of the less degraded one is found in the other.
+    """
+    first, second = pair.shared()
+    if _alike(first, second):
+        return False
+    distinct = islice((other for other in others if not _versions(pair, other)), _CONTROLS)
+    if not (controls := [other.at(overlap(pair), pair.resolution) for other in distinct]):
+        return False
+    a, b, common = map(_fine, (first, second, np.mean(controls, axis=0)))
+    aa, bb, weights = _contrasts(a, b)
+    cc = _tiles(common * common) + 1e-6
+    ab, ac, bc = (
+        _tiles(product) / np.sqrt(scale + 1e-12)
+        for product, scale in ((a * b, aa * bb), (a * common, aa * cc), (b * common, bb * cc))
+    )
+    # The picture lies where the others explain least.
+    weights *= (1 - np.maximum(ac**2, bc**2)) ** 2
+    shared, *own = (float((weights * x).sum()) for x in (ab - ac * bc, 1 - ac**2, 1 - bc**2))
+    return shared < _OWN * min(own)
 
 
-def _overlap(span: Span) -> tuple[Span, Span]:
-    """The stretch that both images show, in the training image and in the test image."""
-    start, end = span
-    low, high = max(start, 0) + _RIM, min(end, 1) - _RIM
-    return ((low - start) / (end - start), (high - start) / (end - start)), (low, high)
+def _versions(one: Aligned, other: Aligned) -> bool:
+    """Whether two training images are one picture, as in a set that was augmented."""
+    part, side = overlap(one, other), min(one.resolution, other.resolution)
+    return _alike(one.at(part, side), other.at(part, side))
 
 
-def _shared(first: Grid, second: Grid, spans: Grid, side: int) -> tuple[Grid, Grid]:
-    """What both show, on one grid and equally blurred."""
-
-    def cut(pixels: Grid, *stretches: Span) -> Grid:
-        rows, columns = (
-            sampler(centres(side, (a, b)), SIDE, 0.7 * (b - a) / side) for a, b in stretches
-        )
-        return rows @ pixels @ columns.T
-
-    rows, columns = map(_overlap, spans)
-    return cut(first, rows[0], columns[0]), cut(second, rows[1], columns[1])
+def _same_tones(first: Grid, second: Grid) -> list[Grid]:
+    """Undoes windows and gamma. Between two quantiles, both keep the lesser of their contrasts."""
+    ranks = np.linspace(0, first.size - 1, 33).astype(int)
+    levels = [np.sort(pixels, axis=None)[ranks] for pixels in (first, second)]
+    common = np.minimum(*np.diff(levels, prepend=0)).cumsum()
+    return [
+        np.interp(pixels, own, common).astype(np.float32)
+        for pixels, own in zip((first, second), levels, strict=True)
+    ]
 
 
-def _by_tiles(first: Grid, second: Grid) -> float:
-    """A tile that is flat in either says nothing, since a window flattens what lies outside it."""
-    side = len(first)
-    a, b = (pixels - smooth(pixels, side, 2 / side) for pixels in (first, second))
+def _alike(first: Grid, second: Grid) -> bool:
+    """At a scale that noise and compression spare, and in all but a twentieth of the picture."""
+    side = min(48, len(first))
+    coarse = (smooth(pixels, side, 0.8 / side) for pixels in _same_tones(first, second))
+    a, b = (pixels - smooth(pixels, side, 1.6 / side) for pixels in coarse)
+    aa, bb, ab = (smooth(product, 16, 1.5 / side) for product in (a * a, b * b, a * b))
+    shown = np.maximum(aa, bb) > (2 * _FLAT) ** 2
+    return bool((ab < _ALIKE * np.sqrt(aa * bb))[shown].sum() <= shown.sum() / 20)
+
+
+def _fine(pixels: Grid) -> Grid:
+    return pixels - smooth(pixels, len(pixels), 2 / len(pixels))
+
+
+def _tiles(pixels: Grid) -> Grid:
+    """The mean of each."""
+    side = len(pixels)
     tile = np.equal.outer(np.arange(_TILES), np.arange(side) * _TILES // side).astype(np.float32)
     tile /= tile.sum(axis=1, keepdims=True)
-    aa, bb, ab = (tile @ product @ tile.T for product in (a * a, b * b, a * b))
-    contrast = np.minimum(np.minimum(aa, bb), _CLEAR**2)
-    if (shown := contrast > _FLAT**2).sum() < _FEWEST_TILES:
-        return 0
-    correlations = ab[shown] / np.sqrt(aa * bb)[shown]
-    weights = contrast[shown].astype(float)
-    return float(np.quantile(correlations, _QUANTILE, weights=weights, method="inverted_cdf"))
+    means: Grid = tile @ pixels @ tile.T
+    return means
+
+
+def _contrasts(a: Grid, b: Grid) -> tuple[Grid, Grid, Floats]:
+    """Each tile's variance in either image, and its weight.
+
+    A tile that is flat in either says nothing, since a window flattens what lies outside it.
+    """
+    aa, bb = _tiles(a * a), _tiles(b * b)
+    contrast = np.minimum(np.minimum(aa, bb), _CLEAR**2).astype(float)
+    return aa, bb, np.where(contrast > _FLAT**2, contrast, 0)

@@ -51,6 +51,7 @@ def compare_images(
     asked = dict.fromkeys(
         c for c in contents[len(train) :] if c and c not in first and read[c].views
     )
+    alike = set()
     if known and asked:
         progress.step("Indexing the training images")
         search = Search(len(known), lambda file: cache.load(known[file]))
@@ -58,7 +59,9 @@ def compare_images(
         proposed = ((content, search.propose(cache.load(content))) for content in asked)
         pairs = ((cache, c, some, {p.train: known[p.train] for p in some}) for c, some in proposed)
         for content, match in zip(asked, _each(verify_file, pairs, many, progress), strict=True):
-            if match:
+            if match and match.look_alike:
+                alike.add(content)
+            elif match:
                 found[content] = replace(match, train=first[known[match.train]])
     rows = {row: read[content] for row, content in enumerate(contents) if content}
     return ImageComparison(
@@ -68,6 +71,7 @@ def compare_images(
         matches={r: found[contents[r]] for r in rows if r >= len(train) and contents[r] in found},
         unreadable={row: one.problem for row, one in rows.items() if one.problem},
         featureless={r: _FEATURELESS for r, one in rows.items() if not (one.views or one.problem)},
+        look_alikes=[row for row in rows if contents[row] in alike],
         identifiers=Identifiers([read[c].identifiers if c else {} for c in contents], len(train)),
         show=show,
     )

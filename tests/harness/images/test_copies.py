@@ -64,6 +64,32 @@ def test_every_edit_is_traced_to_its_source_and_no_stranger_is(
         assert changes[f"hopper-{edit}.png"] == [edit]
 
 
+def test_images_that_share_only_a_frame_are_no_copies(cli, save, shipped):
+    def framed(tile):
+        screen = Image.new("L", (256, 200))
+        for top in range(2, 195, 14):
+            ImageDraw.Draw(screen).text(
+                (2, top), f"GAIN {top} DEPTH 4.0 FREQUENCY 9 MHz MI 1.2 TIS 0.4", 255
+            )
+        screen.paste(tile.resize((100, 100)), (78, 50))
+        return screen
+
+    for number, tile in enumerate(shipped.tiles[:9]):
+        save(f"{'train' if number < 6 else 'test'}/{number}.png", framed(tile))
+    save("test/copy.jpg", framed(shipped.tiles[2]).resize((200, 160)))
+    report = cli("leakage", "train", "test", "--json").json
+    assert matches(report) == {"copy.jpg": "2.png"}
+    named = {one["name"] for one in report["images"]["not_compared"]}
+    assert "7.png" in named and report["images"]["look_alikes"] == len(named)
+    assert "near_duplicates" in gaps(report)
+
+
+def test_versions_of_one_training_image_are_not_taken_for_a_template(cli, save, shipped):
+    for edit, apply in EDITS.items():
+        save(f"{'test' if edit == 'all.jpg' else 'train'}/{edit}", apply(shipped.scans["abdomen"]))
+    assert cli("leakage", "train", "test", "--json").json["near_duplicates"] == 1
+
+
 def test_a_narrow_window_of_a_ct_scan_is_found_in_either_direction(cli, save, shipped, tmp_path):
     scan = shipped.dicom / "J2K_pixelrep_mismatch.dcm"
     units = pydicom.dcmread(scan).pixel_array
