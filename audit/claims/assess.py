@@ -60,7 +60,8 @@ def assess_claims(
         ("generalization", "data from another setting"),
     ):
         if (verdict := getattr(claims, kind)).status == "not_assessed":
-            advice = f"Add {supply} under the benchmark's `further`."
+            answers = "" if tested.record.rerun else ", with predictions for it"
+            advice = f"Add {supply} under the benchmark's `further`{answers}."
             advice = "Give predictions for it." if verdict.evidence else advice
             if tested.record.printed:
                 advice = f"Give `writes` in place of `prints`. {advice}"

@@ -76,7 +76,7 @@ def test_following_the_advice_on_a_log_settles_each_point(cli, arc, write, codes
         assert step in advice(first)
     assert "Nothing is known of the training data" in shown(page)
     assert "behind an API" in advice(first)
-    assert not re.search("not reproduced|not obtained|in full", shown(page))
+    assert not re.search("not reproduced|not obtained|in full|was written as", shown(page))
 
     text = write("sft.jsonl", json.dumps({"text": "A note on the tides of the North Sea."}))
     part = audit("--trained-on", text)
