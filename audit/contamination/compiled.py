@@ -40,9 +40,13 @@ class _Cache(FunctionCache):  # type: ignore[misc]
     """numba's own first imports all that it can compile, SciPy too, which loading never needs."""
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        rtsys.initialize(context)
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
+        try:
+            rtsys.initialize(context)
+            with self._guard_against_spurious_io_errors():
+                return self._load_overload(signature, context)
+        except (AttributeError, TypeError):
+            # These are private to numba. A release that changes them should cost only time.
+            return super().load_overload(signature, context)
 
 
 def _cached(dispatcher: Any) -> Any:

@@ -17,7 +17,7 @@ from harness.corpora.tasks import Reading, Task
 from harness.errors import HarnessError
 
 FILE_NAME = "scans-1.sqlite"
-_READERS = 2
+_READERS = 3
 """Raised when a reader would give another account of the same bytes."""
 _SCHEMA = """
     PRAGMA synchronous = NORMAL;

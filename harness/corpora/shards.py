@@ -4,7 +4,7 @@ import glob
 import io
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
@@ -70,6 +70,8 @@ class Shard:
 class Listing:
     shards: tuple[Shard, ...]
     skipped: int
+    aliases: tuple[str, ...] = ()
+    """Local files and folders that, through a link, were already listed under another name."""
 
 
 def is_url(pattern: str) -> bool:
@@ -83,21 +85,23 @@ def _is_web(url: str) -> bool:
 def list_shards(pattern: str, *, within: Path | None = None, base: Path | None = None) -> Listing:
     """No file may lie outside `within`. Local shards are named relative to `base`."""
     remote = _web if _is_web(pattern) else _remote
-    listed = list(remote(pattern) if is_url(pattern) else _local(pattern, within, base))
+    aliases: list[str] = []
+    listed = list(remote(pattern) if is_url(pattern) else _local(pattern, within, base, aliases))
     shards = sorted(filter(None, listed), key=lambda shard: shard.location)
     if not shards:
         raise InputError(pattern, "no text files are there. Give a file, folder, glob or URL.")
     tables = [shard.size for shard in shards if shard.format in _MAYBE_RECORDS]
     if 2 * sum(tables) < sum(shard.size for shard in shards) or 4 * len(tables) <= len(shards):
         shards = [replace(shard, incidental=shard.format in _MAYBE_RECORDS) for shard in shards]
-    return Listing(tuple(shards), len(listed) - len(shards))
+    return Listing(tuple(shards), len(listed) - len(shards), tuple(aliases))
 
 
 def list_corpora(patterns: Sequence[str], tokenizer: str | None = None) -> Listing:
     """Each file once, however many patterns name it."""
     listings = [list_shards(pattern) for pattern in patterns]
     shards = {shard.location: shard for listing in listings for shard in listing.shards}
-    listing = Listing(tuple(shards.values()), sum(listing.skipped for listing in listings))
+    aliases = tuple(dict.fromkeys(name for listing in listings for name in listing.aliases))
+    listing = Listing(tuple(shards.values()), sum(one.skipped for one in listings), aliases)
     return tokenised(listing, tokenizer)
 
 
@@ -109,11 +113,13 @@ def tokenised(listing: Listing, tokenizer: str | None, within: Path | None = Non
     return with_tokenizer(listing, tokenizer, within)
 
 
-def _local(pattern: str, within: Path | None, base: Path | None) -> Iterator[Shard | None]:
+def _local(
+    pattern: str, within: Path | None, base: Path | None, aliases: list[str]
+) -> Iterator[Shard | None]:
     """Each file, and None for each that is passed over."""
-    path, visited = Path(os.path.expanduser(pattern)), set[Path]()  # noqa: PTH111
-    for match in local_matches(pattern, within):
-        for file in _walk(match, visited):
+    path, visited = Path(os.path.expanduser(pattern)), dict[Path, Path]()  # noqa: PTH111
+    for match in _links_last(local_matches(pattern, within)):
+        for file in _walk(match, visited, aliases):
             if file is None or (file != path and _NOT_TEXT.fullmatch(file.name)):
                 yield None
                 continue
@@ -137,14 +143,21 @@ def local_matches(pattern: str, within: Path | None) -> list[Path]:
     return matches
 
 
-def _walk(path: Path, visited: set[Path]) -> Iterator[Path | None]:
+def _links_last(paths: Iterable[Path]) -> list[Path]:
+    """So that `latest`, a link to `v2` beside it, does not take that folder's name."""
+    return sorted(paths, key=lambda path: (path.is_symlink(), path))
+
+
+def _walk(path: Path, visited: dict[Path, Path], aliases: list[str]) -> Iterator[Path | None]:
     real = Path(os.path.realpath(path))
     if real in visited:
+        if visited[real] != path:
+            aliases.append(str(path).encode(errors="replace").decode())
         return
-    visited.add(real)
+    visited[real] = path
     if path.is_dir():
-        for child in sorted(path.iterdir()):
-            yield from [None] if child.name.startswith(".") else _walk(child, visited)
+        for child in _links_last(path.iterdir()):
+            yield from [None] if child.name.startswith(".") else _walk(child, visited, aliases)
     elif path.is_file() or not path.exists():
         yield path
     else:

@@ -19,26 +19,27 @@ from harness.formats.layout import SAMPLE_LINES, Dialect, Row, header_key
 def sheet_rows(
     stream: io.BufferedReader, fields: Sequence[str], account: Account
 ) -> Iterator[Document]:
-    from harness.formats.workbook import read_workbook
+    from harness.formats.workbook import beside_table, read_workbook
 
     with breaking_off(), NamedTemporaryFile(suffix=".xlsx") as copy:
         shutil.copyfileobj(stream, copy)
         copy.flush()
-        table = read_workbook(Path(copy.name))
+        table, beside = read_workbook(Path(copy.name)), beside_table(Path(copy.name))
     document = _reader(table.column_names, fields, account)
+    yield account.unnumbered("\n\n".join(beside))
     yield from (document(list(row.values())) for row in table.to_pylist())
 
 
 def _reader(header: Row, fields: Sequence[str], account: Account) -> Callable[[Row], Document]:
     account.present = [name.strip() for name in header]
     names = list(map(header_key, header))
-    held = {field: names.index(key) for field in fields if (key := header_key(field)) in names}
+    held = [field for field in fields if header_key(field) in names]
     if EVERY in fields or is_dialogue(header, fields):
         account.fields.update(held, [EVERY if EVERY in fields else fields[0]])
         read = list(range(len(names)))
     elif held:
         account.fields.update(held)
-        read = list(held.values())
+        read = [at for field in held for at, name in enumerate(names) if name == header_key(field)]
     else:
         raise MissingFieldError(account.present)
     return lambda row: account.record(

@@ -33,6 +33,18 @@ def read_workbook(path: Path) -> pa.Table:
             raise InputError(path, f"is not a readable Excel workbook ({error}).") from None
 
 
+def beside_table(path: Path) -> list[str]:
+    """The text that `read_workbook` leaves: down to the header, and each other sheet."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        with closing(openpyxl.load_workbook(path, read_only=True, data_only=True)) as book:
+            table = _only_table(book, path)
+            top = list(islice(_rows(table), SAMPLE_ROWS))
+            others = (_rows(sheet) for sheet in book.worksheets if sheet is not table)
+            parts = (top[: find_header(top) + 1], *others)
+            return ["\n".join(cell for row in rows for cell in row if cell) for rows in parts]
+
+
 def without_rows(path: Path, rows: Collection[int]) -> Any:
     """The workbook less those rows of its table. Formulas, which cannot follow, become values."""
     with warnings.catch_warnings():

@@ -11,6 +11,7 @@ from typing import Any
 
 import msgspec
 
+from audit.cells import listed
 from audit.contamination.holders import Cleaned, CleanedBenchmark
 from audit.contamination.items import ItemSet
 from audit.contamination.search import Search
@@ -81,7 +82,7 @@ def clean_corpora(
         out=str(out),
         manifest=str(out / folder.manifest.relative_to(folder.path)),
         benchmarks=tuple(totals.benchmarks()),
-        not_checked=tuple(_not_checked(search, totals.items)),
+        not_checked=tuple(_not_checked(search, totals.items, listing.aliases)),
     )
 
 
@@ -142,7 +143,14 @@ class _Totals:
             )
 
 
-def _not_checked(search: Search, found: set[int]) -> Iterator[NotChecked]:
+def _not_checked(search: Search, found: set[int], aliases: Sequence[str]) -> Iterator[NotChecked]:
+    if aliases:
+        yield NotChecked(
+            check="shards",
+            reason="What links give a second name was written only under the first, and not as "
+            f"{listed(list(aliases), 3)}.",
+            supply="Make those links again in the output, if the trainer reads them.",
+        )
     if short := int((~search.decidable).sum() - (~search.decidable[list(found)]).sum()):
         yield NotChecked(
             check="dropped",

@@ -22,7 +22,7 @@ from harness.corpora.streams import open_stream
 from harness.corpora.tables import raw_rows
 
 TITLE = -1
-"""The number given to what stands above the rows of delimited text."""
+"""The number given to what stands above the rows of a table, or on a workbook's other sheets."""
 _CODECS = {b"\x1f\x8b": "gz", b"BZh": "bz2", b"\xfd7zXZ\0": "xz", b"\x28\xb5\x2f\xfd": "zst"}
 
 
@@ -99,6 +99,11 @@ def _kept_rows(
 def _kept_sheet(stream: io.BufferedReader, dropped: Collection[int]) -> bytes:
     from harness.formats.workbook import without_rows
 
+    if TITLE in dropped:
+        raise UnreadableError(
+            "An item stands outside the table's rows: in its title or header, or on another sheet, "
+            "which may be hidden. Remove it there, or save the table alone."
+        )
     with NamedTemporaryFile(suffix=".xlsx") as copy:
         shutil.copyfileobj(stream, copy)
         copy.flush()

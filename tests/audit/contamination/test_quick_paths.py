@@ -7,8 +7,9 @@ from collections import Counter
 import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from numba.core.caching import FunctionCache
 
-from audit.contamination import passages, shingles
+from audit.contamination import compiled, passages, shingles
 from audit.contamination.alignment import Workspace, align
 from audit.contamination.batch import PADDING
 from audit.contamination.counting import firsts, sharers
@@ -127,3 +128,9 @@ def test_indexing_in_steps_changes_nothing(monkeypatch):
 
     assert described(stepped) == described(whole)
     assert sorted(sketch(stepped).members) == sorted(members)
+
+
+def test_a_numba_without_the_private_methods_loads_its_own_way(monkeypatch):
+    monkeypatch.setattr(compiled, "rtsys", object())
+    monkeypatch.setattr(FunctionCache, "load_overload", lambda _, *given: given)
+    assert compiled._Cache(firsts).load_overload("types", "context") == ("types", "context")

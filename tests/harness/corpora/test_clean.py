@@ -157,6 +157,37 @@ def test_a_workbook_loses_only_those_rows(library, texts, clean):
     assert rows == [("Export", None), (None, None), ("n", "text"), *texts[1].items()]
 
 
+@pytest.mark.parametrize("place", ["title", "visible", "hidden"])
+def test_a_workbook_with_an_item_outside_its_table_is_not_written(library, clean, scan, place):
+    book, item = openpyxl.Workbook(), library.items[3]
+    rows = [["n", "text"], *([n, library.words(9)] for n in range(4))]
+    for row in [[item if place == "title" else "Export"], [], *rows]:
+        book.active.append(row)
+    if place != "title":
+        other = book.create_sheet()
+        other.sheet_state, other["A1"] = place, item
+    book.save(library.folder / "a.xlsx")
+    found = scan("a.xlsx")
+    assert (found["items"][3]["verdict"], found["documents"]) == ("verbatim", 4)
+    assert "outside the table's rows" in clean("a.xlsx", status=3)["problems"][0]["cause"]
+    assert not (library.folder / "out/a.xlsx").exists()
+
+
+def test_every_column_of_that_name_is_searched(library, clean):
+    kept = f"text,Text\n{library.words(9)},{library.words(9)}\n"
+    library.write("a.csv", f'{kept}{library.words(9)},"{library.items[3]}"\n')
+    assert clean("a.csv")["dropped"] == 1
+    assert (library.folder / "out/a.csv").read_text() == kept
+
+
+def test_a_link_does_not_take_the_name_of_its_target(library, texts, clean):
+    library.write("data/v2/a.jsonl", lines(texts[0]))
+    (library.folder / "data/latest").symlink_to("v2")
+    assert "data/latest" in clean("data")["not_checked"][0]["reason"]
+    assert (library.folder / "out/v2/a.jsonl").read_bytes() == lines(texts[1])
+    assert "second name" not in str(clean("data/v2/**", out="again")["not_checked"])
+
+
 def test_the_first_row_of_a_file_without_a_header(library, texts, clean):
     first, second = (library.documents([row])[0].replace("\n", " ") for row in (1, 2))
     kept = "".join(f"{n}\t{library.words(9)}\n" for n in range(3))
