@@ -71,7 +71,8 @@ def clean(
 
 def _show(result: Cleaned) -> None:
     say(f"Dropped {result.dropped:,} of {result.documents:,} documents", bold=True)
-    extent = [f"shards: {result.shards:,}", f"changed: {result.changed_shards:,}"]
+    some = "" if result.complete else f"{result.shards - result.incomplete_shards:,} of "
+    extent = [f"shards: {some}{result.shards:,}", f"changed: {result.changed_shards:,}"]
     if result.resumed_shards:
         extent.append(f"finished before: {result.resumed_shards:,}")
     say(f"Wrote {result.out}; {'; '.join(extent)}. {result.manifest} lists what was dropped.\n")

@@ -27,6 +27,11 @@ def write_tokens(shard: Shard, dropped: Collection[int], outs: Sequence[IO[bytes
     """`outs` are for the shard, and then for each of its companions."""
     layout = read_layout(shard)
     ends = layout.ends if layout.ends is not None else _marked_ends(shard, layout)
+    if layout.ends is None and len(ends) == 1:
+        raise UnreadableError(
+            "It holds an item, and no index or end-of-text token divides it into documents, so "
+            "nothing would be left. Clean the text, and tokenise it again."
+        )
     kept = np.ones(len(ends), bool)
     kept[list(dropped)] = False
     new_ends = np.cumsum(np.diff(ends, prepend=0)[kept])

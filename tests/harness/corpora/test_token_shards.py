@@ -126,6 +126,14 @@ def test_blocks_and_pieces_change_nothing(library, ids, scan, monkeypatch, write
     assert scan("corpus", "--tokenizer", "tokenizer.json", "--no-cache") == whole
 
 
+def test_a_shard_without_documents_is_not_emptied(library, ids, cli):
+    write(library, {"a.bin": flat([[*chain(*ids[0])]])[:-2], "b.bin": flat(ids[0])})
+    outcome = cli("clean", "items.jsonl", "corpus", "--tokenizer", "tokenizer.json", "--out", "out")
+    assert outcome.status == 3 and "nothing would be left" in outcome.stderr
+    assert "shards: 1 of 2" in outcome.stdout
+    assert [path.name for path in library.folder.glob("out/*.bin")] == ["b.bin"]
+
+
 def test_a_document_of_many_blocks(library, ids, scan, gpt2, monkeypatch):
     write(library, {"a.bin": flat([[*chain(*ids[1] * 3, *ids[0])], ids[0][0]])})
     whole = scan("corpus", "--tokenizer", "tokenizer.json", "--no-cache")
