@@ -3,6 +3,8 @@
 from contextlib import suppress
 from pathlib import Path
 
+from pydantic import ValidationError
+
 from audit.logs.log import EvalLog
 from audit.report.board import identity
 from audit.report.model import Report
@@ -18,7 +20,7 @@ def store_report(case: Case, report: Report) -> None:
         path = _of_log(case.log.result)
     else:
         path = _folder(case.project, report.benchmark.name) / f"{identity(report)[:32]}.json"
-        with suppress(FileNotFoundError):
+        with suppress(FileNotFoundError, ValidationError):  # A damaged one is just replaced.
             earlier = Report.model_validate_json(path.read_bytes())
             first = earlier.first_audited or earlier.created
             report = report.model_copy(update={"first_audited": first})

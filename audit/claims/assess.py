@@ -61,7 +61,7 @@ def assess_claims(
     ):
         if (verdict := getattr(claims, kind)).status == "not_assessed":
             answers = "" if tested.record.rerun else ", with predictions for it"
-            advice = f"Add {supply} under the benchmark's `further`{answers}."
+            advice = f"In `benchmarks.yaml`, add {supply} under the key `further`{answers}."
             advice = "Give predictions for it." if verdict.evidence else advice
             if tested.record.printed:
                 advice = f"Give `writes` in place of `prints`. {advice}"

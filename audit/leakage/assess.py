@@ -48,7 +48,11 @@ def assess_splits(
     note_ungrouped(test.table, ungrouped, notes)
     if overlap is None or train is None:
         reason = "The benchmark has no training set to compare with the test set."
-        notes.skip("leakage.duplicates" if given else "leakage", reason, "Name it under `train`.")
+        notes.skip(
+            "leakage.duplicates" if given else "leakage",
+            reason,
+            "If it has one, name the file under `train` in `benchmarks.yaml`.",
+        )
         alone = Leakage(train_rows=0, test_rows=len(test), unavailable=given)
         return notes.checked(alone if given else None)
     leakage = overlap.summary((*train.ids, *test.ids), notes, (*train.labels, *test.labels))
@@ -91,7 +95,7 @@ def note_leakage(
         unit = "image" if found.images else "row"
         seen.append(
             f"Of {found.test_rows:,} test {unit}s, {exact:,} repeat a training {unit} exactly "
-            f"and {near or 0:,} nearly."
+            f"and {near or 0:,} are near copies."
         )
     seen += overlap.windows.note(found, notes, option) if overlap.windows else []
     if found.later_rows:
@@ -139,7 +143,7 @@ def note_leakage(
             and getattr(found, key) is None
             and not (role == "group" and overlap.row_names)
         ):
-            reason = f"No column of both splits is known to hold the {holds}."
+            reason = f"No column is named as the {holds} of each item."
             notes.skip(f"leakage.{key}", reason, f"Name it with {option(role)}.")
     for reason, supply in overlap.blind_spots:
         notes.skip("leakage.near_duplicates", reason, supply)

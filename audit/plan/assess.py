@@ -51,7 +51,7 @@ def unplanned(*, named: bool) -> Checked[None]:
     notes.skip(
         "plan",
         "No plan was registered.",
-        "Run `benchvet register` before the first evaluation on the test set.",
+        "Before the next study uses its test set, run `benchvet register`.",
     )
     return notes.checked(None)
 

@@ -113,6 +113,8 @@ def _next_study(report: Report) -> str:
         ]
         if sizes:
             return _say("next_study", "enlarge", items=min(sizes)[0], name=min(sizes)[1])
+        if unsettled := [row.name for row in measured if row.status == "inconclusive"]:
+            return _say("next_study", "unsettled", name=unsettled[0])
         return _say("next_study", missing)
     if any(study.effect and study.effect.causal for study in report.field):
         return _say("next_study", "repeat")

@@ -11,7 +11,7 @@ from audit.report.text import printable
 LONGEST_MARKDOWN = 1500
 
 # Our own sentences set commands and keys in backticks. These characters can do nothing there.
-_CODE = re.compile(r"(?<!`)`(\w[\w $./:=,#'-]*|[$.-][\w $./:=,-]+|==|\[\])`(?!`)")
+_CODE = re.compile(r"(?<!`)`(\w[\w $./:=,#'-]*(?:\[\])?|[$.-][\w $./:=,-]+|==|\[\])`(?!`)")
 _SYNTAX = re.compile(r"[\\`*\[\]|~$#]|(?<![^\W_])_|_(?![^\W_])|^[-+=]")
 # GitHub makes mentions, references and links out of finished text, whatever is escaped.
 _LIVE = re.compile(r"@|#|\bGH-|:(?=//)|\bwww(?=\.)|:(?=[\w+-]+:)", re.IGNORECASE)

@@ -33,14 +33,14 @@ def score(report: Report) -> str | None:
     if (whole := report.score) is None or not (whole.interval or whole.comparisons):
         return None
     scale = scale_of(report)
-    rows = [_row(scale, "All test items", whole.value, whole.interval)]
+    rows = [_row(scale, "All the scored items", whole.value, whole.interval)]
     rows += [
         _row(scale, f"{part.column}: {part.name}", part.value, part.interval)
         for part in whole.subgroups[:MOST_ROWS]
     ]
     others = [(f"Baseline: {c.baseline}", c.baseline_value) for c in whole.comparisons[:MOST_ROWS]]
     if whole.constant_score is not None:
-        others.append(("The same answer to every item", whole.constant_score))
+        others.append(("A constant answer would score", whole.constant_score))
     rows += [Row(name, scale.score(value), value, mark="reference") for name, value in others]
     return _scores(report, rows)
 
@@ -102,8 +102,9 @@ def contamination_effect(report: Report, effect: Effect) -> str | None:
     parts = {
         "Items found": effect.found,
         "Items not found": effect.not_found,
-        "All but the found items": effect.without_found,
     }
+    if effect.without_found.n != effect.not_found.n:
+        parts["All but the found items"] = effect.without_found
     scale = scale_of(report)
     rows = [_row(scale, f"{name} ({p.n:,})", p.value, p.interval) for name, p in parts.items()]
     return _scores(report, rows)
@@ -111,8 +112,8 @@ def contamination_effect(report: Report, effect: Effect) -> str | None:
 
 def overlap(leakage: Leakage) -> str:
     counts = {
-        "Test rows that repeat a training row": leakage.duplicates,
-        "Test rows that nearly repeat one": leakage.near_duplicates,
+        "Exact copies of a training item": leakage.duplicates,
+        "Near copies": leakage.near_duplicates,
     }
     if leakage.windows:
         counts = {name: n for name, n in counts.items() if n}
@@ -152,7 +153,7 @@ def adjustment(report: Report) -> str | None:
         ),
         Row("Selection bound", _or(scale, bound), bound, mark="bound"),
     ]
-    if worst is not None:
+    if worst is not None and reuse.adaptivity and reuse.adaptivity.status == "adaptive":
         rows.append(Row("Worst case", scale.score(worst), worst, mark="bound"))
     return _scores(report, rows)
 

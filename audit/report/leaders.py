@@ -33,8 +33,8 @@ def first_against_second(board: Board) -> str:
         return f"{leads}, which could be chance: the test set cannot tell the two apart."
     if runner_up.rank_range and runner_up.rank_range[0] == 1:
         return (
-            f"{leads}, which is more than chance for one pair, but not once it is allowed for "
-            f"that it is the best of {len(ranked):,}."
+            f"{leads}, which is more than chance for one pair, but not for the best of "
+            f"{len(ranked):,}: among so many, some gaps are large by luck."
         )
     return f"{first} really beats {second}: its lead of {gap} is more than chance."
 

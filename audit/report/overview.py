@@ -214,13 +214,21 @@ def headline_scores(report: Report) -> list[Row]:
         rows.append(Row(name, scale.score(rest.value), rest.value, rest.interval, "adjusted"))
     if (chosen_quote := quote(report)).basis == "without_leak":
         figure = scale.score(chosen_quote.value)
-        rows.append(Row("Without the leaked items", figure, chosen_quote.value, mark="adjusted"))
+        rows.append(
+            Row(
+                "Without the leaked items",
+                figure,
+                chosen_quote.value,
+                chosen_quote.interval,
+                "adjusted",
+            )
+        )
     constant = score.constant_score
     if (
         constant is not None
         and (constant - score.value) * (1 if score.higher_is_better else -1) >= 0
     ):
-        name = "One answer to all does as well"
+        name = "A constant answer does as well"
         rows.append(Row(name, scale.score(constant), constant, mark="reference"))
     return rows
 

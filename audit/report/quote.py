@@ -5,13 +5,16 @@ from collections.abc import Iterator
 from importlib.resources import files
 
 from audit.claims.wording import figure
+from audit.metrics.catalogue import METRICS
 from audit.report.caveats import FLATTER_THE_SCORE, OF_THE_CLAIM, as_clauses, caveats
 from audit.report.model import Quote, QuoteBasis, Report
+from audit.report.scale import count
 from audit.score.result import Score
 from audit.values import Interval
 
 _WORDING = tomllib.loads(files("audit.report").joinpath("closing.toml").read_text("utf-8"))["quote"]
 _FEW_LEAKED = 0.05
+_FEWEST_ITEMS = 30
 _ALLOWS_FOR = {
     "worst_case": "adaptive-reuse",
     "without_found": "contaminated",
@@ -22,12 +25,26 @@ _ALLOWS_FOR = {
 
 
 def quote(report: Report) -> Quote:
+    chosen, score = _least(report), report.score
+    if chosen.value is None or score is None or (constant := score.constant_score) is None:
+        return chosen
+    sign = 1 if score.higher_is_better else -1
+    worst = min(sign * end for end in chosen.interval or (chosen.value,))
+    if worst > sign * constant or METRICS[score.metric].one_sided:
+        return chosen
+    guessing = _WORDING["guessing"].format(constant=figure(constant))
+    return chosen.model_copy(update={"reason": f"{chosen.reason} {guessing}"})
+
+
+def _least(report: Report) -> Quote:
     """Of the corrections that the findings call for, the one that leaves the least."""
     score, standing = report.score, {one.code for one in report.findings if one.waived is None}
     if score is None:
         return _quote("none", "printed" if report.run and report.run.printed else "unscored")
     if "label-leak" in standing:
         return _quote("none", "leaked")
+    if "incomplete-run" in standing and score.n < _FEWEST_ITEMS:
+        return _quote("none", "too_few", n=score.n)
     corrections = list(_corrections(report, standing))
     if unknown := [one for one in corrections if one.value is None]:
         return unknown[0]
@@ -53,8 +70,9 @@ def _uncorrected(report: Report, score: Score) -> Quote:
     end = "." if limited else _WORDING["uncorrected"]
     if against or waived:
         end = _WORDING["caveat" if against else "waived"].format(as_clauses(against or waived))
-    reason = _WORDING[why] + end + ("" if limited or rerun else f" {_WORDING['not_rerun']}")
-    return Quote(basis="score", value=score.value, interval=score.interval, reason=reason)
+    return Quote(
+        basis="score", value=score.value, interval=score.interval, reason=_WORDING[why] + end
+    )
 
 
 def _corrections(report: Report, standing: set[str]) -> Iterator[Quote]:
@@ -69,6 +87,7 @@ def _corrections(report: Report, standing: set[str]) -> Iterator[Quote]:
             "leader" if chosen is reuse.board_top else "selected",
             chosen.estimate,
             looks=chosen.consultations,
+            own=reuse.consultations,
             reported=figure(chosen.reported or 0),
         )
     if "contaminated" in standing and scan and scan.effect:
@@ -82,9 +101,7 @@ def _corrections(report: Report, standing: set[str]) -> Iterator[Quote]:
     leaks = [one for one in report.findings if one.code == "split-leakage" and one.waived is None]
     if leaks and (again := report.regrouped):
         why, score = "regrouped_leaks" if again.leaked_rows else "regrouped", again.score
-        yield _quote(
-            "regrouped", why, score.value, score.interval, on=again.on, n=again.leaked_rows
-        )
+        yield _quote("regrouped", why, score.value, score.interval, n=again.leaked_rows)
     elif leaks and report.tasks and "score-falls-on-new-subjects" in standing:
         yield _quote("none", "regrouped_task")
     elif leakage and leakage.leaked_rows and any(one.severity != "info" for one in leaks):
@@ -104,6 +121,8 @@ def _quote(
     why: str,
     value: float | None = None,
     interval: Interval | None = None,
+    n: int = 0,
     **facts: object,
 ) -> Quote:
-    return Quote(basis=basis, value=value, interval=interval, reason=_WORDING[why].format(**facts))
+    reason = _WORDING[why].format(n=n, items=count(n, "test item"), **facts)
+    return Quote(basis=basis, value=value, interval=interval, reason=reason)

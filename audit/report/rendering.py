@@ -10,6 +10,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from audit.probe import wording as probing
 from audit.report import figures, overview, scale, summary
+from audit.report.caveats import caveats
 from audit.report.charts.agreement import agreement_chart
 from audit.report.charts.calibration import calibration_chart
 from audit.report.charts.history import looks_chart, record_chart
@@ -50,6 +51,7 @@ def _environment(finalize: Callable[[object], str] | None, autoescape: bool) -> 
         words=overview.WORDS,
         overview=overview,
         summary=summary,
+        caveats=caveats,
         terms_in=terms_in,
         history=history,
         figures=figures,

@@ -5,12 +5,13 @@ from importlib.resources import files
 
 from audit.claims.falls import clearly_fell, falls, score_fall, worst
 from audit.claims.result import Verdict
-from audit.claims.wording import reason
+from audit.claims.wording import figure
 from audit.report.caveats import as_clauses, caveats
 from audit.report.model import Report
 
 _WORDING = tomllib.loads(files("audit.report").joinpath("closing.toml").read_text("utf-8"))
 _SAY = _WORDING["summary"]
+_MOST_NAMED = 3
 
 
 def how_obtained(report: Report) -> str:
@@ -21,19 +22,38 @@ def on_the_score(report: Report) -> str:
     """How the score was obtained, and the gravest things against it."""
     origin = _origin(report)
     said = "score-mismatch" if origin == "not_supported" else None
-    problems = as_clauses([one for one in caveats(report) if one.code != said])
-    if not problems:
+    against = [one for one in caveats(report) if one.code != said]
+    if report.reuse and report.reuse.consultations > 1:
+        against += [one for one in report.findings if one.code == "best-of-many" and not one.waived]
+    if not (problems := as_clauses(against)):
         return f"{_SAY[origin]}."
-    joined = "but" if origin in ("supported", "measured") else "also"
-    return str(_SAY[joined]).format(first=_SAY[origin], problems=problems)
+    joined = "but" if origin in ("supported", "measured") else "after"
+    sentence = str(_SAY[joined]).format(first=_SAY[origin], problems=problems)
+    return sentence[0].upper() + sentence[1:]
 
 
-def beyond_the_test_set(report: Report) -> str:
+def beyond_the_test_set(report: Report, *, figures: bool = True) -> str:
     statuses = {name: _status(verdict) for name, verdict in report.claims if name != "reproduction"}
     if set(statuses.values()) == {"not_assessed"}:
         return str(_SAY["neither"])
-    said = (_SAY[name][status] for name, status in statuses.items())
-    return " ".join(filter(None, (*said, _worst_fall(report))))
+    said = [
+        _SAY[name][status].format(sets=_scores(getattr(report.claims, name)) if figures else "")
+        for name, status in statuses.items()
+    ]
+    return " ".join(filter(None, (*said, _worst_fall(report) if figures else None)))
+
+
+def _scores(verdict: Verdict) -> str:
+    """What it scored on the data that decided the verdict. A claim can hold as a score falls."""
+    deciding = [
+        f"{figure(row.score)} on “{row.name}”"
+        for row in verdict.evidence
+        if row.status == verdict.status
+        and row.score is not None
+        and row.repeated != "implementation"
+    ]
+    more = f", and {len(deciding) - _MOST_NAMED} more" * (len(deciding) > _MOST_NAMED)
+    return f" (it scored {', '.join(deciding[:_MOST_NAMED])}{more})" if deciding else ""
 
 
 def _status(verdict: Verdict) -> str:
@@ -49,13 +69,13 @@ def _worst_fall(report: Report) -> str | None:
     if row is None:
         return None
     clause = score_fall(row) if clearly_fell(row) else falls(row)[0]
-    return reason("beside", name=row.name, clauses=clause)
+    return str(_SAY["worst_fall"]).format(name=row.name, clause=clause)
 
 
 def next_step(report: Report) -> str | None:
-    """What mends the gravest error, or else the study that would settle the most."""
-    if failing := [finding for finding in report.findings if finding.fails]:
-        return failing[0].action
+    """What mends the gravest finding against the score, or else the most useful study."""
+    if against := caveats(report):
+        return against[0].action
     if report.closing is None:
         return None
     study = report.closing.next_study

@@ -7,7 +7,7 @@ from audit.claims.printed import as_shown
 from audit.findings import Notes
 from audit.report.run import Failure, Manifest, Printed, RunnerName, RunRecord
 
-TO_RERUN = "Give `run`, the command that writes them, in `submission.yaml`."
+TO_RERUN = "Ask the authors for their code, with its command under `run` in `submission.yaml`."
 
 
 def note_runner(runner: RunnerName, notes: Notes) -> None:

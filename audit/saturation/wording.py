@@ -14,8 +14,8 @@ Reason = tuple[str, str]
 """Why a measure is null, and what would supply it."""
 
 ONLY_SCORES = "It needs per-item results.", "Give a result for each submission and item."
-ALONE = "It needs at least two submissions.", "Add others."
-FEW_LEADERS = f"It needs {MIN_SUBMISSIONS} distinct submissions.", "Add others."
+ALONE = "It needs at least two submissions.", "Add more submissions."
+FEW_LEADERS = f"It needs {MIN_SUBMISSIONS} distinct submissions.", "Add more submissions."
 FEW_GROUPS = "There are too few independent items.", "Add items from more subjects."
 ABRIDGED = (
     "The board is large, so this report gives standings and near-identical pairs only for the "
@@ -26,11 +26,11 @@ ABRIDGED = (
 TOO_MANY = f"It is limited to {MAX_SUBMISSIONS:,} submissions.", "Give only the best ones."
 NO_DISAGREEMENT = "The leaders do not differ on any item.", "Add harder items."
 NO_SIZE = "The number of items is unknown.", "Give it with --n."
-NO_FIFTH = f"It needs {LEADERS} submissions.", "Add others."
+NO_FIFTH = f"It needs {LEADERS} submissions.", "Add more submissions."
 NO_RANGE = "The metric does not run from 0 to 1.", "Use one that does, such as accuracy."
 NO_CEILING = "The ceiling or the chance score is unknown.", "Give a ceiling better than chance."
 NO_WANTED = "No difference that matters was stated.", "Give --difference, or set `margin`."
-NO_CREDIT = "The metric does not mark items right or wrong.", "Use one that does."
+NO_CREDIT = "The metric does not mark items right or wrong.", "Use a metric that does."
 NO_ANSWERS = (
     "The answers themselves are unknown.",
     "Give `saturation` the predictions or the logs.",
@@ -109,7 +109,9 @@ def of_separation(judged: Judgement) -> str:
     if not found.min_detectable_difference:
         return said
     gap = Scale(judged.percent).size(found.min_detectable_difference)
-    return f"{said} The {found.n_items:,} items reliably show only gaps of {gap} or more."
+    beyond = 0 < (found.to_ceiling or 0) < found.min_detectable_difference
+    more = ", which is more than is left to the ceiling" * beyond
+    return f"{said} The {found.n_items:,} items reliably show only gaps of {gap} or more{more}."
 
 
 def flag_twins(twins: Sequence[Twins], notes: Notes) -> None:
@@ -155,8 +157,8 @@ def _summary(judged: Judgement) -> str:
         return f"A verdict needs at least {MIN_SUBMISSIONS} distinct submissions."
     if judged.status == "too_few":
         return (
-            f"The {len(judged.front)} distinct submissions cannot be told apart, but it takes "
-            f"{LEADERS} to lay that on the test set."
+            f"The {len(judged.front)} distinct submissions cannot be told apart, but with "
+            f"fewer than {LEADERS} they may simply be alike."
         )
     said = [of_headroom(judged), of_separation(judged)]
     if judged.saturated:

@@ -28,10 +28,12 @@ def split_variance(
             reason = "Another seed gave the same predictions, so the interval covers only the data."
             supply = "If training is random, seed it from `$BENCHVET_SEED`."
         elif trains:
-            reason = "The model was trained once, so the interval leaves training out."
+            reason = (
+                "It was trained with one seed, so the interval leaves out the luck of training."
+            )
             supply = "List three or more `seeds`."
         else:
-            reason = "No run retrained the model or differed, so the interval covers only the data."
+            reason = "It was not trained again, so the interval leaves out the luck of training."
             supply = "Set `trains: true` and list three or more `seeds`."
         notes.skip("score.variance", reason, supply)
         return None

@@ -37,7 +37,10 @@ def show_audits(audits: Audits, folder: Path) -> None:
 def show_report(report: Report, folder: Path) -> None:
     leak = f": {report.regrouped.headline}" if report.regrouped else ""
     say(f"{report.submission.name} on {report.benchmark.name}{leak}", bold=True)
-    say(f"{on_the_score(report)} {beyond_the_test_set(report)}")
+    say(
+        "It fails the audit. " * report.fails
+        + f"{on_the_score(report)} {beyond_the_test_set(report)}"
+    )
     rows = [
         (name.capitalize(), verdict.status.replace("_", " "), verdict.reason)
         for name, verdict in report.claims

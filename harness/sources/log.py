@@ -31,5 +31,5 @@ def _to_rerun(log: EvalLog) -> str:
     try:
         recorded_setup(log)
     except CannotRerunError as error:
-        return f"{error.why} To confirm the score, run the evaluation yourself."
+        return f"Run the same evaluation yourself, since benchvet cannot. {error.why}"
     return "Audit again with `--rerun`."

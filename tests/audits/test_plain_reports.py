@@ -74,7 +74,7 @@ def test_following_the_advice_on_a_log_settles_each_point(cli, arc, write, codes
     first, page = audit(), tmp_path / "out/report.html"
     for step in ("--trained-on FILE", "--covers all", "--consultations N"):
         assert step in advice(first)
-    assert "Nothing is known of the training data" in shown(page)
+    assert "outside training data was not declared" in shown(page)
     assert "behind an API" in advice(first)
     assert not re.search("not reproduced|not obtained|in full|was written as", shown(page))
 
@@ -191,3 +191,21 @@ def test_one_repeated_row_calls_for_no_new_split(cli, quiz, write):
     report = cli("audit", quiz.submit("a", 0.6), "--json").json
     assert [f["severity"] for f in report["findings"] if f["code"] == "split-leakage"] == ["info"]
     assert report["closing"]["next_study"].startswith("A rerun")
+
+
+def test_the_summary_gives_the_score_on_new_data_where_a_low_claim_holds(cli, quiz):
+    quiz.configure(further={"fresh": {"data": "fresh.csv", "kind": "replication"}})
+    entry = quiz.submit("a", 0.9, fresh=0.75, claim={"at_least": 0.6})
+    summary = cli("audit", entry, "--json").json["closing"]["summary"]
+    assert "Its claim held on new data (it scored 0.750 on “fresh”)" in summary
+    assert "falls from 0.900 to 0.750" in summary
+
+
+@pytest.mark.parametrize(("right", "warned"), [(0.52, True), (0.7, False)])
+def test_a_score_that_may_be_guessing_is_quoted_with_that(cli, quiz, right, warned):
+    reason = cli("audit", quiz.submit("a", right), "--json").json["closing"]["quote"]["reason"]
+    assert ("not clearly better than giving every item the same answer" in reason) == warned
+
+
+def test_three_items_of_thousands_give_no_number_to_quote(cli, arc):
+    assert cli("audit", arc, "--json").json["closing"]["quote"]["value"] is None

@@ -67,7 +67,13 @@ def record_chart(
         held = [*records, (_day(trend.last_date), records[-1][1])]
         axes.step(*zip(*held, strict=True), where="post", color=ACCENT, lw=1.8, label="Record")
         if clear:
-            axes.plot(*zip(*clear, strict=True), "D", color=ACCENT, ms=6, label="Gain beyond noise")
+            axes.plot(
+                *zip(*clear, strict=True),
+                "D",
+                color=ACCENT,
+                ms=6,
+                label="Clearly above the last diamond",
+            )
         if ceiling is not None:
             axes.axhline(ceiling, color=INK, lw=1, dashes=(4, 3), label="Best attainable")
         if trend.first_date[:10] == trend.last_date[:10]:

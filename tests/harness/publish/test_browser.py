@@ -20,7 +20,7 @@ def test_the_first_screen_holds_the_whole_story(audited, visit):
     for part in ("“weak” claims to score 0.900", "Not supported", "Not assessed", "self-audit"):
         assert part in text
     assert "The claimed score was not obtained" in text
-    assert "whether test items are in its training text" in text
+    assert "test items in outside training data" in text
     assert {"0.900", "0.550"} <= set(overview.locator("svg text").all_text_contents())
 
 
