@@ -14,7 +14,6 @@ from harness.hashing import file_digest
 
 MAX_COLUMNS = 100
 _BEAR_ON_VERDICTS = {
-    "probe",
     "margin",
     "tolerance",
     "reproduce",
@@ -32,6 +31,8 @@ def auditor_facts(case: Case, name: str | None, *, own_code: bool) -> Auditor:
     )
     if "margin" in changed and margin(case) == default_margin(case.benchmark.metric):
         del changed["margin"]
+    if case.submission.model and not case.benchmark.probe:
+        changed["probe"] = "false"
     return Auditor(
         name=name,
         self_audit=name == case.team if name else (own_code or case.from_log) or None,
@@ -94,8 +95,6 @@ def input_files(case: Case) -> tuple[InputFile, ...]:
 
 
 def _setting(value: object) -> str:
-    if value is None:
-        return "off"
     if isinstance(value, dict):
         return "; ".join(f"{key}: {_setting(inner)}" for key, inner in value.items())
     return ", ".join(map(str, value)) if isinstance(value, list) else str(value)

@@ -2,6 +2,7 @@
 
 import json
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 import pytest
 
@@ -11,6 +12,7 @@ from harness.config.project import Project
 from harness.errors import InputError
 from harness.intake.options import AuditOptions
 from harness.intake.submission import submission_case
+from harness.ledger.consultation import entrants
 
 ROWS = [
     {"question": f"Which of {n}?", "choices": [f"a{n}", f"b{n}"], "why": "zqwhy", "answer": n % 2}
@@ -61,3 +63,31 @@ def test_it_sees_no_label_no_hidden_column_and_no_sealed_row(check):
         assert json.dumps([item.fields, item.choices, item.answer]) == json.dumps(
             [[row["question"]], row["choices"], None]
         )
+
+
+@pytest.mark.parametrize("feedback", ["full", "score"])
+def test_the_other_submissions_are_the_references_unless_scores_are_withheld(
+    check, lab, cli, feedback
+):
+    fresh = [row | {"question": f"And of {n}?"} for n, row in enumerate(ROWS)]
+    (lab.root / "fresh.jsonl").write_text("\n".join(map(json.dumps, fresh)))
+    further = {"fresh": {"data": "fresh.jsonl", "kind": "replication"}}
+    with check(further=further, probe={"control": "fresh"}, feedback=feedback) as one:
+        case = one.case
+        for name, right in {"other": (30, 25), "entry": (50, 20)}.items():
+            (folder := lab.root / f"{name}-answers").mkdir()
+            for data, hits in zip(("test", "fresh"), right, strict=True):
+                lines = (f"{n},{(n + (n >= hits)) % 2}\n" for n in range(50))
+                (folder / f"{data}.csv").write_text("id,prediction\n" + "".join(lines))
+            keys = {"name": name, "team": case.team, "benchmark": "b"}
+            keys["predictions"] = {"test": "test.csv", "fresh": "fresh.csv"}
+            (folder / "submission.yaml").write_text(json.dumps(keys))
+            assert cli("audit", folder).status == 0
+        board = entrants(case.project, "b", case.data)
+        record = Record(SimpleNamespace(answers=board[-1].answers), board)
+        scores = one._scores(case.data.further["fresh"], record)
+    if feedback == "score":
+        assert scores is None
+    else:
+        pairs = [scores.own, *scores.references]
+        assert [(test.value, twin.value) for test, twin in pairs] == [(1, 0.4), (0.6, 0.5)]
