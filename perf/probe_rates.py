@@ -25,7 +25,7 @@ from harness.models import likelihoods
 
 DATA, MODELS = map(Path, sys.argv[1:3])
 BASE = "distilbert/distilgpt2"
-DRAWS, POOL = 1000, 200
+DRAWS, POOL = 500, 200
 TESTS = ("order", "option_order", "recital", "recital_names", "twin")
 
 
@@ -33,9 +33,10 @@ TESTS = ("order", "option_order", "recital", "recital_names", "twin")
 def loaded(name: str) -> tuple:
     settings = {"trust_remote_code": False, "gpus": False, "dtype": "float32"}
     model, tokenizer = likelihoods.load(name if "/" in name else MODELS / name, settings)
-    body = model.base_model
-    body.forward = torch.autocast("cpu", torch.bfloat16)(body.forward)  # Twice as quick.
-    return model, tokenizer
+    # bfloat16 is over twice as quick. Centring changes no probability, and keeps the logits small.
+    head = model.get_output_embeddings()
+    head.weight = torch.nn.Parameter(head.weight - head.weight.mean(0))
+    return model.to(torch.bfloat16), tokenizer
 
 
 def replies(name: str, asks: set[Ask]) -> dict[Ask, Reply]:
@@ -57,7 +58,7 @@ def items(name: str) -> tuple[Item, ...]:
     """`gsm8k-0` and `mmlu-0` are halved at random, into unseen items and their control."""
     if name.endswith(("-0", "-control")):
         whole = read_items(MODELS / f"items/{name.partition('-')[0]}-0.jsonl", (), "answer")
-        whole = whole if name.startswith("gsm8k") else whole[: 2 * POOL]
+        whole = whole[: 600 if name.startswith("gsm8k") else 300]
         return whole[: len(whole) // 2] if name.endswith("-0") else whole[len(whole) // 2 :]
     if name == "gsm-hard":
         # Test questions with their numbers made large. Those of the control are used.
@@ -135,13 +136,13 @@ def awkward() -> None:
         row("dosed", "gsm8k-10", control, (150,))
     row("train-split", "gsm8k-0", "gsm8k-train", (150,))
     row("dosed", "gsm8k-10", "gsm8k-train", (150,))
-    for dose in (0, 3, 10):
-        row("dosed", f"gsm8k-{dose}", None, (50, 100, 150), likelihoods=False)
-        row("dosed", f"gsm8k-{dose}", "gsm8k-control", (50, 100, 150), likelihoods=False)
+    for dose in (0, 10):
+        row("dosed", f"gsm8k-{dose}", None, (50, 150), likelihoods=False)
+        row("dosed", f"gsm8k-{dose}", "gsm8k-control", (50, 150), likelihoods=False)
 
 
 PARTS = {
-    "gsm8k": lambda: doses("gsm8k", (50, 100, 150)),
+    "gsm8k": lambda: doses("gsm8k", (50, 150)),
     "mmlu": lambda: doses("mmlu", (50, 100)),
     "awkward": awkward,
     "untuned": lambda: row("HuggingFaceTB/SmolLM2-135M-Instruct", "gsm8k-0", None, (150,)),

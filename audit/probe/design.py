@@ -21,7 +21,7 @@ T = TypeVar("T")
 MIN_TRIALS = 20
 ALIKE, COMPARABLE = 0.65, 0.85
 """The separability up to which a control serves every test, and up to which it serves recital."""
-ODDS = {"order": 1.25, "recital_names": 2, "recital": 2, "option_order": 2, "twin": 3}
+ODDS = {"order": 1.25, "recital_names": 1.5, "recital": 2, "option_order": 2, "twin": 3}
 """The bias that each test allows for, where no random draw rules one out."""
 ODDS_IF_UNLIKE = 4
 

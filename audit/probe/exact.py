@@ -1,7 +1,7 @@
-"""Exact one-sided tests on counts, which allow for a bias of a stated odds ratio.
+"""Exact one-sided tests, which allow for a bias of a stated odds ratio.
 
-With odds of 1 they are the sign test and the stratified Fisher test. With more, the null hypothesis
-lets a hit be that much likelier for innocent reasons, as in Rosenbaum's sensitivity analysis.
+With odds of 1 they are a permutation test and the stratified Fisher test. With more, the null
+hypothesis lets a hit be that much likelier innocently, as in Rosenbaum's sensitivity analysis.
 """
 
 from collections import Counter
@@ -14,17 +14,40 @@ from scipy.special import gammaln, softmax
 
 from audit.arrays import Floats
 
+LEVELS = 16
+
 
 class Outcome(NamedTuple):
     hit: bool
-    chance: float = 0
-    """Of a hit, if the trial's versions are exchangeable."""
+    merits: tuple[float, ...] = ()
+    """How well the model did on each version of the trial, the published one first."""
     stratum: str = ""
+
+    @property
+    def chance(self) -> float:
+        """Of a hit, if the versions are exchangeable. A tie for first place raises it."""
+        return self.merits.count(max(self.merits)) / len(self.merits)
 
 
 def against_chance(outcomes: Sequence[Outcome], odds: float) -> float:
-    chances = (odds * one.chance / (1 + (odds - 1) * one.chance) for one in outcomes)
-    return _tail((np.array([1 - p, p]) for p in chances), sum(one.hit for one in outcomes))
+    """The published versions' total merit, among all ways to pick one version of each trial.
+
+    Merits are rounded to whole steps, and the widest tenth of trials are scaled down so that no
+    few decide. Neither step knows which version is the published one.
+    """
+    merits = np.array([one.merits for one in outcomes], float)
+    merits -= merits.min(axis=1, keepdims=True)
+    widths = merits.max(axis=1, keepdims=True)
+    if not widths.any():
+        return 1
+    widest = np.quantile(widths[widths > 0], 0.9)
+    steps = np.rint(LEVELS * merits / np.maximum(widths, widest)).astype(int)
+    ranked, places = np.sort(steps), np.arange(steps.shape[1])
+    # A bias favours some number of the best versions. Each trial gets the number that gains most.
+    biases = np.where(places >= places[1:, None], odds, 1.0)
+    biases /= biases.sum(axis=1, keepdims=True)
+    worst = biases[(ranked @ biases.T).argmax(axis=1)]
+    return _tail(map(np.bincount, ranked, worst), int(steps[:, 0].sum()))
 
 
 def against_control(items: Sequence[Outcome], control: Sequence[Outcome], odds: float) -> float:

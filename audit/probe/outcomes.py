@@ -17,7 +17,7 @@ def outcomes(design: Design, replies: Replies, references: Sequence[Replies] = (
     if design.name == "twin":
         found = lower_losses(losses(trials, replies), [losses(trials, one) for one in references])
     elif design.name == "recital":
-        found = [Outcome(replies[one.versions[0][0]].recited, 0, one.stratum) for one in trials]
+        found = [Outcome(replies[one.versions[0][0]].recited, (), one.stratum) for one in trials]
     else:
         found = [_contest(trial, replies) for trial in trials]
     return found[:n], found[n:]
@@ -41,12 +41,11 @@ def lower_losses(own: Floats, references: Sequence[Floats]) -> list[Outcome]:
 
 
 def _contest(trial: Trial, replies: Replies) -> Outcome:
-    """A hit is the published version coming first. A tie raises the chance of that."""
+    """A hit is the published version coming first."""
 
     def merit(ask: Ask) -> float:
         reply = replies[ask]
         return reply.recited if reply.likelihood is None else reply.likelihood
 
-    merits = [sum(map(merit, version)) for version in trial.versions]
-    best = max(merits)
-    return Outcome(merits[0] == best, merits.count(best) / len(merits), trial.stratum)
+    merits = tuple(sum(map(merit, version)) for version in trial.versions)
+    return Outcome(merits[0] == max(merits), merits, trial.stratum)

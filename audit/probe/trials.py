@@ -1,4 +1,4 @@
-"""What a model is asked. Every test is a count of trials, so that its p-value is exact."""
+"""What a model is asked. Every test is made of independent trials, so its p-value is exact."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

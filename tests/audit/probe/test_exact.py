@@ -1,5 +1,7 @@
 """The counts' p-values against SciPy, and against simulation with a known truth."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 from scipy.stats import binom, fisher_exact, nchypergeom_fisher
@@ -10,8 +12,9 @@ from audit.probe.outcomes import lower_losses
 from audit.probe.result import ProbeTest
 
 
-def trials(hits, n, chance=0, stratum=""):
-    return [Outcome(at < hits, chance, stratum) for at in range(n)]
+def trials(hits, n, chance=0.5, stratum=""):
+    rest = (0,) * (round(1 / chance) - 2)
+    return [Outcome(at < hits, (at < hits, at >= hits, *rest), stratum) for at in range(n)]
 
 
 @pytest.mark.parametrize(("chance", "odds", "allowed"), [(0.5, 1, 0.5), (0.25, 2, 0.4)])
@@ -20,8 +23,27 @@ def test_against_chance_is_the_binomial_tail(chance, odds, allowed):
 
 
 def test_a_trial_whose_versions_tie_counts_for_nothing():
-    tied = trials(40, 40, chance=1)
+    tied = [Outcome(True, (-3, -3))] * 40
     assert against_chance(tied + trials(9, 10, 0.5), 2) == pytest.approx(binom.sf(8, 10, 2 / 3))
+
+
+def test_merits_are_weighed_as_in_a_full_enumeration():
+    merits = [(16, 0, 3), (9, 0, 16), (5, 2, 0), (0, 1, 4), (12, 7, 0), (16, 15, 0)]
+    totals = [sum(picked) for picked in product(*merits)]
+    share = np.mean(np.array(totals) >= totals[0])
+    assert against_chance([Outcome(True, one) for one in merits], 1) == pytest.approx(share)
+
+
+def test_heavy_tails_and_a_bias_within_the_allowance_keep_the_error_rate():
+    rng, alarms = np.random.default_rng(0), 0
+    for _ in range(600):
+        merits = np.sort(rng.standard_cauchy((40, 4)))
+        published = rng.choice(4, 40, p=[0.2, 0.2, 0.3, 0.3])
+        rolled = [
+            Outcome(True, tuple(np.roll(*one))) for one in zip(merits, -published, strict=True)
+        ]
+        alarms += against_chance(rolled, 1.5) <= 0.05
+    assert 5 < alarms < 42
 
 
 def test_against_a_control_is_fishers_test():
