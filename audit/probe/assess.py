@@ -7,6 +7,7 @@ from audit.findings import Checked, Notes
 from audit.probe.design import Plan
 from audit.probe.exact import against_chance, against_control
 from audit.probe.outcomes import Sides, outcomes
+from audit.probe.reach import passes_detected
 from audit.probe.result import Probe, ProbeTest, TestName
 from audit.probe.scores import TwinScores, twin_score
 from audit.probe.trials import Replies
@@ -34,6 +35,12 @@ def assess_probe(
     notes.take(plan.notes.checked(None))
     if scores and admitted and (by_score := twin_score(scores, notes)):
         tests.append(by_score)
+    if tasks == 1:  # Nothing was measured at a suite's stricter level.
+        reaches = (passes_detected(one, with_reference=bool(references)) for one in tests)
+        tests = [
+            one.model_copy(update={"detects_passes": passes})
+            for one, passes in zip(tests, reaches, strict=True)
+        ]
     result = combined(tests, ALPHA / tasks)
     if result.verdict == "evidence":
         notes.flag("model-saw-items", result.summary)
@@ -69,7 +76,7 @@ def combined(tests: Sequence[ProbeTest], alpha: float = ALPHA) -> Probe:
         return Probe(verdict="not_assessed", alpha=alpha, summary=WORDS["summary"]["none"])
     adjusted = [min(1, len(tests) * (1 if one.p_value is None else one.p_value)) for one in tests]
     judged = tuple(
-        one.model_copy(update={"evidence": p <= alpha, "detects_passes": None})
+        one.model_copy(update={"evidence": p <= alpha})
         for one, p in zip(tests, adjusted, strict=True)
     )
     passes = min(filter(None, (one.detects_passes for one in judged)), default=None)

@@ -151,10 +151,10 @@ def _show(report: ProbeReport) -> None:
     if report.tests:
         say()
         rows = [
-            (test.name, WORDS["tests"][test.name]["asks"], seen(test), p_value(test.p_value))
+            (test.name, "yes" if test.evidence else "no", seen(test), p_value(test.p_value))
             for test in report.tests
         ]
-        show_table(("test", "the model", "how often", ""), rows)
+        show_table(("test", "evidence", "hits", ""), rows)
         say(
             f"Corrected for the number of tests, {p_value(report.p_value)}. "
             f"Evidence needs {report.alpha:g} or less."

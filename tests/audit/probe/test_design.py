@@ -114,6 +114,17 @@ def test_a_model_that_infers_every_number_is_not_accused(gsm8k):
     assert result.verdict == "no_evidence" and len(result.tests) == 4
 
 
+def test_no_evidence_says_what_could_have_been_found(gsm8k):
+    def blank(ask):
+        return Reply(False, 0.0)
+
+    many, few, suite = (
+        probed(blank, gsm8k[:n], tasks=tasks).result for n, tasks in ((300, 1), (60, 1), (300, 9))
+    )
+    assert [one.detects_passes for one in (many, few, suite)] == [10, None, None]
+    assert "small model (distilgpt2)" in many.summary and "That says little" in few.summary
+
+
 def test_a_model_that_favours_some_names_is_not_accused(gsm8k):
     def partial(ask):
         return Reply(False, float(bool(re.search("John|James|Mary", ask.text))))
