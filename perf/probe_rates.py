@@ -70,7 +70,7 @@ def items(name: str) -> tuple[Item, ...]:
     return read_items(MODELS / f"items/{name}.jsonl", (), "answer")[:POOL]
 
 
-def sampler(model: str, design: Design, pools: tuple[int, int]):
+def sampler(model: str, design: Design, pools: tuple[int, int], redeal: bool):
     """Draws the trials that a sample of `size` items, and as many control items, would give."""
     given = replies(model, design.asks)
     trials, n = [*design.trials, *design.control], len(design.trials)
@@ -89,6 +89,8 @@ def sampler(model: str, design: Design, pools: tuple[int, int]):
         if len(first) < MIN_TRIALS or 0 < len(second) < MIN_TRIALS:
             return None
         rows = first + second
+        if redeal:
+            rng.shuffle(rows)
         if design.name == "twin":
             drawn = lower_losses(own[rows], [one[rows] for one in others])
         else:
@@ -98,10 +100,11 @@ def sampler(model: str, design: Design, pools: tuple[int, int]):
     return draw
 
 
-def row(model: str, tested: str, control: str | None, sizes: tuple[int, ...], **terms) -> None:
+def row(model, tested, control, sizes, redeal=False, **terms) -> None:
+    """`redeal` splits the items and the control afresh in each draw."""
     plan = Plan(items(tested), items(control) if control else (), Terms(references=1, **terms))
     pools = len(plan.items), len(plan.control)
-    samplers = [sampler(model, design, pools) for design in plan.designs]
+    samplers = [sampler(model, design, pools, redeal) for design in plan.designs]
     for size in sizes:
         rng, flagged, made = Random(0), Counter(), Counter()
         for _ in range(DRAWS):
@@ -141,11 +144,18 @@ def awkward() -> None:
         row("dosed", f"gsm8k-{dose}", "gsm8k-control", (50, 150), likelihoods=False)
 
 
+def redealt() -> None:
+    """Draws from one fixed split share its luck. This gives the rate over all splits."""
+    for benchmark, sizes in {"gsm8k": (50, 150), "mmlu": (50, 100)}.items():
+        for model in ("dosed", "train-split"):
+            row(model, f"{benchmark}-0", f"{benchmark}-control", sizes, True, random_split=True)
+
+
 PARTS = {
     "gsm8k": lambda: doses("gsm8k", (50, 150)),
     "mmlu": lambda: doses("mmlu", (50, 100)),
     "awkward": awkward,
-    "untuned": lambda: row("HuggingFaceTB/SmolLM2-135M-Instruct", "gsm8k-0", None, (150,)),
+    "redealt": redealt,
 }
 
 if __name__ == "__main__":
