@@ -47,7 +47,8 @@ def against_chance(outcomes: Sequence[Outcome], odds: float) -> float:
     biases = np.where(places >= places[1:, None], odds, 1.0)
     biases /= biases.sum(axis=1, keepdims=True)
     worst = biases[(ranked @ biases.T).argmax(axis=1)]
-    return _tail(map(np.bincount, ranked, worst), int(steps[:, 0].sum()))
+    laws = (np.asarray(np.bincount(*one), float) for one in zip(ranked, worst, strict=True))
+    return _tail(laws, int(steps[:, 0].sum()))
 
 
 def against_control(items: Sequence[Outcome], control: Sequence[Outcome], odds: float) -> float:
