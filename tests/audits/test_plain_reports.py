@@ -190,7 +190,7 @@ def test_one_repeated_row_calls_for_no_new_split(cli, quiz, write):
     quiz.configure(train="train.csv", visibility="public")
     report = cli("audit", quiz.submit("a", 0.6), "--json").json
     assert [f["severity"] for f in report["findings"] if f["code"] == "split-leakage"] == ["info"]
-    assert report["closing"]["next_study"].startswith("A rerun")
+    assert report["closing"]["next_study"].startswith("An independent rerun")
 
 
 def test_the_summary_gives_the_score_on_new_data_where_a_low_claim_holds(cli, quiz):
