@@ -35,7 +35,8 @@ def assess_probe(
     notes.take(plan.notes.checked(None))
     if scores and admitted and (by_score := twin_score(scores, notes)):
         tests.append(by_score)
-    if tasks == 1:  # Nothing was measured at a suite's stricter level.
+    # The table of sizes is for likelihoods, an unseen control, and one task's level.
+    if tasks == 1 and plan.terms.likelihoods and control != "train":
         reaches = (passes_detected(one, with_reference=bool(references)) for one in tests)
         tests = [
             one.model_copy(update={"detects_passes": passes})

@@ -56,6 +56,13 @@ class Plan:
         return self._sample(_distinct(self.all_items), self.terms.max_items)
 
     @cached_property
+    def compared(self) -> list[Item]:
+        """The items to set against the control. Those that both hold are often stock and easy,
+        so leaving them on one side only would make that side look familiar."""
+        shared = set(map(_identity, self.all_control))
+        return [one for one in self.items if _identity(one) not in shared]
+
+    @cached_property
     def control(self) -> list[Item]:
         tested = set(map(_identity, self.all_items))
         fresh = [one for one in _distinct(self.all_control) if _identity(one) not in tested]
@@ -63,7 +70,7 @@ class Plan:
 
     @cached_property
     def separability(self) -> float:
-        return separability(*([written(one) for one in s] for s in (self.items, self.control)))
+        return separability(*([written(one) for one in s] for s in (self.compared, self.control)))
 
     @cached_property
     def designs(self) -> list[Design]:
@@ -119,13 +126,13 @@ class Plan:
         if not self.all_control:
             raise _UnfitError("authors_order")
         odds = self._odds("option_order")
-        return Design("option_order", trials(self.items), odds, trials(self.control))
+        return Design("option_order", trials(self.compared), odds, trials(self.control))
 
     def _recital(self) -> Design:
         odds = self._odds("recital")
         items, control = (
             self._require(list(filter(None, map(recital_trial, side))), "few_parts")
-            for side in (self.items, self.control)
+            for side in (self.compared, self.control)
         )
         shared = {trial.stratum for trial in items} & {trial.stratum for trial in control}
         items, control = (
@@ -145,7 +152,7 @@ class Plan:
             raise _UnfitError("no_reference")
         items, control = (
             [Trial(((following("", written(one)[:CONTEXT]),),)) for one in side]
-            for side in (self.items, self.control)
+            for side in (self.compared, self.control)
         )
         return Design("twin", items, odds, control)
 
@@ -154,6 +161,7 @@ class Plan:
         if not self.all_control:
             raise _UnfitError("no_control")
         self._require(self.control, "few_control")
+        self._require(self.compared, "few_items")
         if self.separability <= ALIKE:
             return 1 if self.terms.random_split else ODDS[name]
         if self.separability <= COMPARABLE and name == "recital":

@@ -144,3 +144,16 @@ def test_a_model_that_remembers_is_found_with_no_control(gsm8k):
     assert [finding.code for finding in seen.findings] == ["model-saw-items"]
     assert (unseen.result.verdict, unseen.findings) == ("no_evidence", ())
     assert probed(parrot, gsm8k[:100], tasks=50).result.alpha == 0.0002
+
+
+def test_easy_items_that_fall_on_both_sides_of_a_split_accuse_nobody(gsm8k):
+    pool = [*gsm8k[120:920], *gsm8k[:120] * 5]
+    Random(0).shuffle(pool)
+    easy = {item.text for item in gsm8k[:120]}
+
+    def model(ask):
+        return Reply(False, 0 if ask.text in easy else -1 - Random(ask.text).random())
+
+    found = probed(model, pool[:700], pool[700:], random_split=True)
+    [twin] = [test for test in found.tests if test.name == "twin"]
+    assert twin.p_value > 0.01
