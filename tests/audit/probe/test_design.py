@@ -154,6 +154,6 @@ def test_easy_items_that_fall_on_both_sides_of_a_split_accuse_nobody(gsm8k):
     def model(ask):
         return Reply(False, 0 if ask.text in easy else -1 - Random(ask.text).random())
 
-    found = probed(model, pool[:700], pool[700:], random_split=True)
+    found = probed(model, pool[:700], pool[700:], random_split=True).result
     [twin] = [test for test in found.tests if test.name == "twin"]
     assert twin.p_value > 0.01
