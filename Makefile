@@ -31,7 +31,7 @@ generated: .venv/ready
 	rm -rf reports/demo
 	$(MAKE) demo
 	cp reports/demo/split-by-window/report.json reports/demo/split-by-window/report.html reports/example
-	chromium --headless --no-sandbox --hide-scrollbars --window-size=1100,730 \
+	chromium --headless --no-sandbox --hide-scrollbars --window-size=1100,690 \
 		--screenshot=docs/report.png reports/example/report.html
 
 # Needs uv. A lock holds versions and hashes, and no host. The plain one has the same versions, and

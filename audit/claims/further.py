@@ -156,10 +156,10 @@ def _explain(test: Test, stated: Stated, margin: float | None) -> list[str]:
         estimate=test.estimate,
         low=low,
         high=high,
-        line=f"{test.line:g}",
+        line=float(test.line),
         comparator=stated.beats,
         change=_change(test.estimate),
-        margin=f"{margin or 0:g}",
+        margin=float(margin or 0),
     )
     if test.items_needed is None:
         return [outcome]

@@ -67,7 +67,8 @@ def _uncorrected(report: Report, score: Score) -> Quote:
     against = [one for one in caveats(report) if one.code not in OF_THE_CLAIM]
     waived = [one for one in report.findings if one.waived is not None]
     waived = [one for one in waived if one.code in FLATTER_THE_SCORE]
-    end = "." if limited else _WORDING["uncorrected"]
+    mismatch = report.claims.reproduction.status == "not_supported"
+    end = "." if limited else _WORDING["not_claimed" if mismatch else "uncorrected"]
     if against or waived:
         end = _WORDING["caveat" if against else "waived"].format(as_clauses(against or waived))
     return Quote(

@@ -1,10 +1,11 @@
 """What a report establishes, in two sentences, and the step to take next."""
 
 import tomllib
+from collections.abc import Sequence
 from importlib.resources import files
 
 from audit.claims.falls import clearly_fell, falls, score_fall, worst
-from audit.claims.result import Verdict
+from audit.claims.result import Evidence, Verdict
 from audit.claims.wording import figure
 from audit.report.caveats import as_clauses, caveats
 from audit.report.model import Report
@@ -36,40 +37,41 @@ def beyond_the_test_set(report: Report, *, figures: bool = True) -> str:
     statuses = {name: _status(verdict) for name, verdict in report.claims if name != "reproduction"}
     if set(statuses.values()) == {"not_assessed"}:
         return str(_SAY["neither"])
+    verdicts = {name: getattr(report.claims, name) for name in statuses}
+    named = {name: _deciding(verdict) if figures else [] for name, verdict in verdicts.items()}
     said = [
-        _SAY[name][status].format(sets=_scores(getattr(report.claims, name)) if figures else "")
-        for name, status in statuses.items()
+        _SAY[name][status].format(sets=_scores(named[name])) for name, status in statuses.items()
     ]
-    return " ".join(filter(None, (*said, _worst_fall(report) if figures else None)))
+    # A low bar can be cleared at a site where the score, or another metric, has collapsed.
+    row = worst([row for one in verdicts.values() for row in one.evidence if not row.synthetic])
+    told = row and clearly_fell(row) and any(row in rows[:_MOST_NAMED] for rows in named.values())
+    if figures and row and not told:
+        clause = score_fall(row) if clearly_fell(row) else falls(row)[0]
+        said.append(_SAY["worst_fall"].format(name=row.name, clause=clause))
+    return " ".join(filter(None, said))
 
 
-def _scores(verdict: Verdict) -> str:
-    """What it scored on the data that decided the verdict. A claim can hold as a score falls."""
-    deciding = [
-        f"{figure(row.score)} on “{row.name}”"
-        for row in verdict.evidence
-        if row.status == verdict.status
-        and row.score is not None
-        and row.repeated != "implementation"
+def _deciding(verdict: Verdict) -> list[Evidence]:
+    scored = (row for row in verdict.evidence if row.score is not None)
+    return [r for r in scored if r.status == verdict.status and r.repeated != "implementation"]
+
+
+def _scores(rows: Sequence[Evidence]) -> str:
+    """A claim can hold as a score falls, so the summary gives the scores."""
+    parts = [
+        f"on “{row.name}” {score_fall(row)}"
+        if clearly_fell(row)
+        else f"it scored {figure(row.score or 0)} on “{row.name}”"
+        for row in rows[:_MOST_NAMED]
     ]
-    more = f", and {len(deciding) - _MOST_NAMED} more" * (len(deciding) > _MOST_NAMED)
-    return f" (it scored {', '.join(deciding[:_MOST_NAMED])}{more})" if deciding else ""
+    parts += [f"and {len(rows) - _MOST_NAMED} more"] * (len(rows) > _MOST_NAMED)
+    return f" ({'; '.join(parts)})" if parts else ""
 
 
 def _status(verdict: Verdict) -> str:
     """A site that lacks a class gives no verdict, but its other figures show that it was tried."""
     tried = any((row.also or row.per_label) and not row.synthetic for row in verdict.evidence)
     return "no_value" if verdict.status == "not_assessed" and tried else verdict.status
-
-
-def _worst_fall(report: Report) -> str | None:
-    """A low bar can be cleared at a site where the score, or another metric, has collapsed."""
-    rows = (*report.claims.replication.evidence, *report.claims.generalization.evidence)
-    row = worst([row for row in rows if not row.synthetic])
-    if row is None:
-        return None
-    clause = score_fall(row) if clearly_fell(row) else falls(row)[0]
-    return str(_SAY["worst_fall"]).format(name=row.name, clause=clause)
 
 
 def next_step(report: Report) -> str | None:
