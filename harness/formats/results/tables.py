@@ -65,7 +65,8 @@ def _one_submission(table: Table, roles: Roles, columns: Columns, notes: Notes) 
             "`benchvet init TEST` on the labelled test file, and put this file under "
             "`predictions` in the submission.yaml that it writes.",
         )
-    if not (item := roles["item"]) or len(read_keys(table, item)[1]) < len(table):
+    # Dated rows may well be submissions.
+    if not (item := roles["item"]) or roles["date"] or len(read_keys(table, item)[1]) < len(table):
         raise InputError(table.path, "has no column of submissions. Name it with --submission.")
     name = {_NAMES: table.path.name.partition(".")[0]}
     named = replace(roles, headers=roles.headers | {"submission": _NAMES})
