@@ -38,9 +38,10 @@ def compare_images(
     progress: Progress,
 ) -> ImageComparison:
     """None stands for a row that names no file."""
-    files, cache = [*train, *test], ViewCache(user_cache() / "images" / version())
+    files, cache = [*train, *test], ViewCache(user_cache().absolute() / "images" / version())
     contents = [file.digest if file else "" for file in files]
-    paths = {file.digest: file.path for file in files if file}
+    # A worker that is reused may have started in another folder.
+    paths = {file.digest: file.path.absolute() for file in files if file}
     many = len(paths) > _FEW or sum(map(_size, paths.values())) > _LARGE
     progress.step("Reading images", len(paths))
     jobs = ((cache, path, content) for content, path in paths.items())

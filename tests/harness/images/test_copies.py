@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import chdir
 
 import nibabel
 import numpy as np
@@ -222,6 +223,7 @@ def test_the_cache_goes_by_content_and_survives_damage(cli, save, shipped, tmp_p
 
 
 def test_workers_give_the_same_result(cli, save, shipped, monkeypatch, tmp_path):
+    from joblib import Parallel, delayed
     from joblib.externals.loky import get_reusable_executor
 
     for number, tile in enumerate(shipped.tiles[:6]):
@@ -231,6 +233,8 @@ def test_workers_give_the_same_result(cli, save, shipped, monkeypatch, tmp_path)
     shutil.rmtree(tmp_path / ".cache")
     monkeypatch.setattr(comparing, "_FEW", 0)
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "2")
+    with chdir(tmp_path / "train"):  # Workers are reused, and stay in the folder where they began.
+        Parallel(n_jobs=2)(delayed(abs)(n) for n in range(4))
     try:
         assert cli("leakage", "train", "test", "--json").json == alone
     finally:
