@@ -5,7 +5,7 @@ import secrets
 import sqlite3
 import unicodedata
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
@@ -13,8 +13,8 @@ from pathlib import Path
 import msgspec
 
 from audit.contamination.search import METHOD, Search
+from harness.corpora.database import cache_database
 from harness.corpora.tasks import Reading, Task
-from harness.errors import HarnessError
 
 FILE_NAME = "scans-1.sqlite"
 _READERS = 3
@@ -75,13 +75,5 @@ def open_cache(folder: Path | None, search: Search) -> Iterator[Cache | None]:
     if folder is None:
         yield None
         return
-    # Matches quote the items, which may be private.
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    path = folder / FILE_NAME
-    try:
-        with closing(sqlite3.connect(path, timeout=60)) as database:
-            yield Cache(database, search)
-    except (sqlite3.Error, msgspec.DecodeError) as error:
-        raise HarnessError(
-            f"{path}: the scan cache cannot be used: {error}. Free some space, or delete the file."
-        ) from None
+    with cache_database(folder / FILE_NAME) as database:
+        yield Cache(database, search)

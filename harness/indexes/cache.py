@@ -4,14 +4,14 @@ import hashlib
 import sqlite3
 import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
 
 from audit.contamination.lookup import METHOD, Retrieved
 from audit.contamination.phrases import Sought
-from harness.errors import HarnessError
+from harness.corpora.database import cache_database
 
 FILE_NAME = "lookups-1.sqlite"
 _SCHEMA = """
@@ -48,13 +48,5 @@ def open_cache(folder: Path | None, index: object) -> Iterator[Cache | None]:
     if folder is None:
         yield None
         return
-    # Excerpts quote the items, which may be private.
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    path = folder / FILE_NAME
-    try:
-        with closing(sqlite3.connect(path, timeout=60)) as database:
-            yield Cache(database, index)
-    except (sqlite3.Error, msgspec.DecodeError, zlib.error) as error:
-        raise HarnessError(
-            f"{path}: the cache cannot be used: {error}. Free some space, or delete the file."
-        ) from None
+    with cache_database(folder / FILE_NAME) as database:
+        yield Cache(database, index)

@@ -251,18 +251,18 @@ def test_predictions_from_folds_that_split_subjects_get_a_caveat(study):
     closing = study.audit(entry)["closing"]
     assert "folds that split subjects" in closing["summary"]
     assert "folds that split subjects" in closing["quote"]["reason"]
-    assert "no check" not in closing["quote"]["reason"]
+    assert "nothing to correct" not in closing["quote"]["reason"]
 
 
 @pytest.mark.parametrize(
     ("keys", "said"),
-    [({"feedback": "score"}, "caveat"), ({"waive": {"split-leakage": "Personal."}}, "waived")],
+    [({"feedback": "score"}, "say that"), ({"waive": {"split-leakage": "Personal."}}, "waived:")],
 )
 def test_a_leak_that_is_not_corrected_for_is_named_beside_the_quote(study, keys, said):
     study.configure({"column": "fold"}, **keys)
     quote = study.audit(study.answers("p", prediction=study.table.status))["closing"]["quote"]
     assert quote["value"] == 1
-    assert f"{said}: the training and test data overlap." in quote["reason"]
+    assert f"{said} the training and test data overlap." in quote["reason"]
 
 
 @pytest.mark.parametrize(
@@ -468,4 +468,4 @@ def test_a_score_from_folds_that_leaked_loses_its_rank_when_they_are_mended(stud
 def test_a_failed_run_is_not_said_to_miss_a_score_that_nobody_claimed(study):
     study.configure({"by": "subject", "k": 2})
     report = study.audit(study.code(source="raise SystemExit(3)"), *LOCAL)
-    assert report["closing"]["summary"].startswith("No score was obtained, and the run failed.")
+    assert report["closing"]["summary"].startswith("The run failed. No score was obtained.")
