@@ -12,11 +12,6 @@ class Value(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, use_attribute_docstrings=True)
 
 
-def absent(value: object) -> bool:
-    """For a key that is left out where it does not apply, since a null would need a reason."""
-    return value is None
-
-
 class NotChecked(Value):
     """A check that could not be made. It is never a pass."""
 

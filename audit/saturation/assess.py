@@ -24,6 +24,8 @@ def assess(
     """
     measurer = Measurer(results, standards, notes, audited)
     found = measurer.measure().model_copy(update={"raters": standards.raters})
+    if not (standards.raters or any("raters" in gap.check for gap in notes.not_checked)):
+        notes.skip("saturation.raters", *wording.NO_RATERS)
     front = [standing for standing in found.standings if standing.position in measurer.front]
     doubtful = len(standards.disputed.union(found.suspect_ids))
     judged = Judgement(found, front, doubtful, standards.percent and found.unit_range)

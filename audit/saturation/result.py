@@ -2,9 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
-
-from audit.values import Interval, ItemLevel, Value, absent
+from audit.values import Interval, ItemLevel, Value
 
 Status = Literal["near_ceiling", "too_small", "plateau", "not_saturated", "inconclusive", "too_few"]
 Remedy = Literal["enlarge", "relabel", "harden", "retire"]
@@ -160,7 +158,7 @@ class Measures(Value):
 
     ceiling: float | None = None
     """The best attainable score."""
-    raters: Raters | None = Field(default=None, exclude_if=absent)
+    raters: Raters | None = None
     chance: float | None = None
     headroom: float | None = None
     """The share of the way from chance to the ceiling that is still to go."""

@@ -29,6 +29,10 @@ NO_SIZE = "The number of items is unknown.", "Give it with --n."
 NO_FIFTH = f"It needs {LEADERS} submissions.", "Add more submissions."
 NO_RANGE = "The metric does not run from 0 to 1.", "Use one that does, such as accuracy."
 NO_CEILING = "The ceiling or the chance score is unknown.", "Give a ceiling better than chance."
+NO_RATERS = (
+    "No further rater's labels were given, so what people score is unknown.",
+    "List their columns under a benchmark's `raters`, or state a ceiling.",
+)
 NO_WANTED = "No difference that matters was stated.", "Give --difference, or set `margin`."
 NO_CREDIT = "The metric does not mark items right or wrong.", "Use a metric that does."
 NO_ANSWERS = (

@@ -2,9 +2,6 @@
 
 import re
 from dataclasses import replace
-from typing import Any
-
-from pydantic import SerializerFunctionWrapHandler, model_serializer
 
 from audit.columns import read_column
 from audit.findings import Finding, Notes
@@ -28,13 +25,6 @@ class SplitReport(Leakage):
 
     findings: tuple[Finding, ...]
     not_checked: tuple[NotChecked, ...]
-
-    @model_serializer(mode="wrap")
-    def _of_this_data(self, write: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        """A null says that something was not checked, so absent kinds of data have no key."""
-        absent = ["images"] * (self.images is None)
-        absent += ["windows", "overlapping_windows"] * (self.windows is None)
-        return {key: value for key, value in write(self).items() if key not in absent}
 
 
 def compare_splits(

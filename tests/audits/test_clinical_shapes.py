@@ -67,5 +67,5 @@ def test_a_fall_at_a_site_with_one_class_reaches_the_summary(cli, write):
     given = {"test": "test.csv", "ward": "ward.csv"}
     write("entry/submission.yaml", {"name": "entry", "benchmark": "study", "predictions": given})
     summary = cli("audit", "entry", "--json").json["closing"]["summary"]
-    assert "In ward, sensitivity falls from 1.000 to 0.333" in summary
-    assert "or in another setting" not in summary
+    assert "On “ward”, sensitivity falls from 1.000 to 0.333" in summary
+    assert "not been tested" not in summary

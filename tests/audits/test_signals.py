@@ -128,7 +128,7 @@ def test_features_and_token_ids_are_not_taken_for_samples(cli, cut, split):
     noise = np.random.default_rng(0).normal(size=(240, 64))
     frame = pd.DataFrame(noise).add_prefix("V")
     frame = frame.assign(vector=noise.tolist(), input_ids=cut[0][:, 0].tolist())
-    assert "overlapping_windows" not in cli("leakage", *split(frame, cut[2]), "--json").json
+    assert cli("leakage", *split(frame, cut[2]), "--json").json["overlapping_windows"] is None
 
 
 def test_a_missing_list_is_one_unjudged_window(cli, cut, split):

@@ -35,7 +35,8 @@ def test_a_split_by_subject_passes_and_says_what_was_not_checked(cli, split, voi
     found = cli(*split(voices[~tested], voices[tested]), *BY_SUBJECT, "--json").json
     assert (found["shared_groups"], found["duplicates"], found["near_duplicates"]) == (0, 0, 0)
     assert found["findings"] == []
-    nulls = {key for key, value in found.items() if value is None} - {"test_groups"}
+    other_kinds = {"images", "windows", "overlapping_windows"}
+    nulls = {key for key, value in found.items() if value is None} - {"test_groups"} - other_kinds
     assert nulls == {skipped["check"] for skipped in found["not_checked"]}
 
 
