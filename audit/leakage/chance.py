@@ -56,8 +56,11 @@ class Background:
 
     @cached_property
     def _sample(self) -> Floats:
-        evenly = np.linspace(0, len(self.cells) - 1, min(len(self.cells), _SAMPLE))
-        return self.cells.take(evenly.astype(int), axis=0)
+        return evenly(self.cells)
+
+
+def evenly(rows: Floats, most: int = _SAMPLE) -> Floats:
+    return rows.take(np.linspace(0, len(rows) - 1, min(len(rows), most)).astype(int), axis=0)
 
 
 def _implied(alike: Mask) -> Floats:

@@ -13,6 +13,7 @@ import pandas as pd
 from audit.arrays import Codes, Floats
 from audit.columns import Column
 from audit.leakage.chance import FALSE_DISCOVERY, SIMILAR, Background, beyond_chance
+from audit.leakage.neighbours import Neighbours
 from audit.leakage.sketch import candidates
 
 MIN_CELLS = 4
@@ -89,6 +90,8 @@ def near_repeats(columns: Sequence[Column], split: int, skipped: set[int]) -> di
         {row: tokens[row][telling[row]] for row in rows if possible[row] and row not in skipped}
         for rows in (distinct, range(split, n))
     )
+    fine = np.array([one.values is not None and len(one.names) > _FEW_LEVELS for one in columns])
+    neighbours = Neighbours(cells[np.ix_(distinct, fine)]) if fine.mean() >= SIMILAR else None
     links, chances = {}, {}
     for row, similar in candidates(train, test, bands=32, height=5):
         agree = np.abs(cells[similar] - cells[row]) <= 1
@@ -98,7 +101,10 @@ def near_repeats(columns: Sequence[Column], split: int, skipped: set[int]) -> di
         if similarity[best] >= SIMILAR and (agree[best] & counted[best]).sum() >= MIN_CELLS:
             # Any other choice of the cells that differ would have counted as well.
             ways = min(math.comb(int(counted[best].sum()), int((~agree[best]).sum())), 10**300)
-            chances[row] = background.match_rate(row, similar[best], shares[row]) * ways * split
+            rate = background.match_rate(row, similar[best], shares[row]) * ways
+            if neighbours:
+                rate = max(rate, neighbours.match_rate(*cells[np.ix_([row, similar[best]], fine)]))
+            chances[row] = rate * split
             links[row] = Link(similar[best], float(similarity[best]))
     return {row: links[row] for row in sorted(beyond_chance(chances, n - split))}
 

@@ -59,6 +59,38 @@ def test_copies_are_found_under_new_ids_with_noise_or_with_an_edited_cell():
     assert (len(found.duplicates), len(found.near_duplicates)) == (5, 15)
 
 
+def spectra(n, components):
+    rng = np.random.default_rng(0)
+    centres = np.linspace(0.2, 0.8, components)[:, None]
+    peaks = np.exp(-((np.linspace(0, 1, 40) - centres) ** 2) / 0.05)
+    return pd.DataFrame(rng.random((n, components)) @ peaks + rng.normal(size=(n, 40)) / 1000)
+
+
+@pytest.mark.parametrize("components", [1, 2, 3])
+def test_unrelated_curves_are_no_copies_though_their_cells_agree(components):
+    table = spectra(900, components)
+    assert repeats(table[:600], table[600:]).leaks == {}
+
+
+def test_rounded_and_edited_copies_are_found_among_such_curves():
+    table = spectra(900, 2)
+    edited = table[10:20].copy()
+    edited[[3, 4, 5]] = 0.5
+    found = repeats(table[:600], pd.concat([table[:10].round(5), edited, table[600:]]))
+    assert {row - 600: link.train for row, link in found.leaks.items()} == {r: r for r in range(20)}
+
+
+@pytest.mark.parametrize("versions", [2, 3, 8])
+def test_noisy_versions_of_every_row_split_at_random_are_found(versions):
+    table = load_breast_cancer(as_frame=True).data[:150]
+    rng = np.random.default_rng(0)
+    noisy = [
+        table + rng.normal(size=table.shape) * table.std().to_numpy() / 200
+        for _ in range(versions + 1)
+    ]
+    assert len(repeats(pd.concat(noisy[1:]), noisy[0]).leaks) >= 145
+
+
 def test_oversampling_does_not_make_a_copy_look_ordinary():
     table = load_breast_cancer(as_frame=True).data
     train = pd.concat([table[:300], *[table[:10]] * 20])
