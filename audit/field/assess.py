@@ -159,5 +159,9 @@ def _strata(cases: Cases, notes: Notes) -> Iterator[Stratum]:
             reason = f"The log has more than {_MAX_STRATA} values for {role}."
             notes.skip(f"field.strata.{role}", reason, "Log the make or kind, not the unit.")
         elif len(parts) > 1:
+            # Within one site, the site is no input that could have drifted or gone missing.
+            own = cases.log.header(role)
+            others = [name for name in cases.inputs if cases.log.table.find(name) != own]
             for name, rows in parts.items():
-                yield Stratum(column=role, name=name[:100], operation=cases.take(rows).operation())
+                part = replace(cases.take(rows), inputs=others)
+                yield Stratum(column=role, name=name[:100], operation=part.operation())

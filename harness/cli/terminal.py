@@ -61,7 +61,11 @@ def show_table(headers: Sequence[str] | None, rows: Iterable[Sequence[str]]) -> 
     table = Table(*columns, box=None, show_header=headers is not None, pad_edge=False)
     for row in cells:
         table.add_row(*row)
-    Console(width=None if sys.stdout.isatty() else 120).print(table)
+    console = Console(width=None if sys.stdout.isatty() else 120)
+    with console.capture() as drawn:
+        console.print(table)
+    for line in drawn.get().splitlines():
+        typer.echo(line.rstrip())
 
 
 def show_notes(findings: Iterable[Finding], not_checked: Iterable[NotChecked]) -> None:

@@ -27,6 +27,8 @@ from harness.formats.documents import table_rows
 from harness.formats.layout import is_json_lines
 
 _FIRST_RECORDS = 1000
+_TRUNCATED = "The file is truncated: its last line breaks off."
+_OLD_MAC = "Its lines end in a bare carriage return. Save it with line feeds."
 _UNPARSED = (ValueError, RecursionError)
 
 
@@ -85,7 +87,7 @@ def _each_line(lines: list[bytes], fields: Sequence[str], account: Account) -> I
                 yield account.salvage(_unescaped(line), "The line is not JSON.")
             else:
                 yield account.records, _unescaped(line)
-                account.lose("The file is truncated: its last line breaks off.")
+                account.lose(_OLD_MAC if b"}\r{" in line else _TRUNCATED)
 
 
 def _parse(line: bytes) -> Any:

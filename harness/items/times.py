@@ -16,6 +16,7 @@ from harness.errors import InputError
 from harness.formats.table import Table
 
 _CLOCK = re.compile(r"(?:(\d+) days?,? )?(\d+):([0-5]\d):([0-5]\d(?:[.,]\d+)?)")
+_TWO_PARTS = re.compile(r"\d\d?:[0-5]\d([.,]\d+)?")
 _RECORDING = re.compile(
     r"(?i)(rec(ord(ing)?)?|session|trial|file|run|night|visit|exp(eriment)?)(?![a-z])"
 )
@@ -88,6 +89,12 @@ def _column(table: Table, name: str) -> tuple[str, Floats]:
         return "numbers", table.numbers(name)
     if any(map(_CLOCK.fullmatch, first)):
         return "times such as 00:01:30", _elapsed(table, name, cells)
+    if _TWO_PARTS.fullmatch(first[0]):
+        raise InputError(
+            table.path,
+            f"column {name!r}: {first[0]!r} lacks its hours or its seconds, as when a spreadsheet "
+            "saves a time as it is shown. Write it in full, as 00:01:30.5, or in seconds.",
+        )
     return "dates", (table.dates(name) - pd.Timestamp(0, tz="UTC")).dt.total_seconds().to_numpy()
 
 

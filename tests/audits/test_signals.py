@@ -206,6 +206,7 @@ def test_a_run_gets_a_whole_record_without_its_name_or_comments(write, tmp_path)
         ("t.csv t.csv --start t0 --window 0", "--window"),
         ("t.csv t.csv --start t1 --end t0", "data row 1: the window does not end after"),
         ("t.csv t.csv --start t0 --end day", "Write all times in one way"),
+        ("t.csv t.csv --start shown --window 2", "lacks its hours or its seconds"),
         ("t.csv t.csv --samples x*", "no column matches"),
         ("ragged.npy ragged.npy", "pickled objects"),
         ("short.npy short.npy", "cut short"),
@@ -215,7 +216,7 @@ def test_a_run_gets_a_whole_record_without_its_name_or_comments(write, tmp_path)
     ],
 )
 def test_bad_input_is_named(cli, write, tmp_path, arguments, cause):
-    write("t.csv", "t0,t1,day\n0,2,2024-01-31\n")
+    write("t.csv", "t0,t1,day,shown\n0,2,2024-01-31,12:34.5\n")
     np.save(tmp_path / "ragged.npy", np.array([[1], [1, 2]], dtype=object))
     np.savez(tmp_path / "both.npz", X_train=np.ones((4, 40)), X_test=np.ones((4, 40)))
     np.save(short := tmp_path / "short.npy", np.ones((40, 40)))

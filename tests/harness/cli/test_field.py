@@ -40,6 +40,15 @@ def field(cli, tmp_path):
     return run
 
 
+def test_a_site_has_not_drifted_by_being_one_site(field, log, tmp_path):
+    log = log.assign(age=log.index % 7, site=np.where(log.index < 600, "north", "south"))
+    log[["age", "site"]].to_csv(tmp_path / "benchmark.csv", index=False)
+    [study] = field(log.drop(columns="firmware"), "--baseline", "benchmark.csv", "--json").json[
+        "studies"
+    ]
+    assert [part["operation"]["drift"] for part in study["strata"]] == [[], []]
+
+
 def test_silent_operation_keeps_unanswered_cases_in_every_denominator(field, log, tmp_path):
     log[["age"]][:600].to_csv(tmp_path / "benchmark.csv")
     options = "--baseline", "benchmark.csv", "--deadline", 189

@@ -129,6 +129,7 @@ def test_bad_lines_are_located_and_still_searched(library, scan):
     [
         ("a.jsonl", '{"text": "a"}\n'.encode("utf-16"), "UTF-16"),
         ("a.jsonl", b"plain\nwords\n", "No line"),
+        ("a.jsonl", b'{"text": "a"}\r{"text": "b"}\r', "carriage return"),
         ("a.jsonl.gz", b"", "truncated"),
         ("a.jsonl.gz", b"version https://git-lfs", "cannot be read"),
         ("a.jsonl", b"version https://git-lfs.github.com/spec/v1\n", "LFS"),
