@@ -103,7 +103,9 @@ def near_repeats(columns: Sequence[Column], split: int, skipped: set[int]) -> di
             ways = min(math.comb(int(counted[best].sum()), int((~agree[best]).sum())), 10**300)
             rate = background.match_rate(row, similar[best], shares[row]) * ways
             if neighbours:
-                rate = max(rate, neighbours.match_rate(*cells[np.ix_([row, similar[best]], fine)]))
+                rate = max(
+                    rate, neighbours.match_rate(cells[row, fine], cells[similar[best], fine])
+                )
             chances[row] = rate * split
             links[row] = Link(similar[best], float(similarity[best]))
     return {row: links[row] for row in sorted(beyond_chance(chances, n - split))}

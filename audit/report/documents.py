@@ -11,7 +11,8 @@ from audit.claims.result import Change
 from audit.report import leaders
 from audit.report.board import Board
 from audit.report.model import Report
-from audit.report.overview import Gap, gaps, metric_title, scale_of
+from audit.report.outline import Gap, gaps
+from audit.report.overview import metric_title, scale_of
 from audit.report.quote import quote
 from audit.report.rendering import render_markdown, render_page
 from audit.report.text import printable

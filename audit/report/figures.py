@@ -10,8 +10,8 @@ from audit.metrics.catalogue import METRICS
 from audit.report.charts.bars import bar_chart
 from audit.report.charts.intervals import Row, interval_chart
 from audit.report.model import Report
+from audit.report.outline import WORDS
 from audit.report.overview import (
-    WORDS,
     claimed,
     headline_scores,
     main_metric,

@@ -4,7 +4,7 @@ from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from audit.report.model import Report
-from audit.report.overview import WORDS, gaps
+from audit.report.outline import WORDS, gaps
 from audit.report.text import printable
 
 

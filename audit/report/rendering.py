@@ -9,7 +9,7 @@ from typing import Any
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from audit.probe import wording as probing
-from audit.report import figures, overview, scale, summary
+from audit.report import figures, outline, overview, scale, summary
 from audit.report.caveats import caveats
 from audit.report.charts.agreement import agreement_chart
 from audit.report.charts.calibration import calibration_chart
@@ -41,14 +41,15 @@ def _environment(finalize: Callable[[object], str] | None, autoescape: bool) -> 
         p_value=scale.p_value,
         bytes=scale.byte_size,
         metric=overview.metric_title,
-        stage=overview.WORDS["stages"].get,
+        stage=outline.WORDS["stages"].get,
         plain=plain,
         prose=prose,
         sentence=lambda text: text[:1].upper() + text[1:],
         words=lambda key: key.replace("_", " "),
     )
     environment.globals.update(
-        words=overview.WORDS,
+        words=outline.WORDS,
+        outline=outline,
         overview=overview,
         summary=summary,
         caveats=caveats,

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from audit.findings import Finding
-from audit.report.overview import WORDS, metric_title
+from audit.report.outline import WORDS
+from audit.report.overview import metric_title
 from audit.report.scale import Scale
 from audit.saturation.result import VERDICT_CODES, Comparison, Saturation, Standing
 from audit.values import NotChecked

@@ -4,7 +4,8 @@ from pathlib import Path
 
 from audit.claims.wording import figure
 from audit.report.model import Report
-from audit.report.overview import findings_tally, found_in, gaps, main_metric, scale_of
+from audit.report.outline import gaps
+from audit.report.overview import findings_tally, found_in, main_metric, scale_of
 from audit.report.quote import quote
 from audit.report.scale import Scale, count
 from audit.report.summary import beyond_the_test_set, on_the_score

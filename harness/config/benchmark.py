@@ -1,11 +1,10 @@
-"""The keys of `benchmarks.yaml`."""
+"""The keys of one benchmark in `benchmarks.yaml`."""
 
 import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
-    BeforeValidator,
     Field,
     NonNegativeInt,
     PositiveInt,
@@ -17,9 +16,7 @@ from audit.cells import canonical
 from audit.findings import CATALOGUE, Severity
 from audit.metrics.catalogue import METRICS, MetricName
 from audit.metrics.rule import MAX_SAMPLES, SPECIFICITY, Rule, Sampling, any_text
-from audit.score.samples import secondary_rule
 from harness.config.clinical import Edges, OneOrMore, check_bands, check_labels
-from harness.config.corpus import Corpus
 from harness.config.evidence import Further
 from harness.config.fields import (
     About,
@@ -43,7 +40,6 @@ from harness.config.prompt import Prompt
 from harness.config.rebuild import Containers, Files, Limits, Scorer
 from harness.config.samples import check_samples
 from harness.config.signals import Events, Window, check_events
-from harness.config.suite import Suite
 
 RESERVED_SPLITS = ("test", "train", "reserve")
 
@@ -237,26 +233,7 @@ class Benchmark(Section):
 
     @model_validator(mode="after")
     def _can_score_samples(self) -> Self:
-        own, metric = self.rule(), METRICS[self.metric]
-        others = [secondary_rule(own, name) for name in self.also]
-        others += map(self.rule, self.conventions.values())
-        check_samples(own, own_scorer=self.scorer is not None)
-        for rule in others:
-            check_samples(rule, own_scorer=False)
-            if rule.samples and not own.samples:
-                raise ValueError("`also` and `conventions` can score samples only with `samples`.")
-            if self.program and rule.prediction_pattern != own.prediction_pattern:
-                raise ValueError("conventions: a `program` is run under one `extract` only.")
-            if METRICS[rule.metric].samples and not metric.samples:
-                raise ValueError("for pass@k by this metric, use a convention's `samples` and `k`.")
-        if metric.samples and self.samples not in (None, metric.samples):
-            raise ValueError(f"`samples: {self.samples}` cannot go with `metric: {self.metric}`.")
-        if self.k != 1 and all(rule.samples != "pass_at_k" for rule in (own, *others)):
-            raise ValueError("`k` needs `metric: pass_at_k` or `samples: pass_at_k`.")
-        if self.max_samples != MAX_SAMPLES and not own.samples:
-            raise ValueError("`max_samples` needs `samples`.")
-        if self.program and (self.scorer or not metric.samples):
-            raise ValueError("`program` needs `metric: pass_at_k`, and no `scorer`.")
+        check_samples(self)
         return self
 
     @model_validator(mode="after")
@@ -328,32 +305,3 @@ class Benchmark(Section):
         if self.scorer is None or rule.labels:
             return rule
         return any_text(rule.max_samples) if rule.samples else None
-
-
-class Benchmarks(Section):
-    """The whole of `benchmarks.yaml`."""
-
-    version: Annotated[Literal[1], BeforeValidator(lambda given: 1 if given == "1" else given)] = 1
-    benchmarks: Annotated[dict[Name, Benchmark], Field(min_length=1)]
-    suites: dict[Name, Suite] = {}
-    corpora: dict[Name, Corpus] = {}
-
-    @model_validator(mode="after")
-    def _suites_are_sound(self) -> Self:
-        for name, suite in self.suites.items():
-            if name in self.benchmarks:
-                raise ValueError(f"suites.{name}: a benchmark has this name. Choose another.")
-            if problem := suite.problem(self.benchmarks):
-                raise ValueError(f"suites.{name}.{problem}")
-        return self
-
-    @model_validator(mode="after")
-    def _corpora_exist(self) -> Self:
-        for name, benchmark in self.benchmarks.items():
-            for corpus in benchmark.corpora:
-                if corpus not in self.corpora:
-                    raise ValueError(
-                        f"benchmarks.{name}.corpora: no corpus is named {corpus!r}. "
-                        + suggestion(corpus, list(self.corpora))
-                    )
-        return self

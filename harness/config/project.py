@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from harness.config.benchmark import Benchmark, Benchmarks
+from harness.config.benchmark import Benchmark
+from harness.config.benchmarks_file import Benchmarks
 from harness.config.document import read_document
 from harness.config.fields import suggestion
 from harness.config.user_cache import user_cache as user_cache

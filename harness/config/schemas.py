@@ -3,7 +3,7 @@
 from typing import Any, Literal
 
 from audit.report.model import Report
-from harness.config.benchmark import Benchmarks
+from harness.config.benchmarks_file import Benchmarks
 from harness.config.submission import Submission
 
 Document = Literal["benchmarks", "submission", "report"]

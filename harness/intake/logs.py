@@ -16,7 +16,8 @@ import pandas as pd
 
 from audit.findings import Notes
 from harness.case import Case
-from harness.config.benchmark import Benchmark, Benchmarks
+from harness.config.benchmark import Benchmark
+from harness.config.benchmarks_file import Benchmarks
 from harness.config.project import FILE_NAME, Project, user_cache
 from harness.config.submission import Claim, Submission
 from harness.formats.logs import EvalLog

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from harness.config.benchmark import Benchmarks
+from harness.config.benchmarks_file import Benchmarks
 from harness.config.project import Project
 from harness.ledger.entry import Entry
 from harness.ledger.exchange import export_lines, fast_forward
