@@ -46,14 +46,15 @@ def parse_numbers(
     """The values of one column's cells. NaN marks a missing one, and 83% is 0.83.
 
     `in_file` gives the decimal marks of the whole file, for a column that does not show its own.
-    If `dotted`, 1.234 is over a thousand.
+    If `dotted`, or beside 987,50 in its own column, 1.234 is over a thousand.
     """
+    dotted = dotted or _points_are_thousands(cells)
     decimal_comma, in_percent = _comma_is_decimal(cells, in_file), any(map(is_percentage, cells))
 
     def parse(cell: str) -> float:
         if (word := cell.strip().lower()) in words or is_gap(cell):
             return words.get(word, math.nan)
-        grouped = dotted and _DOTTED_THOUSANDS.fullmatch(word)
+        grouped = dotted and _DOTTED_THOUSANDS.fullmatch(digits(cell))
         value = quantity(cell.replace(".", "") if grouped else cell, decimal_comma=decimal_comma)
         if value is None or math.isinf(value):
             raise CellError(cell, "is not a number. Correct it or leave it empty.")
@@ -69,6 +70,17 @@ def decimal_marks(cells: Sequence[str]) -> set[str]:
     if any(decimal(cell) is None and not is_gap(cell) for cell in cells):
         return set()
     return {mark for mark, form in _SHOWS.items() for cell in cells if form.fullmatch(digits(cell))}
+
+
+def _points_are_thousands(cells: Sequence[str]) -> bool:
+    commas = (digits(cell) for cell in cells if "," in cell and not is_ambiguous(cell))
+    if not any(re.fullmatch(DECIMAL_COMMA, text) for text in commas):
+        return False
+    doubtful = [cell for cell in cells if _DOTTED_THOUSANDS.fullmatch(digits(cell))]
+    if doubtful and "." in decimal_marks(cells):
+        problem = "could hold decimals or thousands, since the column has both decimal marks."
+        raise CellError(doubtful[0], f"{problem} Write them all alike.")
+    return True
 
 
 def _comma_is_decimal(cells: Sequence[str], in_file: Callable[[], set[str]]) -> bool:

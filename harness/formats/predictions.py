@@ -87,7 +87,8 @@ def _answers(table: Table, rule: Rule | None) -> tuple[Texts, Texts | None]:
     if rule and METRICS[rule.metric].reads == "risk" and not table.find("prediction"):
         return table.text("risk" if table.find("risk") else _answer_column(table)), None
     chances = table.text("probability") if table.find("probability") else None
-    return table.text(_answer_column(table)), chances
+    read = table.quantities if rule and METRICS[rule.metric].reads == "quantity" else table.text
+    return read(_answer_column(table)), chances
 
 
 def _sampled(path: Path, samples: list[list[str]], rule: Rule) -> Predictions:

@@ -13,6 +13,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from audit.cells import numbers
 from harness.errors import InputError
 from harness.formats.arrays import read_wide
 from harness.formats.cells import CellError, decimal_marks, distinct_text, listed, parse_numbers
@@ -78,6 +79,19 @@ class Table:
         with self._locating(name):
             values = parse_numbers(texts, words, lambda: self._decimal_marks, dotted=dotted)
         return np.array(values, dtype=np.float64)[codes]
+
+    def quantities(self, name: str) -> list[str]:
+        """A column as text, in which a number that only the file can explain is spelt plainly.
+
+        A column that is not all numbers is left as it is, for its reader to judge.
+        """
+        texts = self.text(name)
+        with suppress(InputError):
+            meant, alone = self.numbers(name), numbers(texts)
+            differs = ~np.isclose(meant, alone) & ~np.isnan(meant + alone)
+            for row in np.flatnonzero(differs):
+                texts[row] = str(meant[row])
+        return texts
 
     def dates(self, name: str) -> pd.Series:
         """A column as times in UTC, with NaT where missing."""

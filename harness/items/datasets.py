@@ -183,6 +183,9 @@ def _labels(benchmark: Benchmark, table: Table) -> tuple[str, ...]:
     if benchmark.label_files:
         _filled(table, benchmark.label_name, "label")
         return read_masks(benchmark, table, benchmark.label_name)
+    if len(benchmark.label_columns) == 1 and METRICS[benchmark.metric].reads == "quantity":
+        _filled(table, benchmark.label_name, "label")
+        return tuple(map(str.strip, table.quantities(benchmark.label_name)))
     if len(benchmark.label_columns) == 1:
         return tests_as_labels(benchmark, table) or _filled(table, benchmark.label_name, "label")
     for column in benchmark.label_columns if benchmark.event else ():

@@ -186,3 +186,19 @@ def test_check_and_audit_tell_of_answers_in_the_wrong_form(cli, quiz):
     quiz.write("s/test.csv", quiz.answers(0.7).assign(prediction="[0.2]"))
     done = cli("check", "s")
     assert done.status == 1 and "answered 0 of 400" in done.stdout
+
+
+@pytest.mark.parametrize("last", ["987", "987,00"])
+def test_points_that_mark_thousands_are_read_so_in_labels_and_predictions(cli, write, last):
+    rows = f"a;0,5;245.000\nb;0,25;1.250\nc;0,75;{last}\n"
+    write("test.csv", "id;size;price\n" + rows)
+    prices = {"metric": "mae", "test": "test.csv", "id": "id", "label": "price"}
+    write("benchmarks.yaml", {"benchmarks": {"prices": prices}})
+    for name, text in {
+        "plain": "id,prediction\na,245003\nb,1253\nc,990\n",
+        "dotted": "id;prediction\na;245.003\nb;1.253\nc;990,00\n",
+    }.items():
+        write(f"{name}/p.csv", text)
+        keys = {"name": name, "benchmark": "prices", "predictions": "p.csv"}
+        write(f"{name}/submission.yaml", keys)
+        assert cli("audit", name, "--json").json["score"]["value"] == pytest.approx(3)

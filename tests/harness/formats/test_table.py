@@ -183,6 +183,7 @@ def test_limits_apply_after_decompression(tmp_path, monkeypatch, read):
     [
         (["83%", " 7.1 % ", "0.5"], [0.83, 0.071, 0.5]),
         (["0,5", "1,234", "1.234,5"], [0.5, 1.234, 1234.5]),
+        (["987,5", "1.234", "1.250.000"], [987.5, 1234, 1250000]),
         (["1,234", "1,234.5"], [1234, 1234.5]),
         (["−1", "2.5E-01", "１２", "1 000"], [-1, 0.25, 12, 1000]),
         (["", "NA", None, 3], [np.nan, np.nan, np.nan, 3]),
@@ -204,6 +205,7 @@ def test_numbers(read, written, values):
         ('x,p\n"$1,234",a\n$5,b\n', 1234),
         ('x,p\n"1,234","0,83"\n987,"0,5"\n', 1.234),
         ("x\tp\n1,234\t12,75\n5\t3\n", 1.234),
+        ("x;p\n1.234;a\n987,50;b\n", 1234),
         ('x,p\n"1,234",1.500\n5,2\n', None),
         ('x,p\n"1,234",3.5\n5,large\n', None),
         ('x,p\n"1,234",a\n987,b\n1500,c\n', None),
@@ -309,3 +311,8 @@ def test_a_test_set_that_ends_in_a_total_is_refused(cli, tmp_path):
     outcome = cli("audit", ".")
     assert outcome.status == 2
     assert "test.csv: its last row, 'Total', looks like a summary" in outcome.stderr
+
+
+def test_a_point_is_not_guessed_at_in_a_column_with_both_decimal_marks(read):
+    with pytest.raises(InputError, match="both decimal marks"):
+        column(read, "987,50", "12.75", "1.234").numbers("x")
