@@ -111,10 +111,15 @@ class Solver:
         told = self._solve(specs, records, len(channels), in_words=True)["log"]
         if solved.get("solver_problems"):
             raise Fault("build-failed", f"its versions conflict, or are not all in {names}.", told)
-        # Whether it failed for a version that it cannot read is seen by asking without any.
-        bare = self._solve([Spec(spec.name) for spec in specs], records, len(channels))
-        if bare.get("success") or bare.get("solver_problems"):
-            raise Fault("build-failed", "a version in it is not valid.", told)
+
+        # It can also crash as it explains a conflict, so each version is tried alone.
+        def answers(spec: Spec) -> bool:
+            alone = self._solve([spec], records, len(channels))
+            return bool(alone.get("success") or alone.get("solver_problems"))
+
+        for spec in specs:
+            if spec != Spec(spec.name) and not answers(spec) and answers(Spec(spec.name)):
+                raise Fault("build-failed", f"the version of {spec.name} is not valid.", told)
         raise HarnessError(f"micromamba failed, so nothing was locked.\n{told}")
 
     def _solve(

@@ -11,6 +11,7 @@ import pytest
 
 from harness.errors import HarnessError
 from harness.runners.conda.environment import read_environment
+from harness.runners.conda.solver import Solver
 from harness.runners.interface import Fault, Job
 
 needs_micromamba = pytest.mark.skipif(not shutil.which("micromamba"), reason="needs micromamba")
@@ -104,6 +105,22 @@ def test_the_file_as_people_write_it(tmp_path):
 def test_only_names_and_versions_are_read(local, entry, said):
     with pytest.raises(Fault, match=said):
         lock(local, entry)
+
+
+@needs_micromamba
+def test_a_version_is_blamed_only_if_it_cannot_be_read(local, channel, monkeypatch):
+    for name in ("a", "b", "pip"):
+        channel.publish(name, "1")
+    with pytest.raises(Fault, match="the version of b is not valid"):
+        lock(local, "a=1", "b>=1..2")
+    solve = Solver._solve
+
+    def crashing(self, specs, *rest, **keys):
+        return {"log": "critical"} if len(specs) > 1 else solve(self, specs, *rest, **keys)
+
+    monkeypatch.setattr(Solver, "_solve", crashing)
+    with pytest.raises(HarnessError, match="micromamba failed"):
+        lock(local, "a=1", "b=1")
 
 
 def test_without_micromamba_nobody_is_blamed(local, monkeypatch, tmp_path):
