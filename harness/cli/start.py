@@ -106,7 +106,8 @@ def init(
         raise InputError("init", "name your labelled test file, as in `benchvet init test.csv`.")
     keys = scaffold(out, Choices(test, train, name, label, id, group, metric, group_pattern, event))
     say(f"Wrote {out / 'benchmarks.yaml'} and {out / EXAMPLE}, with:")
-    show_table(None, [(f"  {key}", str(value)) for key, value in keys.items()])
+    shown = {key: ", ".join(one) if isinstance(one, list) else one for key, one in keys.items()}
+    show_table(None, [(f"  {key}", str(value)) for key, value in shown.items()])
     say("Check these, and list any other column that gives the label away under `hidden`.")
     say(f"Then: benchvet audit {out / EXAMPLE}{config}")
 

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 import yaml
 from pydantic import ValidationError
@@ -138,5 +139,10 @@ def _metric(labels: list[str], *, has_text: bool) -> str:
     return "exact_match"
 
 
+class _ListsInLine(yaml.SafeDumper):
+    def represent_sequence(self, tag: str, sequence: Any, flow_style: Any = None) -> Any:
+        return super().represent_sequence(tag, sequence, flow_style=True)
+
+
 def as_yaml(keys: object) -> str:
-    return yaml.safe_dump(keys, sort_keys=False, allow_unicode=True)
+    return yaml.dump(keys, Dumper=_ListsInLine, sort_keys=False, allow_unicode=True)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from harness.commands.drafting.entry import Entry
 from harness.commands.init import LABEL_NAMES, Choices
@@ -55,7 +55,8 @@ def find_data(root: Path, files: list[str], entry: Entry, said: Choices) -> Data
     for read_at in places[:_TRIED]:
         like = read_at or said.test.name
         trains = _alike(like, list(filter(_is_train, names)))
-        trains.sort(key=entry.names, reverse=True)
+        twin = _TEST.sub("train", str(said.test) if given else like).casefold()
+        trains.sort(key=lambda n: (twin.endswith(n.casefold()), entry.names(n)), reverse=True)
         is_split = given or bool(_role(like))
         train = said.train or (root / trains[0] if trains and is_split else None)
         # The code may read a copy without the labels, which then lie in a file of a like name.
@@ -86,7 +87,7 @@ def _data(
     if not len(test) or test.frame.shape[1] < 2:
         raise InputError(path, "is not a table of inputs and labels.")
     if headless and train and train.frame.shape[1] != test.frame.shape[1]:
-        raise InputError(path, "has other columns than the training file.")
+        raise InputError(path, f"has other columns than {train.path}. Give --train.")
     name, why = (label, "as given") if label else _label(train or test, test, entry)
     if "" in map(str.strip, test.text(name)) or len(set(test.text(name))) < 2:
         raise InputError(path, f"has no labels in its column {name!r}.")
@@ -130,11 +131,12 @@ def _place(root: Path, path: Path, entry: Entry, fits: Callable[[str], int]) -> 
     own = None if inner.startswith("..") else inner
     if own and entry.names(own):
         return own
-    texts = [text for text in sorted(entry.paths) if text.isprintable()]
+    texts = [t for t in sorted(entry.paths) if t.isprintable() and not PureWindowsPath(t).drive]
     joined = {text.partition("/")[2] for text in texts} | {_name(t) for t in texts if "/" in t}
     wanted = [entry.located(text) for text in texts if text not in joined]
     files = [n for n in wanted if extension(Path(n)) in _SUFFIXES - {""} and n[:2] != ".."]
     fitting = [name for name in files if fits(name) and not _NOT_DATA.search(_name(name))]
+    fitting = [name for name in fitting if not own or extension(Path(name)) == extension(path)]
     return next(iter(_alike(path.name, fitting)), own)
 
 

@@ -85,6 +85,19 @@ def test_code_that_prints_from_a_file_with_no_header_is_audited_as_drafted(paper
     assert report["claims"]["reproduction"]["status"] == "supported"
 
 
+def test_a_named_test_file_is_paired_with_its_own_training_file(paper, cli):
+    script = 'open("C:/Users/a/Beef_TEST.tsv"); open("indices/Other_TRAIN.txt")\n' + PRINTS
+    files = {"main.py": script, "indices/Other_TRAIN.txt": "1 2\n3 4\n"}
+    for name, rows in {"TRAIN": TRAIN, "TEST": TEST}.items():
+        files[f"data/Beef_{name}.tsv"] = rows.to_csv(sep="\t", index=False, header=False)
+    folder = paper(files)
+    assert cli("init", "paper", "--test", "paper/data/Beef_TEST.tsv").status == 0
+    assert drafted(folder)["reads"] == {
+        "test": "data/Beef_TEST.tsv",
+        "train": "data/Beef_TRAIN.tsv",
+    }
+
+
 def test_a_notebook_s_imports_and_saved_score_are_read(paper, cli):
     source = "%matplotlib inline\nimport os, sklearn.svm, pandas as pd\n"
     source += "y = pd.read_csv('test.csv')['sick']\nprint('Accuracy:', score)"
