@@ -1,5 +1,6 @@
 """`benchvet leakage` on images."""
 
+import json
 import os
 import shutil
 from contextlib import chdir
@@ -229,6 +230,12 @@ def test_workers_give_the_same_result(cli, save, shipped, monkeypatch, tmp_path)
     for number, tile in enumerate(shipped.tiles[:6]):
         save(f"train/{number}.png", tile)
         save(f"test/{number}.jpg", shipped.tiles[number + 3])
+
+    def compared():
+        # Sums in float32 end in other digits when another number of threads makes them.
+        printed = cli("leakage", "train", "test", "--json").stdout
+        return json.loads(printed, parse_float=lambda text: pytest.approx(float(text), abs=1e-4))
+
     alone = cli("leakage", "train", "test", "--json").json
     shutil.rmtree(tmp_path / ".cache")
     monkeypatch.setattr(comparing, "_FEW", 0)
@@ -236,7 +243,7 @@ def test_workers_give_the_same_result(cli, save, shipped, monkeypatch, tmp_path)
     with chdir(tmp_path / "train"):  # Workers are reused, and stay in the folder where they began.
         Parallel(n_jobs=2)(delayed(abs)(n) for n in range(4))
     try:
-        assert cli("leakage", "train", "test", "--json").json == alone
+        assert compared() == alone
     finally:
         get_reusable_executor().shutdown()
     assert matches(alone) == {"0.jpg": "3.png", "1.jpg": "4.png", "2.jpg": "5.png"}
