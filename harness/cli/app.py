@@ -6,6 +6,7 @@ import io
 import signal
 import sys
 import traceback
+from typing import Annotated
 
 import typer
 
@@ -54,6 +55,26 @@ for group in (
     verify,
 ):
     app.add_typer(group.commands)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        say(f"benchvet {version('benchvet')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    pass
+
+
 lay_out(app)
 
 

@@ -43,6 +43,8 @@ class Group(TyperGroup):
             _list(formatter, title, list(zip(names, helps, strict=True)))
         formatter.write_paragraph()
         formatter.write_text(f"`{ctx.command_path} COMMAND --help` gives its options and examples.")
+        if not ctx.parent:
+            formatter.write_text("`benchvet --version` gives the version.")
         formatter.write_text(self.epilog or "")
 
 

@@ -1,5 +1,6 @@
 import re
 import shlex
+from importlib.metadata import version
 
 import pytest
 import typer
@@ -36,3 +37,7 @@ def test_the_examples_parse(name):
 @pytest.mark.parametrize("name", COMMANDS)
 def test_every_option_is_explained(name):
     assert not [one.name for one in COMMANDS[name].params if not one.help]
+
+
+def test_the_version_is_the_installed_one(cli):
+    assert cli("--version").stdout == f"benchvet {version('benchvet')}\n"
