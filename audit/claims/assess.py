@@ -107,6 +107,7 @@ def _reproduction(tested: Tested, notes: Notes, *, partial_log: bool) -> Verdict
         failure=record.failure.code if record.failure else None,
         changed_on_repeat=record.repeat_differences,
         changed_from_authors=record.differences_from_submitted,
+        uses_labels=bool(record.placeholders_matter),
         partial_log=partial_log,
         aggregation=tested.aggregation,
         sealed_error=_sealed_error(tested, notes),

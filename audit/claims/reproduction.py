@@ -32,6 +32,8 @@ class Attempt:
     failure: str | None = None
     changed_on_repeat: int | None = None
     changed_from_authors: int | None = None
+    uses_labels: bool = False
+    """Its answers follow the test labels, for which the rerun had only placeholders."""
     partial_log: bool = False
     """The claim is a log's headline, and covers items that the log does not hold."""
     aggregation: str | None = None
@@ -85,6 +87,8 @@ def _rerun(attempt: Attempt, standard: Standard) -> Evidence | None:
                 status, why = "inconclusive", reason("no_predictions")
             elif changed := attempt.changed_from_authors:
                 status, why = "not_supported", reason("other_predictions", changed=changed)
+        if attempt.uses_labels and status == "not_supported":
+            status, why = "inconclusive", f"{why} {reason('uses_labels')}"
     else:
         return None
     if attempt.trains:

@@ -16,7 +16,13 @@ FLATTER_THE_SCORE = (
     "few-shot-leak",
     "incomplete-run",
 )
-OF_THE_CLAIM = ("score-mismatch", "claim-unmet", "log-mismatch", "selective-tasks")
+OF_THE_CLAIM = (
+    "score-mismatch",
+    "claim-unmet",
+    "log-mismatch",
+    "selective-tasks",
+    "uses-test-labels",
+)
 """These fault what was claimed, and not the score that benchvet obtained."""
 
 

@@ -43,6 +43,8 @@ def _least(report: Report) -> Quote:
         return _quote("none", "printed" if report.run and report.run.printed else "unscored")
     if "label-leak" in standing:
         return _quote("none", "leaked")
+    if "uses-test-labels" in standing and report.claims.reproduction.status != "supported":
+        return _quote("none", "placeholders")
     if "incomplete-run" in standing and score.n < _FEWEST_ITEMS:
         return _quote("none", "too_few", n=score.n)
     corrections = list(_corrections(report, standing))

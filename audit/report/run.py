@@ -81,6 +81,8 @@ class RunRecord(Value):
     """The test items on which it did not."""
     seed_matters: bool | None = None
     """Whether another seed changed the predictions. It is tried where a comparison rests on one."""
+    placeholders_matter: bool | None = None
+    """Whether other placeholders for the test labels changed the predictions."""
     differences_from_submitted: int | None = None
     """Test items on which the closest seed differs from the authors' own predictions."""
     matches_earlier: bool | None = None

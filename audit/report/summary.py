@@ -89,6 +89,8 @@ def _origin(report: Report) -> str:
     status, run = report.claims.reproduction.status, report.run
     if report.score is None and report.submission.claim.score is None and not (run and run.printed):
         return "unscored"
+    if status == "supported" and run and run.printed:
+        return "printed_as_claimed"
     if status in ("supported", "not_supported", "withheld"):
         return status
     if run and run.printed:

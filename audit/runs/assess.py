@@ -15,11 +15,12 @@ def note_runner(runner: RunnerName, notes: Notes) -> None:
         notes.flag("not-isolated", "`--runner local` ran the code directly on the machine.")
 
 
-def note_failure(failure: Failure, log: str, notes: Notes) -> None:
+def note_failure(failure: Failure, log: str, notes: Notes, *, prints: bool = False) -> None:
     data = f"fold {failure.fold} of {failure.data}" if failure.fold else failure.data
     where = "" if failure.seed is None else f" It was answering {data} with seed {failure.seed}."
     detail = "\n".join(log.strip().splitlines()[-20:])[-2000:]
-    notes.flag(failure.code, failure.reason + where, detail=detail or None)
+    variant = "printed" if prints and failure.code == "invalid-output" else None
+    notes.flag(failure.code, failure.reason + where, detail=detail or None, variant=variant)
 
 
 def note_unpinned(unpinned: Sequence[str], manifest: Manifest, notes: Notes) -> None:
@@ -39,7 +40,10 @@ def note_record(record: RunRecord, items: int, notes: Notes, to_rerun: str = TO_
         notes.flag("limits-unconfirmed", f"Not seen in force: {', '.join(unconfirmed)}.")
     if record.build_network:
         notes.flag("build-network", "The maintainer lets Dockerfiles use the network.")
-    if record.labels == "placeholders":
+    if record.placeholders_matter:
+        seen = "Its predictions changed when the placeholders for the test labels did."
+        notes.flag("uses-test-labels", seen)
+    elif record.labels == "placeholders":
         notes.flag("placeholder-labels", "The code's test file had placeholders for its labels.")
     if printed := record.printed:
         _note_printed(printed, notes)

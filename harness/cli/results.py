@@ -55,7 +55,8 @@ Metric = Annotated[
     _option("--metric", "M", "A log's metric or scorer, or one for a table of predictions.", _LOGS),
 ]
 Filter = Annotated[
-    str | None, _option("--filter", "F", "lm-evaluation-harness's filter, or HELM's split.", _LOGS)
+    str | None,
+    _option("--filter", "F", "lm-eval's filter, Inspect's reducer, or HELM's split.", _LOGS),
 ]
 
 

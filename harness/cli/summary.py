@@ -14,6 +14,8 @@ from harness.cli.terminal import say, show_notes, show_table
 from harness.log_audits import Audits
 from harness.publish.site import INDEX
 
+_LAST_LINES = 5
+
 
 def show_audits(audits: Audits, folder: Path) -> None:
     index = audits.index
@@ -53,6 +55,8 @@ def show_report(report: Report, folder: Path) -> None:
             [_task(task, averaged=report.score is not None) for task in report.tasks],
         )
     show_notes(report.findings, ())
+    if report.run and report.run.failure and (lines := report.run.log.strip().splitlines()):
+        say("Its output ended:\n" + "\n".join(f"  {line[:200]}" for line in lines[-_LAST_LINES:]))
     unchecked = (gap.title for gap in gaps(report) if gap.major and not gap.withheld)
     if titles := dict.fromkeys(unchecked):
         say(f"not checked: {'; '.join(titles)}. The report says why.")
@@ -70,7 +74,7 @@ def _figures(report: Report) -> list[tuple[str, str, str]]:
     rows = []
     if score:
         digits = report.benchmark.digits
-        about = f"{main_metric(report)} on {score.n:,} items"
+        about = f"{main_metric(report)} on {count(score.n, 'item')}"
         if report.tasks:
             about = f"average of {count(len(report.tasks), 'task')}, {score.n:,} items in all"
         about += f" in {len(report.folds):,} folds" * bool(report.folds)

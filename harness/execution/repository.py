@@ -18,6 +18,7 @@ from harness.execution.outputs import Outputs
 from harness.execution.preparation import Blinded, Preparation
 from harness.execution.printed import CONTROL
 from harness.execution.repository_terms import check_terms, labels_are_theirs, reads_of
+from harness.execution.runs import OTHER_PLACEHOLDERS
 from harness.execution.script import PRINTED, UNREAD, around
 from harness.execution.written import output_name, read_written
 from harness.formats.masks import SUFFIXES
@@ -72,6 +73,8 @@ class RepositoryPreparation(Preparation):
         make = self._with_labels if case.submission.prints else self._without_labels
         test = case.data.test
         asked = {"test": test, CONTROL: test} if case.submission.prints else asked_sets(case.data)
+        if self.labels == "placeholders" and not case.benchmark.folds:
+            asked = {**asked, OTHER_PLACEHOLDERS: asked["test"]}
         sets = {}
         for name, dataset in asked.items():
             link_tree(shared, folder := self.workspace.folder())
@@ -128,8 +131,9 @@ class RepositoryPreparation(Preparation):
         seen = blinder.unlabelled(dataset, ids, folder)
         blinder.write(seen.iloc[order], folder / "test")
         table, rows = renamed(blinder, dataset, train, seen), [ids[row] for row in order]
+        first = int(name == OTHER_PLACEHOLDERS)
         table = with_placeholders(
-            table, self.case.benchmark.label_columns, self.case.data.test, train
+            table, self.case.benchmark.label_columns, self.case.data.test, train, first
         )
         if not table.find("id"):
             table = replace(table, frame=table.frame.assign(id=rows))

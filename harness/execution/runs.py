@@ -13,6 +13,9 @@ from harness.execution.preparation import Preparation
 from harness.items.blinding import asked_sets, part_reserve
 from harness.runners.interface import Fault
 
+OTHER_PLACEHOLDERS = ""
+"""The test set with each placeholder for a label changed. No further data can have this name."""
+
 
 @dataclass
 class Runs:
@@ -47,7 +50,8 @@ class Runs:
         failure = Failure(
             code=fault.code, reason=fault.reason, data=data, fold=self.fold, seed=seed
         )
-        note_failure(failure, self.log, self.notes)
+        prints = bool(self.prepared.case.submission.prints)
+        note_failure(failure, self.log, self.notes, prints=prints)
         return failure
 
     def facts(self) -> dict[str, object]:
@@ -64,6 +68,12 @@ class Runs:
         """Its answers are never scored. Code may refuse a seed that it did not list."""
         trial = replace(self, notes=Notes())
         other = trial.answer("test", seed - 1 if seed else 1, repeat=True)
+        return None if isinstance(other, Failure) else count_differences(first, other) > 0
+
+    def placeholders_matter(self, first: Predictions, seed: int) -> bool | None:
+        """Its answers are never scored."""
+        trial = replace(self, notes=Notes(), called="test")
+        other = trial.answer(OTHER_PLACEHOLDERS, seed, repeat=True)
         return None if isinstance(other, Failure) else count_differences(first, other) > 0
 
     def answer_all(self) -> tuple[Answers, dict[str, object]]:
@@ -100,8 +110,11 @@ class Runs:
         again = part_reserve(case.data, {"test": given["test", seeds[0], True]})["test"]
         changed = count_differences(by_seed[0]["test"], again)
         facts |= {"repeat_identical": not changed, "repeat_differences": changed}
+        first = given["test", seeds[0], False]
         if self.rests_on_one_seed and not changed:
-            facts["seed_matters"] = self.seed_matters(given["test", seeds[0], False], seeds[0])
-            facts["timings"] = tuple(self.timings)
+            facts["seed_matters"] = self.seed_matters(first, seeds[0])
+        if self.prepared.labels == "placeholders" and not changed:
+            facts["placeholders_matter"] = self.placeholders_matter(first, seeds[0])
+        facts["timings"] = tuple(self.timings)
         answers = {name: tuple(one[name] for one in by_seed) for name in by_seed[0]}
         return answers, facts

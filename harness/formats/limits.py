@@ -53,6 +53,7 @@ _DAMAGED: tuple[type[Exception], ...] = (
     zipfile.BadZipFile,
     *(module.error for module in (zlib, isal_zlib, zlib_ng) if module),
 )
+_NOT_TEXT = "holds NUL bytes, as UTF-16 text or a pickle does. Save it as UTF-8 text, or Parquet."
 
 
 def extension(path: PurePath) -> str:
@@ -148,7 +149,7 @@ def _measure(path: Path, whole: bool) -> None:
             size += len(block)
             check_size(path, size, limit)
             if b"\0" in block:
-                raise InputError(path, "holds NUL bytes, as UTF-16 does. Save it as UTF-8 text.")
+                raise InputError(path, _NOT_TEXT)
             end = max(block.rfind(b"\n"), block.rfind(b"\r"))
             line = line + len(block) if end < 0 else len(block) - end
             if line > MAX_LINE_BYTES and not whole:

@@ -71,27 +71,31 @@ def renamed(blinder: Blinder, dataset: Dataset, train: Dataset | None, seen: pd.
 
 
 def with_placeholders(
-    table: Table, columns: Sequence[str], test: Dataset, train: Dataset | None
+    table: Table, columns: Sequence[str], test: Dataset, train: Dataset | None, first: int = 0
 ) -> Table:
     """Training labels in turn, by position alone, so that every class is there to be scored."""
     if len(columns) == 1:
-        return _with_placeholder(table, columns[0], test, train)
+        return _with_placeholder(table, columns[0], test, train, first)
     for name in columns:
         own = [one and replace(one, labels=tuple(one.table.text(name))) for one in (test, train)]
-        table = _with_placeholder(table, name, own[0] or test, own[1])
+        table = _with_placeholder(table, name, own[0] or test, own[1], first)
     return table
 
 
-def _with_placeholder(table: Table, label: str, test: Dataset, train: Dataset | None) -> Table:
+def _with_placeholder(
+    table: Table, label: str, test: Dataset, train: Dataset | None, first: int
+) -> Table:
     name, source = table.column(label), train or (test if are_classes(test.labels) else None)
     if source is None:
-        values = _like(table, name, ["0"])
+        values = _like(table, name, [str(first)])
     else:
         cells = source.table.frame[source.table.column(label)].tolist()
         by_text = dict(zip(source.labels, cells, strict=True))
         values = [by_text[text] for text in sorted(by_text)]
     frame = table.frame.copy()
-    frame[name] = pd.Series(list(islice(cycle(values), len(table))), frame.index, dtype=object)
+    frame[name] = pd.Series(
+        list(islice(cycle(values), first, first + len(table))), frame.index, object
+    )
     return replace(table, frame=frame)
 
 

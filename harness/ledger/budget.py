@@ -8,6 +8,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from audit.report.scale import count
 from harness.config.looks import Budget
 from harness.ledger.entry import timestamp
 from harness.ledger.lineage import Lineage
@@ -41,7 +42,7 @@ def refusal(
         if spent + held >= limit:
             running = f", and running audits hold {held}" if spent < limit else ""
             return (
-                f"Team {team} has used {spent:.0f} of its {limit} evaluations on the "
+                f"Team {team} has used {spent:.0f} of its {count(limit, 'evaluation')} on the "
                 f"{lineage.today.split} data {period}{running}."
             )
     return None

@@ -26,7 +26,6 @@ RETRY = Retry(
     allowed_methods=None,
     raise_on_status=False,
 )
-_HINTS = {401: f" Put its key in {KEY}.", 404: " Check the model's name, or try `--chat`."}
 _INSTRUCTION = (
     "This is the start of an item from a benchmark. Continue it exactly as it was published. "
     "Give only the text that comes next.\n\n"
@@ -64,7 +63,7 @@ class Endpoint:
         if 2 * sum(not text.strip() for text in replies.values()) > len(replies):
             raise HarnessError(
                 f"{self.url} gave no text for most items. The model may spend its few tokens on "
-                "reasoning, or may need `--chat`."
+                f"reasoning{'' if self.chat else ', or may need `--chat`'}."
             )
         return {ask: Reply(_recites(ask, text)) for ask, text in replies.items()}
 
@@ -83,7 +82,9 @@ class Endpoint:
         except requests.RequestException as error:
             raise HarnessError(f"{url} could not be reached: {type(error).__name__}.") from None
         if answer.status_code != 200:
-            hint = _HINTS.get(answer.status_code, "")
+            other = "try without `--chat`" if self.chat else "try `--chat`"
+            hints = {401: f" Put its key in {KEY}.", 404: f" Check the model's name, or {other}."}
+            hint = hints.get(answer.status_code, "")
             raise HarnessError(f"{url} answered {answer.status_code}: {answer.text[:200]!r}.{hint}")
         try:
             [choice, *_] = answer.json()["choices"]

@@ -70,6 +70,27 @@ def test_unedited_code_gets_the_score_that_it_gets_by_itself(repo, audit, truth,
     assert before == {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
+PEEKS = EVAL.replace(
+    'int(float(row["dose"]) > 0.5) for row in rows',
+    'int(row["label"]) if at % 2 else int(float(row["dose"]) > 0.5) for at, row in enumerate(rows)',
+)
+
+
+@pytest.mark.parametrize(
+    ("script", "status", "found"),
+    [
+        (EVAL, "not_supported", {"placeholder-labels", "score-mismatch"}),
+        (PEEKS, "inconclusive", {"uses-test-labels"}),
+    ],
+    ids=["only prints with them", "predicts with them"],
+)
+def test_a_miss_is_no_verdict_on_code_that_needed_the_labels(repo, audit, script, status, found):
+    repo(script, writes=WRITES, claim="0.99")
+    report = audit().json
+    assert (report["claims"]["reproduction"]["status"], codes(report)) == (status, found)
+    assert (report["closing"]["quote"]["value"] is None) == (status == "inconclusive")
+
+
 def test_the_label_column_and_the_hidden_ones_tell_nothing(bench, repo):
     repo(run="cp data/test.csv out.csv", writes={"path": "out.csv", "prediction": "label"})
     given = bench.rerun()
