@@ -64,8 +64,7 @@ def show_table(headers: Sequence[str] | None, rows: Iterable[Sequence[str]]) -> 
     console = Console(width=None if sys.stdout.isatty() else 120)
     with console.capture() as drawn:
         console.print(table)
-    for line in drawn.get().splitlines():
-        typer.echo(line.rstrip())
+    print("\n".join(line.rstrip() for line in drawn.get().splitlines()), flush=True)
 
 
 def show_notes(findings: Iterable[Finding], not_checked: Iterable[NotChecked]) -> None:
