@@ -93,6 +93,7 @@ def note_split_subjects(folds: Sequence[Fold], groups: Sequence[str], notes: Not
             "split-leakage",
             f"The folds put {len(split):,} of {len(set(groups)):,} subjects on both sides, so "
             "these scores and ranks may not hold for new subjects.",
+            variant="subjects",
         )
 
 

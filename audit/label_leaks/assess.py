@@ -27,7 +27,7 @@ def note_giveaways(
     data: Split, visible: Collection[str], pattern: str | None, notes: Notes
 ) -> None:
     for column, how in giveaways(data, visible, pattern):
-        notes.flag("label-leak", f"The input column {column!r} {how}.")
+        notes.flag("label-leak", f"The input column {column!r} {how}.", variant="column")
 
 
 def note_labels_given(notes: Notes) -> None:

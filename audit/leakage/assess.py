@@ -68,7 +68,7 @@ def assess_splits(
 def note_unavailable(holder: str, columns: Sequence[str], notes: Notes) -> None:
     if columns:
         seen = f"{holder} {', '.join(columns)}, which would be unknown at decision time."
-        notes.flag("split-leakage", seen)
+        notes.flag("split-leakage", seen, variant="unavailable")
 
 
 def note_leakage(
@@ -112,16 +112,16 @@ def note_leakage(
                 "split-leakage", seen[0], detail=pairs or None, severity="info", variant="few"
             )
         else:
-            notes.flag("split-leakage", " ".join(seen), detail=pairs or None)
+            variant = "subjects" if len(seen) == 1 and found.shared_groups else None
+            notes.flag("split-leakage", " ".join(seen), detail=pairs or None, variant=variant)
     if overlap.images:
         note_images(found, overlap.images, notes, named=overlap.subjects is not None)
     for role, count in (("site", found.shared_sites), ("device", found.shared_devices)):
         if count:
             shared = f"{role.capitalize()}s in both splits: {count:,}."
             shared += " The score says little about new ones."
-            notes.flag(
-                "split-leakage", shared + guess(role), severity="info" if guess(role) else places
-            )
+            severity = "info" if guess(role) else places
+            notes.flag("split-leakage", shared + guess(role), severity=severity, variant="place")
     if overlap.row_names:
         column, names = overlap.row_names
         reason = f"Every row has its own value of {column!r}, so it cannot show a shared subject."

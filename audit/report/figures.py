@@ -56,8 +56,9 @@ def reruns(report: Report) -> str | None:
     for piece in report.claims.reproduction.evidence:
         if piece.spread:
             rows.append(Row("One more seed", scale.span(piece.spread), None, piece.spread))
-    line = None if claim.score is None else (f"the claimed {claimed(report)}", claim.score)
-    return _scores(report, rows, line)
+    if claim.score is not None:
+        rows.insert(0, Row("Claimed", claimed(report) or "", claim.score, mark="claimed"))
+    return _scores(report, rows)
 
 
 def settings(report: Report, evidence: tuple[Evidence, ...]) -> str | None:

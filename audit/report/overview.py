@@ -143,7 +143,7 @@ def headline_scores(report: Report) -> list[Row]:
         constant is not None
         and (constant - score.value) * (1 if score.higher_is_better else -1) >= 0
     ):
-        name = "A constant answer does as well"
+        name = f"A constant answer does {'as well' if constant == score.value else 'better'}"
         rows.append(Row(name, scale.score(constant), constant, mark="reference"))
     return rows
 

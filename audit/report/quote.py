@@ -26,6 +26,9 @@ _ALLOWS_FOR = {
 
 def quote(report: Report) -> Quote:
     chosen, score = _least(report), report.score
+    if chosen.basis == "adjusted" and any(row.n for row in report.claims.replication.evidence):
+        apart = f"{chosen.reason} {_WORDING['beside_new_data']}"
+        chosen = chosen.model_copy(update={"reason": apart})
     if chosen.value is None or score is None or (constant := score.constant_score) is None:
         return chosen
     sign = 1 if score.higher_is_better else -1

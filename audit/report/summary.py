@@ -40,7 +40,8 @@ def beyond_the_test_set(report: Report, *, figures: bool = True) -> str:
     verdicts = {name: getattr(report.claims, name) for name in statuses}
     named = {name: _deciding(verdict) if figures else [] for name, verdict in verdicts.items()}
     said = [
-        _SAY[name][status].format(sets=_scores(named[name])) for name, status in statuses.items()
+        _SAY[name][status].format(what=_which_claim(report), sets=_scores(named[name]))
+        for name, status in statuses.items()
     ]
     # A low bar can be cleared at a site where the score, or another metric, has collapsed.
     row = worst([row for one in verdicts.values() for row in one.evidence if not row.synthetic])
@@ -49,6 +50,14 @@ def beyond_the_test_set(report: Report, *, figures: bool = True) -> str:
         clause = score_fall(row) if clearly_fell(row) else falls(row)[0]
         said.append(_SAY["worst_fall"].format(name=row.name, clause=clause))
     return " ".join(filter(None, said))
+
+
+def _which_claim(report: Report) -> str:
+    """Further data tests these, and not the claimed score that heads the report."""
+    claim = report.submission.claim
+    parts = [f" to beat {claim.beats}"] if claim.beats else []
+    parts += [] if claim.at_least is None else [f" to score {figure(claim.at_least)} or better"]
+    return " and".join(parts)
 
 
 def _deciding(verdict: Verdict) -> list[Evidence]:

@@ -39,7 +39,10 @@ NO_ANSWERS = (
     "The answers themselves are unknown.",
     "Give `saturation` the predictions or the logs.",
 )
-NO_DATES = f"It needs {MIN_DATED} submissions with dates, not all alike.", "Give their dates."
+NO_DATES = (
+    f"It needs {MIN_DATED} submissions with dates, not all alike.",
+    "Add submissions, each with its date.",
+)
 NO_CHALLENGE = (
     "No disputed item or other scoring convention is listed.",
     "List them under `disputed` or `conventions`, or with --disputed.",

@@ -197,7 +197,8 @@ def test_the_summary_gives_the_score_on_new_data_where_a_low_claim_holds(cli, qu
     quiz.configure(further={"fresh": {"data": "fresh.csv", "kind": "replication"}})
     entry = quiz.submit("a", 0.9, fresh=0.75, claim={"at_least": 0.6})
     summary = cli("audit", entry, "--json").json["closing"]["summary"]
-    assert "Its claim held on new data (on “fresh” the score falls from 0.900 to 0.750)" in summary
+    assert "Its claim to score 0.600 or better held on new data" in summary
+    assert "(on “fresh” the score falls from 0.900 to 0.750)" in summary
 
 
 @pytest.mark.parametrize(("right", "warned"), [(0.52, True), (0.7, False)])

@@ -72,7 +72,7 @@ def record_chart(
                 "D",
                 color=ACCENT,
                 ms=6,
-                label="Clearly above the last diamond",
+                label="Clearly above the last such record",
             )
         if ceiling is not None:
             axes.axhline(ceiling, color=INK, lw=1, dashes=(4, 3), label="Best attainable")
