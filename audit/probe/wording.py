@@ -29,7 +29,9 @@ def seen(test: ProbeTest) -> str:
     if test.name == "twin_score":
         return str(WORDS["seen"]["score"].format(test.observed, test.expected))
     hits, unit = round(test.observed * test.trials), "pairs" if test.name == "order" else "items"
-    against = WORDS["seen"]["control" if test.control_trials else "chance"]
+    # One of two or more versions comes first over half the time only by tying.
+    chance = "ties" if round(test.expected, 2) > 0.5 else "chance"
+    against = WORDS["seen"]["control" if test.control_trials else chance]
     return (
         f"{hits:,} of {test.trials:,} {unit} ({test.observed:.0%}), "
         f"{against.format(test.expected, test.control_trials)}"
