@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from audit.arrays import Codes, Floats
-from audit.cells import canonical, is_gap, numbers
-from audit.cells import cell_text as cell_text
+from audit.cells import canonical, cell_text, is_gap, numbers
 
 _STRAY = 0.05
 _FEW_LEVELS = 10

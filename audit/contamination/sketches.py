@@ -28,7 +28,7 @@ _OFFSET_BITS, _PLACE_BITS = np.uint64(18), np.uint64(44)
 _WIDER = (ONE << _PLACE_BITS) - ONE
 _SPREAD = np.arange(1, 1025, dtype=np.uint64) ** 3 * GOLDEN
 _PATTERNS = np.bitwise_or.reduce([ONE << (_SPREAD >> np.uint64(n) & 63) for n in (40, 46, 52, 58)])
-"""The bits that a hash sets in its word of the filter., which are quicker to look up than make."""
+"""The bits that a hash sets in its word of the filter, which are quicker to look up than make."""
 
 
 class Sketches(NamedTuple):

@@ -37,7 +37,8 @@ class Neighbours:
 
     @cached_property
     def _dimension(self) -> float:
-        """From a row's kth neighbour to the next, the log distance is exponential, at k times it.
+        """The step in log distance from a row's kth neighbour to the next is exponential, with a
+        rate of k times the dimension.
 
         Copies make one such step long, which the median over rows and ranks passes over.
         """

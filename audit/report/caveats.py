@@ -26,15 +26,15 @@ OF_THE_CLAIM = (
 """These fault what was claimed, and not the score that benchvet obtained."""
 
 
-def standing(report: Report) -> list[Finding]:
+def standing(findings: Sequence[Finding]) -> list[Finding]:
     """Errors and warnings that are not waived. A note has nothing at stake."""
-    return [one for one in report.findings if one.waived is None and one.severity != "info"]
+    return [one for one in findings if one.waived is None and one.severity != "info"]
 
 
 def caveats(report: Report) -> list[Finding]:
     """Any error, and the warnings on the score or the claim, gravest first."""
     codes = FLATTER_THE_SCORE + OF_THE_CLAIM
-    return [one for one in standing(report) if one.fails or one.code in codes]
+    return [one for one in standing(report.findings) if one.fails or one.code in codes]
 
 
 def as_clauses(findings: Sequence[Finding | Flag], most: int = 2) -> str:

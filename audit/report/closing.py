@@ -74,7 +74,7 @@ def _informed(report: Report) -> str:
 
 def _spoilers(report: Report) -> list[str]:
     """What each finding that undermines the test set calls for."""
-    codes = (finding.code for finding in standing(report))
+    codes = (finding.code for finding in standing(report.findings))
     return [_SPOILS_THE_TEST_SET[code] for code in codes if code in _SPOILS_THE_TEST_SET]
 
 

@@ -1,7 +1,7 @@
 """What a board says first: whether its leader really beats the runner-up."""
 
 from audit.report.board import Board
-from audit.report.caveats import FLATTER_THE_SCORE, as_clauses
+from audit.report.caveats import FLATTER_THE_SCORE, as_clauses, standing
 from audit.report.overview import metric_words
 from audit.report.scale import Scale, count
 
@@ -41,11 +41,7 @@ def first_against_second(board: Board) -> str:
 
 def against_the_lead(board: Board) -> str:
     """A lead that is more than chance may still be owed to a leak."""
-    said = [
-        one.seen
-        for one in board.findings
-        if one.code in FLATTER_THE_SCORE and one.waived is None and one.severity != "info"
-    ]
+    said = [one.seen for one in standing(board.findings) if one.code in FLATTER_THE_SCORE]
     flags = next((entry.flags for entry in board.entries if entry.rank), ())
     shared = {one.code for one in board.findings}
     warnings = [one for one in flags if one.code in FLATTER_THE_SCORE and one.code not in shared]

@@ -65,15 +65,13 @@ class Runs:
         return submission.trains and bool(benchmark.baselines) and len(submission.seeds) == 1
 
     def seed_matters(self, first: Predictions, seed: int) -> bool | None:
-        """Its answers are never scored. Code may refuse a seed that it did not list."""
-        trial = replace(self, notes=Notes())
-        other = trial.answer("test", seed - 1 if seed else 1, repeat=True)
-        return None if isinstance(other, Failure) else count_differences(first, other) > 0
+        """Code may refuse a seed that it did not list."""
+        return self._answers_change(first, "test", seed - 1 if seed else 1)
 
-    def placeholders_matter(self, first: Predictions, seed: int) -> bool | None:
-        """Its answers are never scored."""
-        trial = replace(self, notes=Notes(), called="test")
-        other = trial.answer(OTHER_PLACEHOLDERS, seed, repeat=True)
+    def _answers_change(self, first: Predictions, data: str, seed: int) -> bool | None:
+        """In one more run on the test items, which is never scored. None if it fails."""
+        trial = replace(self, notes=Notes(), called=self.called or "test")
+        other = trial.answer(data, seed, repeat=True)
         return None if isinstance(other, Failure) else count_differences(first, other) > 0
 
     def answer_all(self) -> tuple[Answers, dict[str, object]]:
@@ -114,7 +112,7 @@ class Runs:
         if self.rests_on_one_seed and not changed:
             facts["seed_matters"] = self.seed_matters(first, seeds[0])
         if self.prepared.labels == "placeholders" and not changed:
-            facts["placeholders_matter"] = self.placeholders_matter(first, seeds[0])
+            facts["placeholders_matter"] = self._answers_change(first, OTHER_PLACEHOLDERS, seeds[0])
         facts["timings"] = tuple(self.timings)
         answers = {name: tuple(one[name] for one in by_seed) for name in by_seed[0]}
         return answers, facts

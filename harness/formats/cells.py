@@ -17,8 +17,8 @@ from audit.cells import (
     is_percentage,
     quantity,
 )
+from audit.cells import cell_text as cell_text
 from audit.cells import listed as listed
-from audit.columns import cell_text as cell_text
 
 _DOTTED_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+")
 _SHOWS = {
@@ -72,9 +72,14 @@ def decimal_marks(cells: Sequence[str]) -> set[str]:
     return {mark for mark, form in _SHOWS.items() for cell in cells if form.fullmatch(digits(cell))}
 
 
+def _has_decimal_comma(cells: Sequence[str]) -> bool:
+    """In a cell that can be read in no other way."""
+    plain = (digits(cell) for cell in cells if not is_ambiguous(cell))
+    return any("," in text and re.fullmatch(DECIMAL_COMMA, text) for text in plain)
+
+
 def _points_are_thousands(cells: Sequence[str]) -> bool:
-    commas = (digits(cell) for cell in cells if "," in cell and not is_ambiguous(cell))
-    if not any(re.fullmatch(DECIMAL_COMMA, text) for text in commas):
+    if not _has_decimal_comma([cell for cell in cells if "," in cell]):
         return False
     doubtful = [cell for cell in cells if _DOTTED_THOUSANDS.fullmatch(digits(cell))]
     if doubtful and "." in decimal_marks(cells):
@@ -88,9 +93,9 @@ def _comma_is_decimal(cells: Sequence[str], in_file: Callable[[], set[str]]) -> 
     doubtful = [cell for cell in cells if "," in cell and is_ambiguous(cell)]
     if not doubtful:
         return False
-    plain = [digits(cell) for cell in cells if not is_ambiguous(cell)]
-    if any("," in text and re.fullmatch(DECIMAL_COMMA, text) for text in plain):
+    if _has_decimal_comma(cells):
         return True
+    plain = [digits(cell) for cell in cells if not is_ambiguous(cell)]
     if any("." in text or text.count(",") > 1 for text in plain):
         return False
     if len(marks := in_file()) == 1:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from audit.columns import cell_text
+from audit.cells import cell_text
 from audit.logs.log import LogItem
 from harness.formats.logs.format import by_letter
 
